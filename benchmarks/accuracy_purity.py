@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 import cellparts
-from cellparts.core.solvers._cohort import shares
-from cellparts.core.solvers._least_squares import least_squares
+from cellparts.core.kernels.least_squares import least_squares
+from cellparts.core.methods._cohort import shares
 from cellparts.core.stats.metrics import bias, pearson, rmse
 
 from .harness import real_data

@@ -9,7 +9,7 @@ import pandas as pd
 
 import cellparts
 from benchmarks.harness import real_data
-from cellparts.core.evaluate.scoring import Score
+from cellparts.core.scoring.accuracy import Score
 from cellparts.core.stats.metrics import pearson, rmse
 from scripts.embed_rna import lung_donor
 

@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 import cellparts
-from cellparts.core.evaluate.benchmark import Benchmark, run
+from cellparts.core.benchmark.immune_cap import Benchmark, run
 from cellparts.core.figures.benchmark import truth_chart
+from cellparts.core.methods import get_method
 from cellparts.core.model import Fit, Problem
-from cellparts.core.solvers import get_method
 
 from .harness import CELLPARTS, Row, clock, on_one_core, run_process
 

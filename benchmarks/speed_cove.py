@@ -7,10 +7,10 @@ from functools import partial
 from sklearn.svm import NuSVR
 
 import cellparts
+from cellparts.core.methods._svr import z_scores
 from cellparts.core.simulate.compositions import compositions
 from cellparts.core.simulate.mixtures import mix
 from cellparts.core.simulate.ovarian import ovarian_reference
-from cellparts.core.solvers._svr import z_scores
 
 from .harness import Row, clock, on_one_core
 

@@ -19,9 +19,9 @@ from scipy.optimize import nnls
 from sklearn.svm import NuSVR
 
 import cellparts
+from cellparts.core.methods import get_method
+from cellparts.core.methods._svr import NUS, z_scores
 from cellparts.core.model import Array, Panel, Problem, Samples
-from cellparts.core.solvers import get_method
-from cellparts.core.solvers._svr import NUS, z_scores
 
 from .harness import CELLPARTS, ONE_THREAD, Row, clock, on_one_core, run_r
 

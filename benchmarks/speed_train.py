@@ -12,9 +12,9 @@ from sklearn.linear_model import MultiTaskLassoCV
 from threadpoolctl import threadpool_limits
 
 import cellparts
-from cellparts.core.build.dtd_fista import Objective, Point, fista
-from cellparts.core.build.dtd_mixtures import from_cells
-from cellparts.core.build.ensemble import draw, fit_ensemble
+from cellparts.core.methods.dtd.training.fista import Objective, Point, fista
+from cellparts.core.methods.dtd.training.mixtures import from_cells
+from cellparts.core.methods.transfer.training.ensemble import draw, fit_ensemble
 from cellparts.core.model import Array
 from cellparts.core.panels.rna import embedded_cells
 from cellparts.core.simulate.ovarian import ovarian_pairs

@@ -5,17 +5,17 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from cellparts.core.evaluate.bench import Bench
-from cellparts.core.evaluate.benchmark import run
-from cellparts.core.evaluate.findings import headline
-from pages.common import benchmark_views as views
-from pages.common.benchmark_controls import pick_protocols, pick_scenario
-from pages.common.option_words import option_words
+from cellparts.core.benchmark.findings import headline
+from cellparts.core.benchmark.held_out_mixtures import Bench
+from cellparts.core.benchmark.immune_cap import run
+from pages.common.command_options import option_words
 from pages.common.pickers import synced_select
 from pages.common.references import pick_reference
 from pages.common.shell import page
 from pages.common.stoppable import stoppable
 from pages.common.widgets import errors_shown, plain, remember, show_command, show_notes
+from pages.parts.benchmark import views
+from pages.parts.benchmark.controls import pick_protocols, pick_scenario
 
 _MODES = {"profiles": "Pure profiles", "cells": "Single cells", "measured": "Measured truth"}
 
@@ -86,11 +86,11 @@ with page(
     with top:
         mode = synced_select("Truth from", _MODES, None, "benchmark mode", buttons=True)
     if mode == "cells":
-        from pages.common.cell_benchmark import show_cell_benchmark
+        from pages.parts.benchmark.single_cells import show_cell_benchmark
 
         show_cell_benchmark()
     elif mode == "measured":
-        from pages.common.measured import show_measured
+        from pages.parts.benchmark.measured import show_measured
 
         show_measured()
     else:

@@ -3,7 +3,7 @@
 import streamlit as st
 
 import cellparts
-from cellparts.core.analyse.pca import describe
+from cellparts.core.explore.pca import describe
 from cellparts.core.figures.cell_types import panel_heat_map, pca_chart
 from cellparts.core.model import Panel, Reference
 from pages.common import state

@@ -5,9 +5,9 @@ from functools import partial
 import streamlit as st
 
 import cellparts
-from cellparts.core.analyse.agreement import pairings, run_all
-from cellparts.core.analyse.study import study_panels
+from cellparts.core.benchmark.study import study_panels
 from cellparts.core.figures.agreement import cluster_chart, means_chart
+from cellparts.core.scoring.agreement import pairings, run_all
 from pages.common import state
 from pages.common.cohort import show_cohort_line
 from pages.common.pickers import synced_select

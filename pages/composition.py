@@ -2,15 +2,15 @@
 
 import streamlit as st
 
-from cellparts.core.analyse.composition import VIEWS, caveats, headline, select, view, views
+from cellparts.core.explore.composition import VIEWS, caveats, headline, select, view, views
 from cellparts.core.figures.composition import group_chart, sample_chart
 from cellparts.core.report.export import diagnostics_table
 from pages.common import cohort, state
 from pages.common.comparison import flag_words
-from pages.common.groups import show_group_tests
 from pages.common.pickers import pick_run, synced_select
 from pages.common.shell import page
 from pages.common.widgets import errors_shown, plain, show_chart, show_command, show_notes, show_table
+from pages.parts.composition.groups import show_group_tests
 
 with page("Composition", "What each sample is made of, and whether your groups differ."):
     cohort.show_cohort_line()

@@ -6,20 +6,20 @@ import pandas as pd
 import streamlit as st
 
 import cellparts
-from cellparts.core.analyse.composition import views
-from cellparts.core.analyse.difference_models import ADJUSTED
-from cellparts.core.analyse.differences import Differences
+from cellparts.core.differential.designs import ADJUSTED
+from cellparts.core.differential.result import Differences
+from cellparts.core.explore.composition import views
 from cellparts.core.figures import differences as charts
 from cellparts.core.model import Result
 from cellparts.core.model.labels import type_labels
-from cellparts.core.model.sheet import groupings
 from cellparts.core.report.large import csv_pieces
+from cellparts.core.sheet.columns import groupings
 from pages.common import cohort, state
 from pages.common.comparison import flag_words, pick, pick_adjustments, pick_groups
-from pages.common.enrichment import show_enrichment
 from pages.common.pickers import pick_run, synced_select
 from pages.common.shell import page
 from pages.common.widgets import download, errors_shown, plain, remember, show_chart, show_command
+from pages.parts.differences.enrichment import show_enrichment
 
 SECTIONS = {"adjusted": "Beyond composition", "types": "In which cell type?", "sets": "Gene sets"}
 METHODS = {"celldmc": "CellDMC", "celldiff": "celldiff (scDeconv)"}

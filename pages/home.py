@@ -3,7 +3,7 @@
 import streamlit as st
 
 import cellparts
-from cellparts.core.analyse.composition import headline, view
+from cellparts.core.explore.composition import headline, view
 from cellparts.core.figures.composition import sample_chart
 from pages.common import state, tour
 from pages.common.shell import page

@@ -7,12 +7,12 @@ from cellparts.core.panels.catalogue import entries
 from cellparts.core.panels.library import list_panels
 from pages.common import state
 from pages.common.catalogue import fetched
-from pages.common.panel_build import build_from_cells_part, build_part
-from pages.common.panel_import import import_part
 from pages.common.panel_view import show_panel
 from pages.common.pickers import synced_select
 from pages.common.shell import page
 from pages.common.widgets import plain, show_command, show_table
+from pages.parts.panels.building import build_from_cells_part, build_part
+from pages.parts.panels.importing import import_part
 
 _WHERE = {"embedded": "Included", "catalogue": "Downloaded", "yours": "Saved by you"}
 

@@ -3,9 +3,9 @@
 import streamlit as st
 
 import cellparts
-from cellparts.core.analyse.patient import patient, sample_titles
+from cellparts.core.explore.patient import patient, sample_titles
 from cellparts.core.figures.patient import patient_chart
-from cellparts.core.solvers import get_method
+from cellparts.core.methods import get_method
 from pages.common import cohort, state
 from pages.common.pickers import synced_select
 from pages.common.shell import page

@@ -7,10 +7,10 @@ from cellparts.core.model import Samples
 from cellparts.core.pipeline.align import type_coverage
 from pages.common import state
 from pages.common.catalogue import fetched
-from pages.common.intake import pick_cohort
 from pages.common.pickers import synced_select
 from pages.common.shell import page
 from pages.common.widgets import plain, show_command, show_notes, show_table
+from pages.parts.samples.intake import pick_cohort
 
 _KINDS = {"methylation": "Methylation", "rna": "RNA", "other": "Other"}
 _SMALLEST_ARRAY = 20_000

@@ -2,8 +2,8 @@
 
 from pages.common.pickers import synced_select
 from pages.common.shell import page
-from pages.common.train_dtd import dtd_part
-from pages.common.train_transfer import stress_part, transfer_part
+from pages.parts.train.dtd import dtd_part
+from pages.parts.train.transfer import stress_part, transfer_part
 
 _TITLES = {"dtd": "Gene weights (DTD)", "transfer": "RNA to methylation", "stress": "Stress test"}
 _PARTS = {"dtd": dtd_part, "transfer": transfer_part, "stress": stress_part}

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from cellparts.core.build.panel import build_panel
+from cellparts.core.builders.panel import build_panel
 from cellparts.core.io.bundle import SAMPLE_DATA
 from cellparts.core.model import Panel, Reference
 from cellparts.core.panels.store import save_panel

@@ -9,8 +9,8 @@ import pandas as pd
 
 import cellparts
 from cellparts import Cells, Result
+from cellparts.core.methods import get_method
 from cellparts.core.model.labels import immune_types
-from cellparts.core.solvers import get_method
 from cellparts.core.stats import metrics
 
 from .cases import CASES, tumour_of

@@ -7,14 +7,14 @@ from typing import Annotated, Any
 import pandas as pd
 import typer
 
-from ..core.analyse.study import named_protocols
-from ..core.build.references import holds_cells, load_reference
-from ..core.build.single_cells import are_cells
-from ..core.evaluate import findings
-from ..core.evaluate.benchmark import CAPS, Benchmark, benchmark
-from ..core.evaluate.scenario import Scenario
+from ..core.benchmark import findings
+from ..core.benchmark.immune_cap import CAPS, Benchmark, benchmark
+from ..core.benchmark.scenario import Scenario
+from ..core.benchmark.study import named_protocols
+from ..core.builders.references import holds_cells, load_reference
+from ..core.builders.single_cells import are_cells
 from ..core.model import InputError, Progress, portion
-from ..core.model.words import choose
+from ..core.model.messages import choose
 from ..core.parallel import cluster
 from .common import (
     LabelColumn,

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 import typer
 
+from ..core.methods import method_names
 from ..core.model import Result
 from ..core.model.labels import type_labels
-from ..core.model.words import count, listing
-from ..core.solvers import method_names
+from ..core.model.messages import count, listing
 from .common import note
 
 SampleFiles = Annotated[
@@ -32,7 +32,7 @@ Table = Annotated[str | None, typer.Option("--table", help="Which Excel sheet or
 
 def tell(result: Result) -> None:
     """Put the notes and every doubt about a result on standard error."""
-    from ..core.analyse.composition import view
+    from ..core.explore.composition import view
     from ..core.report.provenance import UNITS
 
     if result.simulated:

@@ -6,9 +6,9 @@ import typer
 
 import cellparts
 
-from ..core.analyse.agreement import pairings, run_all
 from ..core.model import InputError, portion
 from ..core.model.panel import features_of
+from ..core.scoring.agreement import pairings, run_all
 from .cohort import PANEL_HELP, ModalityName, SampleFiles, Scale, Table
 from .common import LabelColumn, Labels, Out, ReferenceFiles, Scheduler, Sheet, emit, note, progress_bar
 
@@ -39,7 +39,7 @@ def run(
     with cellparts.cluster(scheduler), progress_bar() as progress:
         runs = pairings([cellparts.load_panel(name) for name in panel or ()], method or ())
         if reference:
-            from ..core.analyse.study import study_panels
+            from ..core.benchmark.study import study_panels
 
             runs |= study_panels(
                 cellparts.load_reference(reference, labels, label_column=label_column),

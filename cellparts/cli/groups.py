@@ -9,7 +9,7 @@ import cellparts
 
 from ..core.io.fractions import read_fractions
 from ..core.model import InputError
-from ..core.model.sheet import groupings
+from ..core.sheet.columns import groupings
 from .common import Only, Out, Sheet, emit, note, parse_filters
 from .study_options import (
     FRACTIONS_HELP,

@@ -84,7 +84,7 @@ def description(panel: Panel) -> list[str]:
     ]
     lines += remarks(panel)
     if "recognition" in panel.tables:
-        from ..core.build.quality import describe_quality
+        from ..core.builders.quality import describe_quality
 
         lines += ["", *describe_quality(panel)]
     for name, heading in (

@@ -10,7 +10,7 @@ import typer
 
 import cellparts
 
-from ..core.model.words import choose
+from ..core.model.messages import choose
 from ..core.panels import catalogue, library
 from ..core.panels.guides import GUIDES, instructions
 from .cohort import PANEL_HELP, ModalityName, Scale, Table

@@ -8,7 +8,7 @@ import typer
 import cellparts
 
 from ..core.model import InputError
-from ..core.model.words import listing
+from ..core.model.messages import listing
 from ..core.panels.importing import slug
 from .cohort import ModalityName, Scale, Table
 from .common import LabelColumn, Labels, parse_options, progress_bar
@@ -75,7 +75,7 @@ def build(
     table: Table = None,
 ) -> None:
     """Build a panel from labelled pure profiles or single cells, and test it on held-out donors."""
-    from ..core.build.references import SINGLE_CELL
+    from ..core.builders.references import SINGLE_CELL
 
     if strategy is None and target is not None:
         strategy = SINGLE_CELL

@@ -7,7 +7,7 @@ import typer
 
 import cellparts
 
-from ..core.analyse.pca import describe
+from ..core.explore.pca import describe
 from ..core.model import InputError
 from .common import LabelColumn, Labels, Out, ReferenceFiles, emit, note, progress_bar
 

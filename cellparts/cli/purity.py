@@ -8,7 +8,7 @@ import typer
 import cellparts
 
 from ..core.io.write import write_file
-from ..core.model.words import listing
+from ..core.model.messages import listing
 from .cohort import SampleFiles, Scale
 from .common import Out, Sheet, emit, note, progress_bar
 

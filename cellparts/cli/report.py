@@ -7,11 +7,11 @@ import typer
 
 import cellparts
 
-from ..core.analyse.composition import select
+from ..core.explore.composition import select
 from ..core.io.write import write_file
 from ..core.model import InputError
-from ..core.model.sheet import groupings
 from ..core.report.analysis import EXTENSION
+from ..core.sheet.columns import groupings
 from .cohort import PANEL_HELP, MethodName, ModalityName, SampleFiles, Scale, Table, tell
 from .common import Only, Options, Sheet, note, parse_filters, parse_options, progress_bar
 from .study_options import Compare, Covariates, Reference

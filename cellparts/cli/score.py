@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..core.evaluate.imported import by_method, score_tables, summarise
+from ..core.scoring.imported import by_method, score_tables, summarise
 from .common import Out, emit, note
 
 app = typer.Typer()

@@ -6,8 +6,8 @@ from typing import Annotated
 import pandas as pd
 import typer
 
-from ..core.analyse.study import run_study
-from ..core.build.references import REFERENCES, load_reference
+from ..core.benchmark.study import run_study
+from ..core.builders.references import REFERENCES, load_reference
 from ..core.model import InputError, portion
 from ..core.parallel import cluster
 from .benchmark import Repeats, Seed, write_tables

@@ -8,7 +8,7 @@ import typer
 
 import cellparts
 
-from ..core.build.trained import describe_model
+from ..core.builders.trained import describe_model
 from ..core.model import InputError, Panel
 from ..core.panels.importing import slug
 from ..core.panels.naming import place_columns
@@ -118,7 +118,7 @@ def transfer(
     with progress_bar() as progress:
         source: Any = panel
         if cells or reference:
-            from ..core.build.single_cells import load_profiles_or_cells
+            from ..core.builders.single_cells import load_profiles_or_cells
 
             columns = {"label_column": label_column, "donor_column": donor_column}
             source = load_profiles_or_cells(
@@ -144,7 +144,7 @@ def transfer(
 @app.command()
 def stress(seed: Seed = 0, out: Out = None) -> None:
     """Show how transfer copes with wrong and with few pairs, on simulated biopsies."""
-    from ..core.evaluate.stress import stress_transfer
+    from ..core.benchmark.transfer_stress import stress_transfer
 
     with progress_bar() as progress:
         points = stress_transfer(seed=seed, progress=progress)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from cellparts.core.io.cells import read_cells
 from cellparts.core.model import Cells
-from cellparts.core.model.words import count
+from cellparts.core.model.messages import count
 from cellparts.core.panels.rna import EMBEDDED_CELLS, embedded_cells
 
 from .pickers import synced_select

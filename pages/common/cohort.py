@@ -5,12 +5,12 @@ from typing import Any
 import streamlit as st
 
 import cellparts
-from cellparts.core.analyse.composition import sample_groups
+from cellparts.core.explore.composition import sample_groups
 from cellparts.core.model import Result
-from cellparts.core.model.sheet import groupings
-from cellparts.core.model.words import count
+from cellparts.core.model.messages import count
 from cellparts.core.report import analysis, export
 from cellparts.core.report.tables import csv_bytes, xlsx_bytes
+from cellparts.core.sheet.columns import groupings
 
 from . import state
 from .pickers import synced_select

@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from cellparts.core.analyse.comparison import group_order
-from cellparts.core.analyse.roles import patient_column
-from cellparts.core.model.sheet import levels
+from cellparts.core.groups.comparison import group_order
+from cellparts.core.sheet.columns import levels
+from cellparts.core.sheet.roles import patient_column
 
 from .pickers import synced_select
 

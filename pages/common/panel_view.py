@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 import streamlit as st
 
-from cellparts.core.build.quality import describe_quality
-from cellparts.core.build.trained import describe_model
+from cellparts.core.builders.quality import describe_quality
+from cellparts.core.builders.trained import describe_model
 from cellparts.core.figures.cell_types import panel_heat_map
 from cellparts.core.figures.panel_quality import confusion_chart, size_curve_chart
 from cellparts.core.model import Panel

@@ -5,9 +5,9 @@ from typing import Any
 
 import streamlit as st
 
+from cellparts.core.methods import methods
+from cellparts.core.methods._default import default_method
 from cellparts.core.model import Method, Option
-from cellparts.core.solvers import methods
-from cellparts.core.solvers._default import default_method
 
 from . import state
 from .widgets import plain

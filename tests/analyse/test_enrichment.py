@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from cellparts import differential, enrich
-from cellparts.core.io.gmt import read_gmt
+from cellparts.core.io.formats.gmt import read_gmt
 from cellparts.core.io.probe_map import read_probe_map
 from cellparts.core.io.upload import Upload
 from cellparts.core.model import InputError

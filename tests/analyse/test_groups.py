@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from cellparts import compare_groups
-from cellparts.core.analyse.roles import control_like, patient_column
 from cellparts.core.figures.groups import box_chart, effect_chart
 from cellparts.core.model import InputError
+from cellparts.core.sheet.roles import control_like, patient_column
 
 
 def cohort(groups, seed=0, **columns):

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from cellparts import survival
-from cellparts.core.analyse.roles import survival_columns
 from cellparts.core.figures.groups import hazard_chart, survival_chart
 from cellparts.core.model import InputError
+from cellparts.core.sheet.roles import survival_columns
 
 
 @pytest.fixture(scope="module")

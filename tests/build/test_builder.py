@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cellparts
-from cellparts.core.build.contrasts import Contrasts
-from cellparts.core.build.labels import blends
-from cellparts.core.build.profiles import prepare_profiles
-from cellparts.core.build.quality import describe_quality
+from cellparts.core.builders.contrasts import Contrasts
+from cellparts.core.builders.labels import blends
+from cellparts.core.builders.profiles import prepare_profiles
+from cellparts.core.builders.quality import describe_quality
 from cellparts.core.model import InputError, Reference
 from cellparts.core.panels.probes import probe_list
 from cellparts.core.stats.linear import fit_linear

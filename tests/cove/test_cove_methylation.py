@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cellparts
+from cellparts.core.methods.cove.tumour import _over_levels
 from cellparts.core.panels.store import panel_bytes, panel_from_bytes
 from cellparts.core.simulate.compositions import compositions
 from cellparts.core.simulate.mixtures import mix
 from cellparts.core.simulate.ovarian import ovarian_cohort, ovarian_reference
-from cellparts.core.solvers._cove_tumour import _over_levels
 from cellparts.core.stats.metrics import rmse
 
 

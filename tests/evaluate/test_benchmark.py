@@ -8,8 +8,8 @@ import pytest
 
 import cellparts
 from cellparts.cli import main
-from cellparts.core.evaluate import findings
-from cellparts.core.evaluate.benchmark import run
+from cellparts.core.benchmark import findings
+from cellparts.core.benchmark.immune_cap import run
 from cellparts.core.figures.benchmark import limits_chart, metric_chart, sweep_chart, truth_chart
 from cellparts.core.model import InputError, LimitError
 from cellparts.core.simulate.methylome import IMMUNE

@@ -163,8 +163,8 @@ def test_decisions_do_not_depend_on_what_is_kept():
 
 
 def test_a_large_file_is_held_once_or_hardly_at_all(tmp_path, monkeypatch):
-    monkeypatch.setattr("cellparts.core.io.text._CHUNK_BYTES", 1 << 16)
-    monkeypatch.setattr("cellparts.core.io.sieve.survey_step", lambda *_: 64)
+    monkeypatch.setattr("cellparts.core.io.formats.text._CHUNK_BYTES", 1 << 16)
+    monkeypatch.setattr("cellparts.core.io.row_selection.survey_step", lambda *_: 64)
     frame = betas(10_000, 100)
     frame.to_csv(path := tmp_path / "large.csv")
 
@@ -267,7 +267,7 @@ def test_unlabelled_profiles_are_refused(labels, message):
 
 
 def test_too_many_rows_are_refused_long_before_the_end(monkeypatch):
-    monkeypatch.setattr("cellparts.core.io.text._CHUNK_BYTES", 1 << 14)
+    monkeypatch.setattr("cellparts.core.io.formats.text._CHUNK_BYTES", 1 << 14)
     monkeypatch.setattr(limits, "MOST_ROWS", 40_000)
     file, reached = Upload("long.csv", b"id,a\n" + b"cg00000001,0.5\n" * 80_000), []
     with pytest.raises(LimitError, match="rows"):

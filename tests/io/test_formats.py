@@ -12,7 +12,7 @@ import pytest
 
 from cellparts import read_samples
 from cellparts.core.io.files import ChoiceError
-from cellparts.core.io.r_data import read_r_objects
+from cellparts.core.io.formats.r_data import read_r_objects
 from cellparts.core.io.upload import Upload
 from cellparts.core.model import InputError
 

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cellparts import read_samples
-from cellparts.core.io import text as text_module
+from cellparts.core.io.formats import text as text_module
 from cellparts.core.io.tables import matrix_blocks, read_matrix
 from cellparts.core.io.upload import Upload
 from cellparts.core.model import InputError
@@ -167,7 +167,7 @@ def test_bad_files_are_named_with_their_cause(content, message):
 
 
 def test_a_file_cut_short_is_noticed_whatever_is_kept(monkeypatch):
-    monkeypatch.setattr("cellparts.core.io.sieve.survey_step", lambda *_: 16)
+    monkeypatch.setattr("cellparts.core.io.row_selection.survey_step", lambda *_: 16)
     with pytest.raises(InputError, match="cut short"):
         read(CSV[:-12], keep=["cg00000001"])
 

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cellparts
-from cellparts.core.analyse.composition import caveats, group_means, select, view, views
-from cellparts.core.analyse.patient import patient
+from cellparts.core.explore.composition import caveats, group_means, select, view, views
+from cellparts.core.explore.patient import patient
 from cellparts.core.figures.agreement import cluster_chart
 from cellparts.core.figures.composition import group_chart, sample_chart
 from cellparts.core.model import InputError, Panel, Result

@@ -11,9 +11,8 @@ import pytest
 import cellparts
 
 CORE = Path(cellparts.__file__).parent / "core"
-ORDER = (
-    "model parallel stats prepare io panels solvers pipeline simulate build evaluate analyse figures report"
-)
+ORDER = """model parallel sheet stats kernels prepare io panels simulate tumour methods pipeline builders explore
+scoring benchmark groups differential figures report"""
 ON_DISK = {
     "open",
     "read_bytes",
@@ -37,8 +36,9 @@ def imports(module):
             yield from (f"{base}.{alias.name}" for alias in node.names)
 
 
-def part(module):
-    return module.parts[0].removesuffix(".py")
+def part(path):
+    """The part that a module belongs to. A method's training stands with the panel builders."""
+    return "builders" if "training" in path.parts else path.parts[0].removesuffix(".py")
 
 
 def test_each_part_imports_only_those_before_it():
@@ -48,7 +48,7 @@ def test_each_part_imports_only_those_before_it():
         for module in MODULES
         for name in imports(module)
         if name.split(".")[0] == "cellparts"
-        and not any(name.startswith(f"cellparts.core.{it}") for it in order[: order.index(part(module)) + 1])
+        and order.index(part(Path(*name.split(".")[2:]))) > order.index(part(module))
     ]
     assert wrong == []
 

@@ -7,9 +7,9 @@ from streamlit.testing.v1 import AppTest
 
 import cellparts
 from cellparts.cli import main
-from cellparts.core.evaluate.imported import score_tables
 from cellparts.core.io.upload import Upload
 from cellparts.core.model import InputError
+from cellparts.core.scoring.imported import score_tables
 
 
 def test_a_panel_of_other_donors_follows_the_truth(lung_benchmark):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cellparts
-from cellparts.core.io.gdc_rna import is_gdc_rna, read_gdc_rna
+from cellparts.core.io.formats.gdc_rna import is_gdc_rna, read_gdc_rna
 from cellparts.core.model import InputError
 from cellparts.core.prepare.expression import per_million, prepare_expression
 from cellparts.core.simulate.pseudobulk import pseudobulks

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy.stats import rankdata
 
 import cellparts
+from cellparts.core.methods.xcell import enrichment
 from cellparts.core.model import OverlapError
-from cellparts.core.solvers.xcell import enrichment
 
 
 @pytest.fixture(scope="module")

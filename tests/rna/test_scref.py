@@ -9,8 +9,8 @@ from scipy.sparse import csc_array, csr_array
 from scipy.stats import mannwhitneyu
 
 import cellparts
-from cellparts.core.build.cell_markers import find_markers, rank_sum_p
-from cellparts.core.build.scref import _pruned
+from cellparts.core.builders.cell_markers import find_markers, rank_sum_p
+from cellparts.core.builders.scref import _pruned
 from cellparts.core.model import Cells, InputError
 from cellparts.core.pipeline.expression import to_panel_units
 from cellparts.core.simulate.pseudobulk import hold_out_donors, pseudobulks, tumour_compositions

@@ -110,7 +110,7 @@ def test_a_sample_whose_markers_cannot_tell_two_types_apart_has_no_answer(case):
 
 
 def test_cores_change_nothing_and_kernels_can_travel(case, monkeypatch):
-    monkeypatch.setattr("cellparts.core.solvers._cohort._BLOCK_VALUES", 1)
+    monkeypatch.setattr("cellparts.core.methods._cohort._BLOCK_VALUES", 1)
     made = case(features=40, types=3, samples=70)
     with cellparts.cores(1):
         serial = made.shares(made.values)

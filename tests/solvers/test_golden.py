@@ -40,7 +40,7 @@ def use_libsvm(monkeypatch, tolerance):
     def nu_svr(xt, y, cost, nu, start):
         return NuSVR(kernel="linear", nu=nu, tol=tolerance).fit(xt.T, y, sample_weight=cost).coef_[0]
 
-    monkeypatch.setattr("cellparts.core.solvers._interior_point.nu_svr", nu_svr)
+    monkeypatch.setattr("cellparts.core.kernels.interior_point.nu_svr", nu_svr)
 
 
 @pytest.mark.parametrize("case", ["epidish_liu", "epidish_dummy"])

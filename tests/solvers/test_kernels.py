@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 from sklearn.svm import NuSVR
 
-from cellparts.core.solvers._collinearity import prune
-from cellparts.core.solvers._huber import huber
-from cellparts.core.solvers._least_squares import Design, least_squares
-from cellparts.core.solvers._svr import NUS, svr_candidates
+from cellparts.core.kernels.collinearity import prune
+from cellparts.core.kernels.huber import huber
+from cellparts.core.kernels.least_squares import Design, least_squares
+from cellparts.core.methods._svr import NUS, svr_candidates
 
 seeds = st.integers(0, 10_000)
 

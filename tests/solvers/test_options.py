@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize, nnls
 
 import cellparts
+from cellparts.core.kernels.least_squares import Design
+from cellparts.core.methods import dwls
 from cellparts.core.model import InputError, Panel
-from cellparts.core.solvers import dwls
-from cellparts.core.solvers._least_squares import Design
 
 
 def run(made, method, values=None, panel=None, **options):

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import cellparts
 from cellparts.cli import main
-from cellparts.core.build.dtd_fista import Objective, fista
 from cellparts.core.io.bundle import SAMPLE_DATA
+from cellparts.core.methods.dtd.training.fista import Objective, fista
 from cellparts.core.model import InputError, Panel, Samples
 from cellparts.core.panels.rna import embedded_cells
 from cellparts.core.simulate.compositions import compositions

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 import cellparts
 from cellparts.cli import main
-from cellparts.core.analyse.demix_likelihood import Genes
 from cellparts.core.model import InputError, OverlapError
 from cellparts.core.simulate.tumours import log_normal_cohort
 from cellparts.core.stats.metrics import rmse
+from cellparts.core.tumour.demix.likelihood import Genes
 
 COHORT = log_normal_cohort(800, 20, 12)
 

@@ -9,8 +9,8 @@ from sklearn.linear_model import MultiTaskLasso
 
 import cellparts
 from cellparts.cli import main
-from cellparts.core.build.lasso import lasso_path
 from cellparts.core.io.bundle import SAMPLE_DATA
+from cellparts.core.methods.transfer.training.lasso import lasso_path
 from cellparts.core.model import InputError
 from cellparts.core.simulate.genes import probe_genes
 from cellparts.core.simulate.ovarian import ovarian_cohort, ovarian_pairs

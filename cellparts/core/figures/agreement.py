@@ -5,9 +5,9 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from ..analyse.agreement import Agreement
 from ..model.labels import EPITHELIUM_OR_TUMOUR, type_colours
 from ..model.tree import TREE
+from ..scoring.agreement import Agreement
 from .base import GREY, Chart, finish, group_colours, label
 
 _MOST_LEAVES = 600

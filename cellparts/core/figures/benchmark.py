@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..evaluate.findings import percent
-from ..evaluate.scoring import Score
+from ..benchmark.findings import percent
 from ..model.labels import type_colours
+from ..scoring.accuracy import Score
 from .base import GREY, Chart, finish, label
 
 METRICS = {

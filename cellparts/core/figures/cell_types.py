@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..analyse.pca import Components
+from ..explore.pca import Components
 from ..model import Array, InputError, Panel
 from ..model.labels import type_colours, type_labels
 from .base import GREY, Chart, finish, label

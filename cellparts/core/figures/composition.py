@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..analyse.composition import View, group_means, sample_groups
+from ..explore.composition import View, group_means, sample_groups
 from ..model import Result
 from .base import ALERT, GREY, Chart, finish, label
 

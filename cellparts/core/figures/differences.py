@@ -6,8 +6,8 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 from scipy import special
 
-from ..analyse.difference_models import ADJUSTED
-from ..analyse.differences import APPEARS, COMPOSITION, FADES, NEITHER, REMAINS, Differences
+from ..differential.designs import ADJUSTED
+from ..differential.result import APPEARS, COMPOSITION, FADES, NEITHER, REMAINS, Differences
 from ..model.labels import type_colours, type_labels
 from ..stats.multiple import LEVEL
 from .base import ACCENT, GREY, Chart, finish, group_colours, label

@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from ..analyse.enrichment import DOWN, EITHER, UP, Enrichment
+from ..differential.enrichment import DOWN, EITHER, UP, Enrichment
 from ..stats.multiple import LEVEL
 from .base import Chart, finish, label
 from .differences import minus_log

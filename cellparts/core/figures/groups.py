@@ -7,10 +7,10 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from ..analyse.comparison import Comparison
-from ..analyse.group_words import SPEARMAN, q_words
-from ..analyse.groups import GroupTests
-from ..analyse.survival import Survival
+from ..groups.comparison import Comparison
+from ..groups.differences import GroupTests
+from ..groups.sentences import SPEARMAN, q_words
+from ..groups.survival import Survival
 from ..stats.multiple import LEVEL
 from .base import ACCENT, GREY, Chart, finish, group_colours, label
 

@@ -3,8 +3,8 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from ..analyse.composition import view
-from ..analyse.patient import IMMUNE_TOTAL, Patient, undetected
+from ..explore.composition import view
+from ..explore.patient import IMMUNE_TOTAL, Patient, undetected
 from ..model import Result
 from .base import GREY, Chart, finish, label
 

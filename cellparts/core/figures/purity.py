@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from ..analyse.demix import Purity
 from ..model.tree import TREE
+from ..tumour.demix.fit import Purity
 from .base import GREY, Chart, finish, label
 
 _MOST_NAMED, _MOST_GENES = 70, 4000

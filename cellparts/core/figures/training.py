@@ -4,9 +4,9 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from ..evaluate.scoring import score
 from ..model import Panel
 from ..model.labels import type_colours
+from ..scoring.accuracy import score
 from .base import ACCENT, ALERT, GREY, Chart, finish, label
 from .benchmark import truth_chart
 

@@ -14,12 +14,12 @@ from ..model import CellpartsError, Cells, InputError, Progress, silent
 from ..prepare.cells import RawCells, labelled
 from .files import File
 from .folders import gather
+from .formats.h5ad import HDF5_START, read_hdf5_cells
+from .formats.tenx import MATRIX_MARKET_START, read_tenx
 from .gene_tables import gene_tables
-from .h5ad import HDF5_START, read_hdf5_cells
 from .sheets import read_sheet
 from .sparse import check_size, stack_rows
 from .tables import Matrix, matrix_blocks, named
-from .tenx import MATRIX_MARKET_START, read_tenx
 
 
 def read_cells(

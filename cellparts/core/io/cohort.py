@@ -10,22 +10,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..model import InputError, Modality, Progress, Samples, silent
-from ..model.words import choose, count, listing
+from ..model.messages import choose, count, listing
+from ..model.number_text import flags, share
 from ..parallel import stream
 from ..prepare import betas
 from ..prepare.joining import require_distinct
-from ..prepare.matching import file_stem
 from ..prepare.modality import SIMULATED, detect_modality
-from ..prepare.numbers import flags, share
 from ..prepare.probes import DESIGN_CODE, bare_probes, platform_of
 from ..prepare.stack import average_repeats, keep_rows
-from .excel import FULL_SHEETS
+from ..sheet.matching import file_stem
 from .files import File
-from .gdc_rna import is_gdc_rna, read_gdc_rna
-from .grid import FrameGrid
+from .formats.excel import FULL_SHEETS
+from .formats.gdc_rna import is_gdc_rna, read_gdc_rna
 from .measurements import Measurements, read_measurements
+from .raw_table import FrameGrid
+from .row_selection import among
 from .sample_files import SampleFiles
-from .sieve import among
 from .tables import IN_MEMORY, are_genes, named, open_grid
 
 _HASHED_ASIDE_BYTES = 1 << 25

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ..model import Samples
+from ..model.number_text import matches
 from ..prepare.expression import alike_in_range, detect_scale, prepare_expression
 from ..prepare.joining import join_samples
-from ..prepare.numbers import matches
 from .gene_tables import gene_tables
 from .measurements import BATCH
 from .tables import named

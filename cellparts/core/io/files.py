@@ -19,7 +19,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from ..model import InputError
-from ..model.words import listing
+from ..model.messages import listing
 from . import limits
 from .upload import Source, Upload
 

@@ -13,8 +13,8 @@ from typing import IO
 
 from ..model import InputError
 from . import limits
-from .excel import is_workbook
 from .files import File, open_file
+from .formats.excel import is_workbook
 from .upload import Source, Upload
 
 _HELD_BYTES = 1 << 26

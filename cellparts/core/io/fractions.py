@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from ..model import InputError, Result
+from ..model.messages import listing
 from ..model.tree import classify
-from ..model.words import listing
-from ..prepare.matching import match_names, match_sheet
+from ..sheet.matching import match_names, match_sheet
 from .sheets import SheetSource, read_sheet
 from .tables import Matrix, read_matrix
 from .upload import Source

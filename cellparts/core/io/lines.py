@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..prepare.numbers import is_number
+from ..model.number_text import is_number
 from . import limits
 from .files import HEAD_BYTES, File
 

@@ -11,17 +11,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..model import Array, InputError, Modality, Progress, portion
-from ..model.words import count, listing
+from ..model.messages import count, listing
+from ..model.number_text import matches, share, strings
 from ..prepare.layout import ANNOTATION, UNNAMED, Layout, find_layout, plain_layout
-from ..prepare.matching import BARCODE, file_stem
 from ..prepare.modality import names_sites
-from ..prepare.numbers import matches, share, strings
 from ..prepare.probes import PROBE
 from ..prepare.stack import Stack
+from ..sheet.matching import BARCODE, file_stem
 from . import limits
-from .grid import Grid, Request
-from .parquet import ParquetGrid
-from .sieve import SURVEY_ROWS, Sieve, among, survey_step
+from .formats.parquet import ParquetGrid
+from .raw_table import Grid, Request
+from .row_selection import SURVEY_ROWS, Sieve, among, survey_step
 from .tables import IN_MEMORY, are_genes, key_column, number_columns
 
 BATCH = 250

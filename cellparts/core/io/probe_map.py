@@ -5,7 +5,7 @@ import re
 import pandas as pd
 
 from ..model import InputError
-from ..model.words import listing
+from ..model.messages import listing
 from .sheets import read_sheet
 from .upload import Source
 

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from ..model import InputError, Progress, Reference, Samples, silent
-from ..model.sheet import column
-from ..model.words import count, listing
-from ..prepare.matching import match_sheet
+from ..model.messages import count, listing
+from ..sheet.columns import column
+from ..sheet.matching import match_sheet
 from .samples import Sources, read_samples
 from .sheets import SheetSource, read_sheet
 

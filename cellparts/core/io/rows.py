@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..model.number_text import flags, is_number, strings
 from ..prepare.header import extent
-from ..prepare.numbers import flags, is_number, strings
-from .geo import SERIES_END
+from .formats.geo import SERIES_END
 from .lines import decoded, split_line
 
 TABLE_END = re.compile(rf'"?({SERIES_END}|\[[A-Za-z ]+\]\W*$)')

@@ -7,12 +7,12 @@ import pyarrow as pa
 from pyarrow import csv
 
 from ..model import InputError, Progress, silent
-from ..prepare.numbers import to_numbers
+from ..model.number_text import to_numbers
 from .files import File
-from .grid import Block, Grid, Request
+from .formats.text import TextGrid
 from .lines import split_line
 from .measurements import sample_name
-from .text import TextGrid
+from .raw_table import Block, Grid, Request
 
 
 class SampleFiles(Grid):

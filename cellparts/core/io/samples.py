@@ -11,15 +11,15 @@ from typing import TypeAlias, cast
 import pandas as pd
 
 from ..model import InputError, Modality, Progress, Samples, portion, silent
-from ..model.words import choose, count, listing
+from ..model.messages import choose, count, listing
+from ..model.number_text import as_text
 from ..parallel import stream
 from ..prepare.betas import METHYLATION_SCALES
 from ..prepare.expression import RNA_SCALES
 from ..prepare.joining import join_samples
-from ..prepare.matching import file_stem
 from ..prepare.modality import MODALITIES
-from ..prepare.numbers import as_text
 from ..prepare.probes import bare_probes
+from ..sheet.matching import file_stem
 from . import limits
 from .cohort import Reading, read_parts, read_together
 from .expression import prepared

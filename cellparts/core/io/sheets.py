@@ -10,20 +10,20 @@ from typing import TypeAlias
 import pandas as pd
 
 from ..model import InputError, Samples
-from ..model.words import choose, count
-from ..prepare.groups import tidy_cells
+from ..model.messages import choose, count
+from ..model.number_text import as_text, matches
 from ..prepare.header import extent, sheet_header
-from ..prepare.matching import match_sheet, samples_matched
-from ..prepare.numbers import as_text, matches
 from ..prepare.probes import share_of_probes
+from ..sheet.matching import match_sheet, samples_matched
+from ..sheet.tidying import tidy_cells
 from . import limits
-from .excel import is_workbook, workbook_sheets
 from .files import File
 from .folders import only_file
-from .geo import is_series_matrix, series_sheet
+from .formats.excel import is_workbook, workbook_sheets
+from .formats.geo import is_series_matrix, series_sheet
+from .formats.parquet import is_parquet, parquet_frame
+from .formats.r_data import is_r_data, r_tables
 from .lines import find_separator, lines, split
-from .parquet import is_parquet, parquet_frame
-from .r_data import is_r_data, r_tables
 from .tables import named
 from .unsupported import refuse_other_formats
 from .upload import Source

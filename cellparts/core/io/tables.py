@@ -10,20 +10,20 @@ import numpy as np
 import pandas as pd
 
 from ..model import InputError, LimitError, Progress, silent
-from ..model.words import choose
+from ..model.messages import choose
+from ..model.number_text import is_gap, share
 from ..prepare.header import ID_NAME
 from ..prepare.modality import GENE_CODE, names_sites
-from ..prepare.numbers import is_gap, share
 from ..prepare.probes import share_of_probes
 from ..prepare.stack import Stack
 from . import limits
-from .excel import is_workbook, workbook_sheets
 from .files import ChoiceError, File
 from .folders import only_file
-from .grid import FrameGrid, Grid, Request, unnamed
-from .parquet import ParquetGrid, is_parquet
-from .r_data import is_r_data, r_tables
-from .text import TextGrid
+from .formats.excel import is_workbook, workbook_sheets
+from .formats.parquet import ParquetGrid, is_parquet
+from .formats.r_data import is_r_data, r_tables
+from .formats.text import TextGrid
+from .raw_table import FrameGrid, Grid, Request, unnamed
 from .unsupported import refuse_other_formats
 from .upload import Source
 

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import InputError
+from .messages import choose
 from .panel import Panel
 from .progress import Progress, silent
 from .samples import Modality, Samples
-from .words import choose
 
 Array = NDArray[np.float64]
 

@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 from ..io.upload import Upload
 from ..model import CellpartsError, Progress, silent
-from ..model.words import choose
+from ..model.messages import choose
 from .home import home, write_at_home
 
 PUBLISHED_AT = "https://raw.githubusercontent.com"

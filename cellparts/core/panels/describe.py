@@ -2,7 +2,7 @@
 
 from ..model import Panel
 from ..model.labels import type_labels
-from ..model.words import listing
+from ..model.messages import listing
 from .naming import unfamiliar
 
 _RECORDS = ("reference", "digests", "profiles", "distance")

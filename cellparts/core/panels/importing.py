@@ -13,7 +13,7 @@ from ..io.samples import read_samples
 from ..io.upload import Source
 from ..model import InputError, LimitError, Modality, Panel, Provenance, Samples, Stage
 from ..model.labels import immune_types
-from ..model.words import choose, count, listing
+from ..model.messages import choose, count, listing
 from .guides import GUIDES, recognise
 from .library import PanelSource, find_panel
 from .naming import place_columns

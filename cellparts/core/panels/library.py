@@ -12,7 +12,7 @@ import pandas as pd
 from ..io.bundle import SAMPLE_DATA
 from ..io.upload import Source, Upload
 from ..model import InputError, Modality, Panel
-from ..model.words import choose, listing
+from ..model.messages import choose, listing
 from . import catalogue, store
 from .guides import GUIDES, instructions
 from .home import home, write_at_home

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Mapping
 
 from ..model import InputError, Panel
+from ..model.messages import choose
 from ..model.tree import TREE, classify
-from ..model.words import choose
 
 
 def place_columns(columns: Collection[str], cell_types: Mapping[str, str] | None) -> dict[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ..io.archive import Packer, opened
-from ..io.r_data import read_r_objects
+from ..io.formats.r_data import read_r_objects
 from ..io.samples import read_samples
 from ..io.upload import Upload
 from ..model import InputError, Panel, Provenance, Reference, Stage

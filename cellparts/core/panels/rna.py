@@ -11,7 +11,7 @@ import pandas as pd
 from ..io.bundle import SAMPLE_DATA
 from ..io.gene_tables import GENE_DATA, gene_tables
 from ..model import Cells, Panel, silent
-from ..model.words import choose
+from ..model.messages import choose
 from ..prepare.genes import gene_symbols
 
 EMBEDDED_CELLS = {
@@ -37,7 +37,7 @@ def load_cells(cells: Any, labels: Any = None, **reading: Any) -> Cells:
 
 def hallmark_sets() -> dict[str, list[str]]:
     """The 50 MSigDB Hallmark gene sets (Liberzon et al. 2015, CC BY 4.0), under current symbols."""
-    from ..io.gmt import read_gmt
+    from ..io.formats.gmt import read_gmt
 
     return read_gmt(GENE_DATA / "hallmark.gmt.gz")
 
@@ -75,7 +75,7 @@ def xcell_panel(objects: Mapping[str, Any]) -> Panel:
 
 @cache
 def _read_embedded(name: str) -> Cells:
-    from ..io.h5ad import read_hdf5_cells
+    from ..io.formats.h5ad import read_hdf5_cells
     from ..prepare.cells import labelled
 
     with (SAMPLE_DATA / "single_cells" / f"{name}.h5ad").open("rb") as stream:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..model import InputError, OverlapError, Panel, Samples
-from ..model.words import count, listing
+from ..model.messages import count, listing
 
 _SAME, _ALIKE = 0.01, 0.08  # a pair's distance, as a share of the panel's widest
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ..io.gene_tables import gene_tables
+from ..kernels.least_squares import Design
 from ..model import Array, Panel, Problem, Samples
-from ..model.words import listing
+from ..model.messages import listing
 from ..prepare.expression import LENGTH_BIASED, WHOLE_TRANSCRIPTOME, length_biases, like_counts
-from ..solvers._least_squares import Design
 
 TRUSTED_CORRELATION = 0.5
 LOWEST_CORRELATION = 0.3

@@ -10,11 +10,11 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from ..kernels.least_squares import Design
 from ..model import Array, Panel, Problem
 from ..model.labels import places
 from ..model.tree import TREE
 from ..parallel import by_blocks
-from ..solvers._least_squares import Design
 
 OK, CHECK, UNRELIABLE = 0, 1, 2
 

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..io.samples import read_samples
+from ..methods import get_method, methods
+from ..methods._default import default_method
 from ..model import (
     Fit,
     InputError,
@@ -23,8 +25,6 @@ from ..model import (
 )
 from ..model.method import Unit
 from ..panels.library import load_panel
-from ..solvers import get_method, methods
-from ..solvers._default import default_method
 from .align import coverage_notes, fewest_markers, lookalike_notes, shared_markers
 from .trust import diagnose, tissue_notes
 

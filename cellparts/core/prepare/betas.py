@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..model import Array, InputError
-from ..model.words import count, listing
+from ..model.messages import count, listing
 
 METHYLATION_SCALES = ("beta", "percent", "m", "1-beta")
 

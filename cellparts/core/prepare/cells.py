@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from ..model import Cells, InputError
-from ..model.words import choose, count, listing
+from ..model.messages import choose, count, listing
+from ..sheet.matching import match_sheet
 from .expression import LOG_BASES, RNA_SCALES
 from .genes import GeneTables, name_genes
-from .matching import match_sheet
 
 MOST_TYPES = 200
 

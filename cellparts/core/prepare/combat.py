@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..model import Array, InputError, Progress, portion, silent
-from ..model.words import listing
+from ..model.messages import listing
 from ..stats.design import encode, indicators
 from ..stats.linear import DesignError, Rows, blocks, check_design, fit_linear
 

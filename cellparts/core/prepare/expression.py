@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..model import Array, InputError
-from ..model.words import choose, count
+from ..model.messages import choose, count
 from .genes import GeneTables, standardise_genes
 
 RnaUnit = Literal["counts", "tpm", "array"]

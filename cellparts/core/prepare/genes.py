@@ -8,7 +8,7 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
-from ..model.words import count, listing
+from ..model.messages import count, listing
 
 LEAST_KNOWN = 0.2
 """With a smaller share of known names, a table is not of human genes, and its names stay."""

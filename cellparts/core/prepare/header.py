@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import median
 
 from ..model import InputError
+from ..model.number_text import is_gap, is_number
 from .modality import GENE_CODE
-from .numbers import is_gap, is_number
 from .probes import is_probe
 
 ID_NAME = (

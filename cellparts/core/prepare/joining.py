@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ..model import InputError, Samples
-from ..model.words import count, listing
+from ..model.messages import count, listing
+from ..sheet.matching import ROUNDED
 from .expression import RnaUnit
-from .matching import ROUNDED
 from .stack import Stack
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..model import Array, InputError
-from ..model.words import count, listing
+from ..model.messages import count, listing
+from ..model.number_text import matches
+from ..sheet.matching import match_names
 from .betas import signal_betas
-from .matching import match_names
-from .numbers import matches
 
 _GAP = r"[\s._-]*"
 _ROLES = {

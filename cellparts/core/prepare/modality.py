@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from ..model import Array, Modality
+from ..model.number_text import share
 from .expression import HIGHEST_LOG
-from .numbers import share
 from .probes import share_of_probes
 
 MODALITIES = ("methylation", "rna", "other")

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .numbers import flags, matches, share, strings
+from ..model.number_text import flags, matches, share, strings
 
 PROBE = r"(?i)^(cg\d{6,8}|ch\.\w+\.\d+[fr]|rs\d+|nv-grch\S+|sim\d{6})(_[tb][co]\d+)?$"
 """CpG, non-CpG, SNP and variant probes, with or without EPICv2's design code, and the simulator's."""

@@ -10,13 +10,13 @@ import jinja2
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
-from ..analyse.composition import VIEWS, caveats, group_means, headline, sample_groups, view, views
-from ..analyse.groups import compare_groups
-from ..analyse.patient import patient
+from ..explore.composition import VIEWS, caveats, group_means, headline, sample_groups, view, views
+from ..explore.patient import patient
 from ..figures.base import Chart
 from ..figures.composition import group_chart, sample_chart
 from ..figures.groups import effect_chart
 from ..figures.patient import patient_chart
+from ..groups.differences import compare_groups
 from ..model import InputError, Result
 from ..model.result import VERDICTS
 from .provenance import methods_paragraph, record

@@ -3,9 +3,9 @@
 import hashlib
 from importlib.metadata import version
 
+from ..methods import get_method
 from ..model import Result
-from ..model.words import count
-from ..solvers import get_method
+from ..model.messages import count
 
 UNITS = {
     "cells": "shares of cells",

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..model import Array, InputError
 from ..model.labels import immune_types
-from ..model.words import listing
+from ..model.messages import listing
 
 SPIKES = (0.005, 0.01, 0.02, 0.03, 0.04, 0.06, 0.08, 0.11, 0.15, 0.2, 0.3, 0.45)
 """The true shares at which detection is tried."""

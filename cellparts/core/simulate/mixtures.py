@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..model import Array, InputError, Reference, Samples
+from ..model.messages import count, listing
 from ..model.tree import TREE, classify
-from ..model.words import count, listing
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from ..model import Array, Cells, InputError, Samples
-from ..model.words import count, listing
+from ..model.messages import count, listing
 
 _SPLITS_TRIED = 200
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ..model import InputError
-from ..model.sheet import as_numbers, levels
-from ..model.words import listing
+from ..model.messages import listing
+from ..sheet.columns import as_numbers, levels
 
 INTERCEPT = "the overall mean"
 _CODE_NAME = re.compile(

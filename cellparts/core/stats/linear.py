@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..model import Array, InputError, Progress, silent
-from ..model.words import count, listing
+from ..model.messages import count, listing
 from ..parallel import spread
 
 _BLOCK_VALUES = 200_000

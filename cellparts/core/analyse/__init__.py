@@ -1,1 +1,0 @@
-"""From fractions to findings: protocols, group tests, PCA, differences, enrichment and purity."""

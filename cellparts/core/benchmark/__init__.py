@@ -1,0 +1,1 @@
+"""Protocols run on cases of known composition, and scored."""

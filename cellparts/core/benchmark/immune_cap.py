@@ -1,0 +1,240 @@
+"""Protocols scored on simulated mixtures: one scenario, a sweep of the immune cap, and detection limits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..builders.references import load_reference
+from ..model import InputError, LimitError, Panel, Progress, Samples, portion, silent
+from ..model.messages import choose, count, listing
+from ..model.tree import classify
+from ..scoring.accuracy import Score
+from ..simulate.compositions import SPIKES, spike_ins
+from ..simulate.mixtures import Mixtures
+from ..stats.metrics import rmse
+from .held_out_mixtures import Bench
+from .protocols import gather_protocols, own_profiles
+from .scenario import Blueprint, Protocol, Scenario, find_type, make_scenario
+
+CAPS = tuple(percent / 100 for percent in range(5, 85, 5))
+LIMIT_COLUMNS = ["background", "detection_limit", "spillover"]
+
+_BLANKS, _PER_SPIKE, _PURE = 100, 40, 20
+_MOST_VALUES = 20_000_000
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Benchmark:
+    """Several protocols on the same mixtures.
+
+    Attributes:
+        scores: by protocol, its ``Score``, with the estimates.
+        truth: mixtures × cell types.
+    """
+
+    scores: Mapping[str, Score]
+    truth: pd.DataFrame
+    scenario: Scenario
+    protocols: tuple[Protocol, ...]
+    bench: Bench
+    repeats: Sequence[Mixtures]
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        """One row per protocol and cell type, with the columns of ``Score.by_type``."""
+        tables = {name: found.by_type.drop(columns=LIMIT_COLUMNS) for name, found in self.scores.items()}
+        return pd.concat(tables, names=["protocol"])
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """The protocols, best first by their mean rank on Spearman, RMSE and MedAPE over all types.
+
+        ``rmse_least`` and ``rmse_most`` are those of single repeats, and show how firm the order is.
+        """
+        table = pd.DataFrame({name: found.overall for name, found in self.scores.items()}).T
+        errors = pd.DataFrame({name: self._errors(found) for name, found in self.scores.items()})
+        table = table.assign(rmse_least=errors.min(), rmse_most=errors.max())
+        table["missing"] = [", ".join(found.by_type.query("missing").index) for found in self.scores.values()]
+        ranks = table[["rmse", "medape"]].assign(spearman=-table["spearman"]).rank(na_option="bottom")
+        table = table.iloc[np.lexsort((ranks["rmse"], ranks.mean(axis=1)))].rename_axis("protocol")
+        table.insert(0, "rank", range(1, len(table) + 1))
+        return table
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Where the figures come from, and anything that qualifies them."""
+        reference, scenario = self.bench.reference, self.scenario
+        profiles = "simulated profiles" if reference.simulated else "profiles"
+        finished = [protocol.name for protocol in self.protocols if isinstance(protocol.panel, Panel)]
+        notes = [f"{count(len(self.truth), 'simulated mixture')} of the {profiles} of {reference.name}."]
+        if scenario.overlap:
+            notes.append(
+                "Overlapping design: the panels have seen the mixed profiles, so figures are in-sample."
+            )
+        elif finished:
+            notes.append(f"For {listing(finished)}, figures are held out only if these donors are new to it.")
+        elif reference.sheet["donor"].eq(reference.sheet.index).all():
+            notes.append(
+                "The mixed profiles were held out from the panels. With no donors named, each counts as one."
+            )
+        else:
+            notes.append("The mixed donors were held out from the panels.")
+        notes += self.bench.left_out(scenario)
+        if rebuilt := {getattr(protocol.panel, "replaces", None) for protocol in self.protocols} - {None}:
+            names = listing(sorted(map(str, rebuilt)))
+            notes.append(f"{names} came from these profiles, so it was built afresh for this test.")
+        immune = self.bench.immune_types(scenario)
+        if not immune:
+            notes.append("None of the cell types is known as immune, so no immune cap applies.")
+        elif unknown := [name for name in self.truth if name not in immune and not classify(name)]:
+            notes.append(f"Not known by name, so not counted as immune: {listing(unknown, 10)}.")
+        for protocol in self.protocols:
+            name, found = protocol.name, self.scores[protocol.name]
+            if isinstance(protocol.panel, Blueprint):
+                built = self.bench.panel(protocol, scenario)
+                notes += [f"{name}: {note}" for note in built.provenance.notes if note not in reference.notes]
+            if failed := int(found.estimate.isna().any(axis=1).sum()):
+                notes.append(f"{name} left {count(failed, 'mixture')} without figures; they are not scored.")
+            notes += [f"{name}: {note}" for note in found.notes]
+        return (*notes, *(() if reference.simulated else reference.notes))
+
+    @property
+    def features(self) -> pd.Index:
+        """What ``mixtures`` holds: every feature or, past 20 million values, the panels' markers."""
+        features = self.bench.reference.values.index
+        if len(features) * len(self.truth) > _MOST_VALUES:
+            repeats = range(len(self.repeats))
+            panels = [self.bench.panel(one, self.scenario, n) for one in self.protocols for n in repeats]
+            features = features[features.isin(np.concatenate([panel.features for panel in panels]))]
+        if len(features) * len(self.truth) > _MOST_VALUES:
+            raise LimitError(
+                f"{len(self.truth):,} mixtures × {len(features):,} markers are too many to write out: the "
+                f"limit is {_MOST_VALUES:,} values. Ask for up to {_MOST_VALUES // len(features):,} mixtures."
+            )
+        return features
+
+    def mixtures(self) -> Samples:
+        """The mixtures themselves, exactly as they were estimated."""
+        features = self.features
+        parts = [repeat.samples(features) for repeat in self.repeats]
+        values = pd.concat([part.values for part in parts], axis=1).reindex(features)[self.truth.index]
+        values = values.dropna(how="all").rename_axis(index="feature", columns=None)
+        return replace(parts[0], values=values, simulated=True, features_in_file=None)
+
+    def only(self, protocol: str) -> "Benchmark":
+        """The same benchmark with one of its protocols, whose sweep and limits then cost less."""
+        kept = tuple(one for one in self.protocols if one.name == choose(protocol, self.scores, "protocol"))
+        return replace(self, protocols=kept, scores={kept[0].name: self.scores[kept[0].name]})
+
+    def sweep(self, caps: Sequence[float] = CAPS, *, progress: Progress = silent) -> pd.DataFrame:
+        """``metrics`` under each immune cap, with the mixtures' ``mean_immune`` share."""
+        if not self.bench.can_cap(self.scenario):
+            raise InputError(
+                f"The immune share cannot vary among {listing(self.truth.columns, 10)}: a sweep needs both "
+                "immune and other cell types. Add profiles of the other kind, or say which types are immune. "
+                "Detection limits (--limits) need neither, and give the share from which each type is seen."
+            )
+        tables = {}
+        for number, cap in enumerate(caps):
+            step = portion(progress, number / len(caps), (number + 1) / len(caps))
+            done = run(self.bench, self.protocols, replace(self.scenario, immune_cap=cap), step)
+            immune = done.truth[self.bench.immune_types(self.scenario)].sum(axis=1)
+            tables[cap] = done.metrics.assign(mean_immune=immune.mean())
+        return pd.concat(tables, names=["immune_cap"])
+
+    def limits(self, cell_types: Sequence[str] | None = None, *, progress: Progress = silent) -> pd.DataFrame:
+        """Background, detection limit and spillover, by protocol and cell type.
+
+        Each type is left out of 100 of the scenario's mixtures, set to each of twelve shares from 0.5%
+        to 45% in 40 more, and tried pure. A type that a protocol does not report on its own has NaN.
+        """
+        types = [find_type(name, self.truth.columns) for name in cell_types or self.truth.columns]
+        shares = np.repeat([0, *SPIKES, 1], [_BLANKS, *[_PER_SPIKE] * len(SPIKES), _PURE])
+        backgrounds = self.bench.draw(self.scenario, len(shares))
+        rows = {}
+        for number, name in enumerate(types):
+            step = portion(progress, number / len(types), (number + 1) / len(types))
+            done = run(self.bench, self.protocols, self.scenario, step, spike_ins(backgrounds, name, shares))
+            for protocol, found in done.scores.items():
+                rows[protocol, name] = found.by_type.reindex([name]).loc[name, LIMIT_COLUMNS]
+        order = pd.MultiIndex.from_product([list(self.scores), types], names=["protocol", "cell_type"])
+        return pd.DataFrame([rows[key] for key in order], order, dtype=float)
+
+    def _errors(self, found: Score) -> list[float]:
+        if np.isnan(found.overall["rmse"]):
+            return [np.nan] * len(self.repeats)
+        ends = np.cumsum([len(repeat.truth) for repeat in self.repeats])[:-1]
+        sides = (np.split(side[found.judged].to_numpy(), ends) for side in (found.estimate, found.truth))
+        return list(map(rmse, *sides))
+
+    def __repr__(self) -> str:
+        return f"<Benchmark: {' '.join(self.notes[:2])}>\n{self.ranking.round(3)}"
+
+
+def run(
+    bench: Bench,
+    protocols: Sequence[Protocol],
+    scenario: Scenario,
+    progress: Progress = silent,
+    truth: pd.DataFrame | None = None,
+) -> Benchmark:
+    """Score each protocol on the scenario's mixtures, or on mixtures of the given compositions."""
+    scenario = bench.settle(scenario)
+    truth = bench.draw(scenario, scenario.mixtures) if truth is None else truth
+    repeats = bench.mixtures(truth, protocols, scenario)
+    step = 1 / len(protocols)
+    scores = {
+        protocol.name: bench.judge(protocol, scenario, repeats, portion(progress, n * step, (n + 1) * step))
+        for n, protocol in enumerate(protocols)
+    }
+    return Benchmark(
+        scores=scores,
+        truth=truth,
+        scenario=scenario,
+        protocols=tuple(protocols),
+        bench=bench,
+        repeats=repeats,
+    )
+
+
+def benchmark(
+    reference: Any = None,
+    labels: Any = None,
+    *,
+    panel: Any = None,
+    strategy: str | Sequence[str] | None = None,
+    method: str | Sequence[str] | None = None,
+    options: Mapping[str, object] | None = None,
+    protocols: Sequence[Protocol] = (),
+    progress: Progress = silent,
+    **scenario: Any,
+) -> Benchmark:
+    """Score panels and methods on mixtures of pure profiles whose donors the panels have not seen.
+
+    Every panel and strategy is run with every method. With neither, each method gets its usual kind of
+    panel, built from the reference.
+
+    Args:
+        reference, labels: pure profiles, as for ``build_panel``; by default the simulated ovarian ones.
+            A real ``panel`` with no reference is tried on mixtures of its own profiles, in-sample.
+        panel: one or several finished panels. One that was built from this reference is built again
+            without the held-out donors.
+        strategy: one or several of ``build_panel``'s.
+        method: one or several methods; by default each panel's own.
+        options: settings of the methods; each takes those that it has.
+        protocols: further protocols, such as those of ``study_protocols``.
+        scenario: ``immune_cap``, ``exact``, ``concentration``, ``mixtures``, ``repeats``, ``noise``,
+            ``missing_probes``, ``missing_type``, ``without``, ``immune``, ``overlap`` and ``seed``.
+    """
+    settings = make_scenario(scenario)
+    if reference is None and labels is None and (own := own_profiles(panel)):
+        reference, settings = own, replace(settings, overlap=True)
+    profiles = load_reference(
+        "ovary-sim" if reference is None else reference, labels, progress=portion(progress, 0, 0.1)
+    )
+    chosen = gather_protocols(profiles, panel, strategy, method, options or {}, protocols)
+    return run(Bench(profiles), chosen, settings, portion(progress, 0.1, 1))

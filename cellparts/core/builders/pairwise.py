@@ -1,0 +1,102 @@
+"""Markers for each pair of cell types, as in MethylCIBERSORT (Chakravarthy et al. 2018)."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from ..model import Array, InputError, Progress, silent
+from ..model.messages import listing
+from ..parallel import spread
+from .contrasts import Contrasts, Findings, best
+from .profiles import Moments, Profiles, Rows
+from .recipe import Recipe
+
+RELAXED = 0.25
+"""Types that do not differ by this share of the usual difference count as the same."""
+
+
+@dataclass(frozen=True, eq=False)
+class Markers:
+    """The chosen features, as positions in the reference, and what the user should know about them."""
+
+    rows: Rows
+    notes: tuple[str, ...] = ()
+
+
+def pairwise_markers(
+    profiles: Profiles, moments: Moments, recipe: Recipe, progress: Progress = silent
+) -> Markers:
+    """The union, over pairs, of the significant features with the largest t whose medians differ enough."""
+    contrasts, types = Contrasts(moments, trend=recipe.modality == "rna"), moments.types
+    members = [profiles.of(name) for name in types]
+    order = list(range(len(types)))
+    if recipe.ranking == "signed":
+        order.sort(key=lambda k: (types[k].casefold(), types[k]))
+    pairs = list(combinations(order, 2))
+    stated = recipe.min_difference if isinstance(recipe.min_difference, float) else None
+    usual = recipe.usual_difference
+
+    def passing(pair: tuple[int, int], found: Findings, least: float) -> Rows:
+        scores = found.t if recipe.ranking == "signed" else np.abs(found.t)
+        kept: list[int] = []
+        start, stop = 0, 2 * recipe.per_pair
+        while start < len(scores) and len(kept) < recipe.per_pair:
+            batch = best(scores, stop)[start:]
+            where = found.where[batch]
+            # A median lies within one standard deviation of its mean, so most need not be worked out.
+            slack = sum(np.sqrt(moments.squares[k, where] / moments.size[k, where]) for k in pair)
+            rows = moments.rows[where[np.abs(found.difference[batch]) + slack + 1e-9 > least]]
+            first, second = (median(profiles.read_for_tests(members[k], rows)) for k in pair)
+            kept += rows[np.abs(first - second) > least].tolist()
+            start, stop = stop, 4 * stop
+        return np.array(kept[: recipe.per_pair], dtype=np.intp)
+
+    def select(pair: tuple[int, int]) -> tuple[Rows, bool]:
+        found = contrasts.significant(*pair, recipe.fdr)
+        if not contrasts.distinct(*pair, found, recipe.fdr, RELAXED * usual):
+            return moments.rows[:0], False
+        rows = passing(pair, found, usual if stated is None else stated)
+        return (rows, True) if len(rows) else (passing(pair, found, RELAXED * usual), False)
+
+    chosen = list(spread(select, pairs, progress, "Comparing pairs of types", local=True))
+    names = [f"{types[first]} and {types[second]}" for first, second in pairs]
+    _refuse_alike([name for name, (rows, _) in zip(names, chosen, strict=True) if not len(rows)], recipe)
+    weak = [name for name, (_, strong) in zip(names, chosen, strict=True) if not strong]
+    if weak and stated is not None:
+        raise InputError(
+            f"No {recipe.feature} passes the threshold between {listing(weak)}: a difference over {stated:g} "
+            f"at a false discovery rate of {recipe.fdr:g}. Lower the minimum difference."
+        )
+    note = (
+        f"No {recipe.feature} differs by {usual:g} between {listing(weak)}, so differences over "
+        f"{RELAXED * usual:g} were used there. Trust their sum more than their split."
+    )
+    return Markers(np.unique(np.concatenate([rows for rows, _ in chosen])), (note,) if weak else ())
+
+
+def require_distinct(moments: Moments, recipe: Recipe) -> None:
+    """Refuse two types between which no feature differs."""
+    contrasts, types = Contrasts(moments, trend=recipe.modality == "rna"), moments.types
+    least, alike = RELAXED * recipe.usual_difference, []
+    for first, second in combinations(range(len(types)), 2):
+        found = contrasts.significant(first, second, recipe.fdr)
+        if not contrasts.distinct(first, second, found, recipe.fdr, least):
+            alike.append(f"{types[first]} and {types[second]}")
+    _refuse_alike(alike, recipe)
+
+
+def median(block: Array) -> Array:
+    """Of each column, skipping gaps; far quicker than numpy's for many short columns."""
+    ordered, size = np.sort(block, axis=0), (~np.isnan(block)).sum(axis=0)
+    columns = np.arange(block.shape[1])
+    return (ordered[(size - 1) // 2, columns] + ordered[size // 2, columns]) / 2
+
+
+def _refuse_alike(pairs: list[str], recipe: Recipe) -> None:
+    if pairs:
+        raise InputError(
+            f"These cell types are indistinguishable: {listing(pairs)}. No {recipe.feature} differs between "
+            f"them at a false discovery rate of {recipe.fdr:g}. Give them one label, leave one out, or add "
+            "profiles."
+        )

@@ -1,0 +1,1 @@
+"""Which CpGs or genes differ between groups, and the gene sets that they fall in."""

@@ -1,1 +1,0 @@
-"""Scoring estimates against a truth, and the benchmarks built on that."""

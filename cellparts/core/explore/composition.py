@@ -1,0 +1,212 @@
+"""Three ways to look at a composition: main types, the immune part, and every type."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from ..model import InputError, Panel, Result
+from ..model.labels import EPITHELIUM_OR_TUMOUR, immune_types, in_sentence, places, type_colours, type_labels
+from ..model.messages import choose, count
+from ..model.tree import TREE, CellType
+from ..sheet.columns import column, levels
+
+VIEWS = {"main": "Main types", "immune": "Immune subtypes", "all": "All types"}
+
+SMALLEST_IMMUNE_TOTAL = 0.05
+"""Under this total, the subtypes' errors are as large as the part that they would split."""
+
+NO_GROUP = "(no value)"
+
+_EXPECTED = {
+    "main": ("tumour", "epithelium", "fibroblast", "immune"),
+    "immune": ("b", "cd4", "cd8", "nk", "monocytic", "neutrophil", "eosinophil"),
+}
+_EXPECTED["all"] = _EXPECTED["main"] + _EXPECTED["immune"]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class View:
+    """A composition under readable labels, in stacking order.
+
+    Attributes:
+        shares: samples × labels. NaN where a sample has no fit, or is in ``too_small``.
+        lower, upper: 90% intervals, for the labels that stand for one estimated share.
+        too_small: samples whose immune total is too small to split (immune view only).
+        not_measured: the usual types that this panel lacks. They are unknown, not zero.
+        measure: what the figures are, for an axis title.
+    """
+
+    name: str
+    shares: pd.DataFrame
+    colours: dict[str, str]
+    lower: pd.DataFrame
+    upper: pd.DataFrame
+    too_small: pd.Series
+    not_measured: tuple[str, ...]
+    measure: str
+
+
+def views(source: Result | pd.DataFrame) -> list[str]:
+    """The views that tell something about this result, the most useful first. Scores are never summed."""
+    fractions, panel, unit = _unpack(source)
+    if unit == "scores":
+        return ["all"]
+    nodes = places(fractions, panel)
+    immune = len(immune_types(nodes, panel))
+    if immune < 2 or immune == len(nodes):
+        return ["all"]
+    solid = any(node is None or node.main.key not in ("immune", "other") for node in nodes.values())
+    return ["main", "immune", "all"] if solid else ["all", "immune"]
+
+
+def view(source: Result | pd.DataFrame, name: str | None = None) -> View:
+    """One view of a result, or of a samples × cell types table. By default the most useful one."""
+    fractions, panel, unit = _unpack(source)
+    name = choose(name, VIEWS, "view") if name else views(source)[0]
+    if unit == "scores" and name != "all":
+        raise InputError("Scores cannot be added up or turned into shares. Use the view 'all'.")
+    nodes = places(fractions, panel)
+    labels, colours = type_labels(fractions, panel), type_colours(fractions, panel)
+    whole = "mRNA" if unit == "mrna" else "cells"
+    too_small = pd.Series(False, index=fractions.index)
+    shares, measure = fractions[list(nodes)], f"Share of all {whole}"
+    direct = [] if name == "immune" else list(nodes)
+    if name == "main":
+        for node, members in _families(nodes).items():
+            if len(members) > 1 or nodes[members[0]] != node:
+                first = members[0]
+                direct = [key for key in direct if key not in members or len(members) == 1]
+                shares = shares.assign(**{first: fractions[members].sum(axis=1, skipna=False)})
+                shares = shares.drop(columns=members[1:])
+                hidden = labels[first].endswith("including any tumour")
+                labels[first], colours[first] = EPITHELIUM_OR_TUMOUR if hidden else node.label, node.colour
+    elif name == "immune":
+        if not (immune := immune_types(nodes, panel)):
+            raise InputError("This panel has no immune cell types. Use the view 'main' or 'all'.")
+        total = fractions[immune].sum(axis=1, skipna=False)
+        too_small = total < SMALLEST_IMMUNE_TOTAL
+        shares, measure = fractions[immune].div(total.mask(too_small), axis=0), f"Share of immune {whole}"
+    lower, upper = (
+        fractions[[]] if bound is None else bound[direct].rename(columns=labels)
+        for bound in ((source.lower, source.upper) if isinstance(source, Result) else (None, None))
+    )
+    return View(
+        name=name,
+        shares=shares.rename(columns=labels),
+        colours={labels[key]: colours[key] for key in shares},
+        lower=lower,
+        upper=upper,
+        too_small=too_small,
+        not_measured=tuple(TREE[key].label for key in _EXPECTED[name] if not _measured(TREE[key], nodes)),
+        measure="Score" if unit == "scores" else measure,
+    )
+
+
+def sample_groups(result: Result, by: str | None) -> pd.Series:
+    """Each sample's group as an ordered category; one group of all when there is no column."""
+    return _categories(
+        pd.Series("All samples", result.sheet.index) if by is None else column(result.sheet, by)
+    )
+
+
+def group_means(result: Result, shown: View, by: str | None) -> pd.DataFrame:
+    """Mean shares by group, with ``samples`` used and ``left out`` (unreliable, or too small to split)."""
+    groups = sample_groups(result, by)
+    usable = ~result.unreliable & shown.shares.notna().any(axis=1)
+    means = shown.shares.where(usable, axis=0).groupby(groups, observed=True).mean()
+    counts = pd.DataFrame({"samples": usable, "left out": ~usable}).groupby(groups, observed=True).sum()
+    return pd.concat([counts, means], axis=1).rename_axis(by or "group")
+
+
+def passing(sheet: pd.DataFrame, wanted: Mapping[str, Collection[str]]) -> pd.Index:
+    """The samples whose value in each named column is one of those given."""
+    kept = pd.Series(True, index=sheet.index)
+    for name, values in wanted.items():
+        groups = _categories(column(sheet, name))
+        kept &= groups.isin([choose(value, groups.cat.categories, f"value of {name}") for value in values])
+    if not kept.any():
+        raise InputError("No sample passes the filter.")
+    return kept.index[kept]
+
+
+def select(result: Result, wanted: Mapping[str, Collection[str]]) -> Result:
+    """The result for the samples that pass a filter, which its name and notes then state."""
+    if not wanted:
+        return result
+    kept = result.take(passing(result.sheet, wanted))
+    rule = " and ".join(f"{name} is {' or '.join(values)}" for name, values in wanted.items())
+    note = f"Filtered to {count(len(kept.sheet), 'sample')} of {len(result.sheet):,}, where {rule}."
+    return replace(kept, name=f"{result.name}, where {rule}", notes=(*result.notes, note))
+
+
+def headline(result: Result, shown: View, by: str | None) -> str:
+    """What the bars show, in a sentence or two. It describes; it tests nothing."""
+    table = group_means(result, shown, by)
+    means = table[table["samples"] > 0].drop(index=NO_GROUP, errors="ignore")[shown.shares.columns]
+    if result.unreliable.all():
+        return "No sample gave a reliable result on this panel."
+    if result.unit == "scores":
+        return (
+            "These are scores. They compare samples within one cell type, and are not shares of the sample."
+        )
+    if not table["samples"].any():
+        return "No sample holds enough immune cells to split them into subtypes."
+    overall = shown.shares[~result.unreliable].mean()
+    part = "the immune part" if shown.name == "immune" else "a sample"
+    sentence = (
+        f"On average, the largest share of {part} is {in_sentence(overall.idxmax())} ({overall.max():.0%})."
+    )
+    if len(means) < 2:
+        return sentence
+    widest = (means.max() - means.min()).idxmax()
+    spread = means[widest]
+    return (
+        f"{sentence} Group means lie furthest apart for {in_sentence(widest)}: "
+        f"{spread.min():.0%} in {spread.idxmin()}, {spread.max():.0%} in {spread.idxmax()}."
+    )
+
+
+def caveats(result: Result, shown: View) -> list[str]:
+    """What a reader of the bars must know: what is marked, greyed or not measured."""
+    lines = []
+    if number := int(result.unreliable.sum()):
+        lines.append(f"Marked ✕ and left out of group means: {count(number, 'unreliable sample')}.")
+    if number := int(shown.too_small.sum()):
+        lines.append(
+            f"Grey: {count(number, 'sample')} with under {SMALLEST_IMMUNE_TOTAL:.0%} immune cells, "
+            "too few to split into subtypes."
+        )
+    if shown.not_measured:
+        lines.append(
+            f"Not measured by this panel, which is not the same as zero: {', '.join(shown.not_measured)}."
+        )
+    return lines
+
+
+def _categories(values: pd.Series) -> pd.Series:
+    filled = values.astype(object).fillna(NO_GROUP)
+    order = [*levels(values[filled != NO_GROUP]), *[NO_GROUP] * bool((filled == NO_GROUP).any())]
+    return pd.Series(pd.Categorical(filled, order), index=values.index)
+
+
+def _unpack(source: Result | pd.DataFrame) -> tuple[pd.DataFrame, Panel | None, str]:
+    if isinstance(source, Result):
+        return source.fractions, source.panel, source.unit
+    return source, None, "cells"
+
+
+def _families(nodes: dict[str, CellType | None]) -> dict[CellType, list[str]]:
+    families: dict[CellType, list[str]] = {}
+    for name, node in nodes.items():
+        if node:
+            families.setdefault(node.main, []).append(name)
+    return families
+
+
+def _measured(wanted: CellType, nodes: dict[str, CellType | None]) -> bool:
+    """Whether a column is this type, one of its subtypes, or a broader immune class that holds it."""
+    return any(
+        node and (node.within(wanted.key) or (wanted.within(node.key) and node.parent))
+        for node in nodes.values()
+    )

@@ -1,0 +1,152 @@
+"""Principal components of pure profiles, with other samples placed among them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..model import Array, InputError, Modality, OverlapError, Panel, Reference, Samples
+from ..model.labels import immune_types, type_labels
+from ..model.messages import count, listing
+from ..model.tree import TREE
+
+_COMPONENTS = 3
+_FEWEST_SHARED = 20
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Components:
+    """A PCA.
+
+    Attributes:
+        points: one row per profile, with ``PC1``…, ``cell_type`` and ``source``. Among solid
+            tissues the immune types are pooled, and ``subtype`` keeps their own labels.
+        explained: the share of variance on each component.
+        projected: samples × components, if samples were given.
+        centroids_only: the points are a panel's type averages, so they show no spread.
+    """
+
+    points: pd.DataFrame
+    explained: pd.Series
+    features: int
+    projected: pd.DataFrame | None
+    centroids_only: bool
+    simulated: bool
+    panel: Panel | None
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The profiles, then any projected samples."""
+        samples = [] if self.projected is None else [self.projected.assign(source="projected sample")]
+        return pd.concat([self.points, *samples]).rename_axis("profile")
+
+
+def pca(
+    source: Reference | Panel, *, immune: bool = False, samples: Samples | None = None, features: int = 2000
+) -> Components:
+    """The first three components of a reference's profiles, or of a panel's centroids.
+
+    Args:
+        immune: use the immune types alone, so that their smaller differences show.
+        samples: placed on the same axes by least squares on the features that each has. The axes are
+            then found on the features that both sides hold.
+        features: how many of the most variable features to use. Expression is taken as log₂(x + 1).
+    """
+    panel = source if isinstance(source, Panel) else None
+    if isinstance(source, Panel):
+        if source.kind == "model":
+            raise InputError(f"{source.name} is a model, not a set of profiles, so it has no PCA.")
+        values = (source.second.panel if immune and source.second else source).centroids
+        sheet = pd.DataFrame({"cell_type": values.columns, "source": "centroid"}, index=values.columns)
+    else:
+        values, sheet = source.values, source.sheet[["cell_type", "source"]]
+    if immune:
+        sheet = sheet[sheet["cell_type"].isin(immune_types(sheet["cell_type"].unique(), panel))]
+    elif panel is None:
+        sheet = sheet.assign(subtype=sheet["cell_type"], cell_type=_main_classes(sheet["cell_type"]))
+    if len(sheet) < 3:
+        kind = "immune profile" if immune else "profile"
+        raise InputError(f"A PCA needs at least 3 points, and {source.name} has {count(len(sheet), kind)}.")
+    if samples is not None:
+        values = values.loc[_shared(values.index, samples, source)]
+
+    chosen = _most_variable(values, sheet.index, source.modality, features)
+    centre = chosen.mean(axis=1).to_numpy()
+    centred = np.nan_to_num(chosen.to_numpy().T - centre)
+    left, strengths, axes = np.linalg.svd(centred, full_matrices=False)
+    kept = min(_COMPONENTS, len(sheet) - 1, len(chosen))
+    # A component's sign is arbitrary: fix it, so that the picture is the same on every machine.
+    signs = np.sign(left[np.abs(left).argmax(axis=0), np.arange(left.shape[1])])
+    axes, names = (axes * signs[:, None])[:kept], [f"PC{number + 1}" for number in range(kept)]
+    projected = None
+    if samples is not None:
+        from ..kernels.least_squares import least_squares
+
+        y = _additive(samples.values.loc[chosen.index].to_numpy(float), source.modality).T - centre
+        projected = pd.DataFrame(least_squares(axes.T, y, constraint="free"), samples.sheet.index, names)
+    simulated = source.provenance.simulated if isinstance(source, Panel) else source.simulated
+    return Components(
+        points=pd.DataFrame(centred @ axes.T, sheet.index, names).join(sheet).rename_axis("profile"),
+        explained=pd.Series(strengths[:kept] ** 2 / (strengths**2).sum(), names),
+        features=len(chosen),
+        projected=projected,
+        centroids_only=panel is not None,
+        simulated=simulated,
+        panel=panel,
+    )
+
+
+def describe(components: Components) -> str:
+    """What the picture shows, in a sentence or two."""
+    explained = f"The first two components hold {components.explained.iloc[:2].sum():.0%} of the variance."
+    if components.centroids_only:
+        return f"Each point is one type's average, so this shows distances, not spread. {explained}"
+    from scipy.spatial import KDTree
+
+    where, types = components.points[components.explained.index].to_numpy(), components.points["cell_type"]
+    alike = types == types.to_numpy()[KDTree(where).query(where, k=2)[1][:, 1]]
+    by_type = alike.groupby(types).mean()[types.value_counts() > 1]
+    labels = type_labels(types.unique())
+    if mixed := [labels[name] for name in by_type.index[by_type < 0.8]]:
+        return f"{explained} These types overlap with others on the first three: {listing(mixed, 8)}."
+    return f"{explained} Each type forms a cluster of its own on the first three."
+
+
+def _main_classes(types: pd.Series) -> pd.Series:
+    """Pool the immune types, unless there is nothing else."""
+    immune = types.isin(immune_types(types.unique()))
+    return types if types[~immune].nunique() < 2 else types.mask(immune, TREE["immune"].label)
+
+
+def _shared(features: pd.Index, samples: Samples, source: Reference | Panel) -> pd.Index:
+    shared = features[samples.values.index.get_indexer(features) >= 0]
+    if len(shared) < min(_FEWEST_SHARED, len(features)) or samples.modality != source.modality:
+        raise OverlapError(
+            f"{samples.name} cannot be placed here: it shares {count(len(shared), 'feature')} with "
+            f"{source.name}. Its features are like {listing(samples.values.index[:3])}; "
+            f"those here are like {listing(features[:3])}."
+        )
+    return shared
+
+
+def _additive(values: Array, modality: Modality) -> Array:
+    return np.log2(np.maximum(values, 0) + 1) if modality == "rna" else values
+
+
+def _most_variable(values: pd.DataFrame, profiles: pd.Index, modality: Modality, number: int) -> pd.DataFrame:
+    """Features measured in nine profiles of ten, scanned in blocks so that a whole array is never copied."""
+
+    def block(rows: slice | Array) -> pd.DataFrame:
+        part = values.iloc[rows][profiles]
+        return pd.DataFrame(_additive(part.to_numpy(float), modality), part.index, profiles)
+
+    def variances(part: pd.DataFrame) -> Array:
+        return part.var(axis=1).where(part.notna().mean(axis=1) >= 0.9, 0).to_numpy()
+
+    spread = np.concatenate(
+        [variances(block(slice(row, row + 20_000))) for row in range(0, len(values), 20_000)]
+    )
+    top = np.argsort(-spread, kind="stable")[: max(number, 2)]
+    if (spread[top] > 0).sum() < 2:
+        raise InputError("These profiles do not differ from one another, so there is no PCA to show.")
+    return block(np.sort(top[spread[top] > 0]))

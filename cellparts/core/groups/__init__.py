@@ -1,0 +1,1 @@
+"""Whether composition differs between groups of patients, or goes with survival."""

@@ -1,0 +1,222 @@
+"""Do the groups differ in composition?"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ..io.fractions import FractionSource, read_fractions
+from ..io.sheets import SheetSource
+from ..model import Array, InputError
+from ..stats import effects
+from ..stats.design import with_intercept
+from ..stats.linear import check_design
+from ..stats.multiple import LEVEL, benjamini_hochberg
+from . import sentences as group_words
+from .comparison import Comparison, Filter, filtered, plan_comparison
+from .outcomes import Outcomes, outcomes
+
+_ORDERINGS_FOR_RANKS = 200
+"""With fewer possible orderings, a rank test cannot reach p = 0.01 however large the effect."""
+_MOST_LINES = 12
+_FLAT = 1e-12
+_RANK_SUM, _SIGNED_RANK = "Mann–Whitney", "Wilcoxon signed-rank"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GroupTests:
+    """What ``compare_groups`` found. Printing it gives the finding and the table.
+
+    Attributes:
+        sentence: the finding.
+        details: with several groups, a sentence for each against the reference.
+        table: a row per group and cell type. ``effect`` is the group less the reference, with its 95%
+            interval in ``low`` and ``high``; ``q`` corrects for all the rows; ``n`` counts patients.
+        overall: with several groups, whether any of them differ, by cell type.
+        notes: the samples left out, and how repeated patients were handled.
+    """
+
+    sentence: str
+    details: tuple[str, ...]
+    table: pd.DataFrame
+    overall: pd.DataFrame | None
+    notes: tuple[str, ...]
+    comparison: Comparison
+    outcomes: Outcomes
+
+    @property
+    def left_out(self) -> pd.Series:
+        """The reason why each unused sample was left out."""
+        return pd.Series(self.comparison.left_out, name="reason", dtype=str).rename_axis("sample")
+
+    @property
+    def lines(self) -> list[str]:
+        """The sentences under the finding: one for each group or, with two groups, for each cell type."""
+        rows = self.table if len(self.table) <= _MOST_LINES else self.table[self.table["q"] < LEVEL]
+        strongest = rows.sort_values("p")[:_MOST_LINES].iterrows()
+        by_type = (group_words.by_type(row, self.comparison, self.outcomes) for _, row in strongest)
+        return list(self.details or by_type)
+
+    @property
+    def explanation(self) -> str:
+        """How the tests were made and how to read them, for someone without statistics."""
+        return (
+            f"Test: {'; '.join(self.table['test'].unique())}. {self.comparison.direction} q is the p-value "
+            "corrected for testing many things at once; under 0.05 counts as a finding. No clear difference "
+            "does not prove that there is none: the interval shows what remains possible."
+        )
+
+    def __repr__(self) -> str:
+        return "\n".join([self.sentence, *self.details, *self.notes, self.table.to_string(index=False)])
+
+
+def compare_groups(
+    fractions: FractionSource,
+    by: str,
+    *,
+    sheet: SheetSource | None = None,
+    group: str | None = None,
+    reference: str | None = None,
+    covariates: str | Sequence[str] = (),
+    patient: str | bool = True,
+    only: Filter | None = None,
+    view: str | None = None,
+    log_ratio: bool = False,
+    keep_unreliable: bool = False,
+) -> GroupTests:
+    """Test each cell type's share against a sample sheet column: groups, or a quantity such as age.
+
+    Tests are on ranks, as shares are skewed and often zero. With covariates, or with too few samples
+    for ranks to show anything, they come from a linear model.
+
+    Args:
+        fractions: a Result, or a samples × cell types table or file.
+        sheet: needed unless ``fractions`` carries one.
+        group: compare this group alone with the reference. By default, every group.
+        reference: by default, the group that reads most like a control.
+        patient: the column that says which samples share a patient. True finds it; False ignores it.
+        only: keep the samples with these values, such as ``{"site": "ovary"}``.
+        view: "main", "immune" or "all". By default, main types for a solid tissue and all for blood.
+        log_ratio: test centred log-ratios, which one type's rise does not force down in all others.
+
+    >>> cellparts.compare_groups(result, "group", group="HGSOC").sentence  # doctest: +SKIP
+    """
+    shares = outcomes(
+        read_fractions(fractions, sheet=sheet), view, log_ratio=log_ratio, keep_unreliable=keep_unreliable
+    )
+    plan = partial(
+        plan_comparison,
+        filtered(shares.sheet, only),
+        by,
+        covariates=covariates,
+        patient=patient,
+        left_out=shares.unusable,
+    )
+    whole = plan(group=group, reference=reference)
+    overall, skipped = None, []
+    if len(whole.groups) > 2:
+        overall, tables = _overall(shares.values, whole), []
+        for other in whole.groups[1:]:
+            try:
+                tables.append(_effects(shares.values, plan(group=other, reference=whole.groups[0])))
+            except InputError as error:
+                skipped.append(f"{whole.named(other)} was not compared with the reference. {error}")
+        if not tables:
+            raise InputError(skipped[0])
+        table = pd.concat(tables, ignore_index=True)
+    else:
+        table = _effects(shares.values, whole)
+    table.insert(table.columns.get_loc("p") + 1, "q", benjamini_hochberg(table["p"].to_numpy()))
+    return GroupTests(
+        sentence="Simulated data. " * shares.simulated + group_words.finding(table, overall, whole, shares),
+        details=() if overall is None else group_words.by_group(table, whole, shares),
+        table=table,
+        overall=overall,
+        notes=(*whole.notes, *skipped),
+        comparison=whole,
+        outcomes=shares,
+    )
+
+
+def _effects(values: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
+    """Each cell type between two groups, or along a quantity."""
+    units, exposure = comparison.collapse(values), comparison.exposure.iloc[:, 0]
+    name, test = _choose_test(comparison)
+    rows = []
+    for _, own in units.items():
+        found, label = test(own.to_numpy()) if np.ptp(own) > _FLAT else effects.Effect(), name
+        if found.effect == 0 and name in (_RANK_SUM, _SIGNED_RANK):
+            # Among many zeros the typical shift is 0, with an interval that is falsely narrow.
+            found = effects.coefficient(own.to_numpy(), _design(comparison), 1)._replace(p=found.p)
+            label = f"{name}, with the difference of means"
+        rows.append({**found._asdict(), "test": label})
+    table = pd.DataFrame({"cell_type": units.columns})
+    if comparison.groups:
+        table = table.assign(
+            group=comparison.groups[1],
+            reference=comparison.groups[0],
+            n=int(exposure.sum()),
+            n_reference=int((1 - exposure).sum()),
+            median=units[exposure == 1].median().to_numpy(),
+            median_reference=units[exposure == 0].median().to_numpy(),
+        )
+    else:
+        table = table.assign(variable=comparison.column, n=comparison.patients.nunique())
+    return table.join(pd.DataFrame(rows))
+
+
+def _choose_test(comparison: Comparison) -> tuple[str, Callable[[Array], effects.Effect]]:
+    exposure = comparison.exposure.iloc[:, 0].to_numpy()
+    size, member = len(exposure), exposure == 1
+    if comparison.covariate_terms.empty:
+        if not comparison.groups:
+            if not comparison.paired and math.factorial(min(size, 10)) >= _ORDERINGS_FOR_RANKS:
+                return group_words.SPEARMAN, lambda values: effects.rank_correlation(values, exposure)
+        elif not comparison.paired:
+            if math.comb(size, int(member.sum())) >= _ORDERINGS_FOR_RANKS:
+                return _RANK_SUM, lambda values: effects.rank_sum(values[member], values[~member])
+        elif 2 ** (size // 2) >= _ORDERINGS_FOR_RANKS:
+            patients = pd.factorize(comparison.patients[comparison.exposure.index])[0]
+            signs = np.where(member, 1, -1)
+            return _SIGNED_RANK, lambda values: effects.signed_rank(
+                np.bincount(patients, signs * values).astype(float)
+            )
+    design = _design(comparison)
+    check_design(design)
+    return _model_name(comparison), partial(effects.coefficient, design=design, term=1)
+
+
+def _overall(values: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
+    """Whether any of several groups differ, by cell type."""
+    from scipy.stats import kruskal
+
+    units = comparison.collapse(values)
+    groups = comparison.values[units.index]
+    on_ranks = (
+        not comparison.paired
+        and comparison.covariate_terms.empty
+        and len(units) >= 5 * len(comparison.groups)
+    )
+
+    def test(own: pd.Series) -> float:
+        if on_ranks:
+            return kruskal(*(part for _, part in own.groupby(groups))).pvalue
+        design = _design(comparison)
+        return effects.nested_f(
+            own.to_numpy(), design, with_intercept(comparison.covariate_terms, comparison.patient_terms)
+        )
+
+    p = np.array([test(own) if np.ptp(own) > _FLAT else np.nan for _, own in units.items()])
+    name = "Kruskal–Wallis" if on_ranks else f"F test, {_model_name(comparison)}"
+    return pd.DataFrame({"cell_type": units.columns, "p": p, "q": benjamini_hochberg(p), "test": name})
+
+
+def _design(comparison: Comparison) -> pd.DataFrame:
+    return with_intercept(comparison.exposure, comparison.covariate_terms, comparison.patient_terms)
+
+
+def _model_name(comparison: Comparison) -> str:
+    return "linear model" + " within patients" * comparison.paired

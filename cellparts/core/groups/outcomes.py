@@ -1,0 +1,69 @@
+"""Fractions as the outcomes of a test: in one view, as they are or as log-ratios."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ..explore.composition import SMALLEST_IMMUNE_TOTAL, view
+from ..io.fractions import Fractions
+from ..model import InputError
+
+SMALLEST_SHARE = 0.001
+"""A smaller share is raised to this before its logarithm is taken."""
+
+Scale = Literal["share", "log-ratio", "score"]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Outcomes:
+    """Samples × cell types under readable labels, and the reason why each unusable sample is so."""
+
+    values: pd.DataFrame
+    sheet: pd.DataFrame
+    scale: Scale
+    measure: str
+    view: str
+    colours: dict[str, str]
+    unusable: dict[str, str]
+    simulated: bool
+    notes: tuple[str, ...]
+
+    def amount(self, value: float, *, change: bool = False) -> str:
+        """A value as a sentence gives it: "12.5%", or "+3.1" percentage points."""
+        sign = "+" if change else ""
+        if self.scale != "share":
+            return f"{value:{sign}.3g}".replace("-", "−")
+        digits = ".2g" if 0 < abs(value) < 0.001 else ".1f"
+        return f"{100 * value:{sign}{digits}}{'' if change else '%'}".replace("-", "−")
+
+
+def outcomes(
+    fractions: Fractions, name: str | None, *, log_ratio: bool = False, keep_unreliable: bool = False
+) -> Outcomes:
+    """One view of the fractions. A log-ratio is centred: the log of a share less the sample's mean log."""
+    if fractions.scores and (log_ratio or name not in (None, "all")):
+        raise InputError(
+            "These are scores, not shares of a whole: they cannot be added up or put as log-ratios."
+        )
+    shown = view(fractions.result or fractions.values, "all" if fractions.scores else name)
+    values, measure = shown.shares, "Score" if fractions.scores else shown.measure
+    small = f"under {SMALLEST_IMMUNE_TOTAL:.0%} immune, too little to split"
+    unusable = dict.fromkeys(values.index[shown.too_small], small) | fractions.unusable(keep_unreliable)
+    if log_ratio:
+        logs = np.log(values.loc[:, (values > 0).any()].clip(lower=SMALLEST_SHARE))
+        if logs.shape[1] < 2:
+            raise InputError("A log-ratio needs at least two cell types.")
+        values, measure = logs.sub(logs.mean(axis=1), axis=0).round(12), "Centred log-ratio"
+    return Outcomes(
+        values=values,
+        sheet=fractions.sheet,
+        scale="score" if fractions.scores else "log-ratio" if log_ratio else "share",
+        measure=measure,
+        view=shown.name,
+        colours=shown.colours,
+        unusable=unusable,
+        simulated=fractions.simulated,
+        notes=fractions.notes,
+    )

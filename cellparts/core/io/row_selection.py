@@ -1,0 +1,87 @@
+"""Streaming a table: holding the rows that are wanted, and an even survey of all."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..model import Array
+from ..model.number_text import flags, strings
+from ..prepare.probes import bare_probes
+from ..prepare.stack import Stack
+from . import limits
+from .raw_table import Block
+
+SURVEY_ROWS = 4096
+
+
+def survey_step(rows: int, columns: int, most_rows: int = SURVEY_ROWS) -> int:
+    """Every how many rows to survey. It is a power of two, so it can grow as more rows arrive."""
+    most = most_rows // min(max(columns // 64, 1), 32)  # fewer of a wide table, whose rows say more
+    return 1 << (max(rows - 1, 0) // most).bit_length()
+
+
+def among(ids: pa.Array, wanted: pa.Array | None) -> np.ndarray:
+    """Which identifiers are wanted, as they stand or as bare probes. None wants all."""
+    if wanted is None:
+        return np.ones(len(ids), bool)
+    return flags(pc.is_in(bare_probes(ids), wanted))
+
+
+class Sieve:
+    """Collects one table. The survey depends only on the table, so neither does what is decided from it."""
+
+    def __init__(
+        self,
+        name: str,
+        columns: int,
+        wanted: pa.Array | None,
+        convert: Callable[[Array], Array],
+        most_surveyed: int,
+    ) -> None:
+        self.name, self.columns, self.wanted, self.convert = name, columns, wanted, convert
+        self.most_surveyed, self.rows, self.done = most_surveyed, 0, 0.0
+        self.first_ids: list[str] = []
+        self._picked = 0
+        self._ids, self._stack = [strings([])], Stack(convert(np.empty((0, columns))).shape[1])
+        self._survey = [Block(np.empty(0, int), strings([]), np.empty((0, columns)), [])]
+
+    def pick(self, ids: pa.Array) -> np.ndarray:
+        """The rows to parse: the wanted, the surveyed, and the last, which shows a file cut short."""
+        picked = among(ids, self.wanted).copy()
+        before, self.rows = self.rows, self.rows + len(ids)
+        self.first_ids += ids[: 5 - len(self.first_ids)].to_pylist()
+        self._picked += int(picked.sum())
+        # A tenth over the limit is allowed in a forecast, which rests on the share of bytes read.
+        forecast = self._picked / self.done / 1.1 if self.wanted is None and self.done else 0
+        limits.within_memory(self.name, max(self._picked, forecast) * self._stack.rows.shape[1])
+        picked[-before % self._step :: self._step] = picked[-1:] = True
+        return picked
+
+    def add(self, block: Block) -> None:
+        """Take in parsed rows."""
+        self._survey.append(_rows(block, block.positions % self._step == 0))
+        kept = among(block.ids, self.wanted)
+        block = block if kept.all() else _rows(block, kept)
+        self._ids.append(block.ids)
+        self._stack.add(self.convert(block.numbers))
+
+    def kept(self) -> tuple[pa.Array, Array]:
+        """The wanted rows' identifiers and converted values."""
+        return pa.concat_arrays(self._ids), self._stack.rows
+
+    def survey(self) -> tuple[pa.Array, Array]:
+        """Evenly spaced rows, unconverted."""
+        blocks = [_rows(block, block.positions % self._step == 0) for block in self._survey]
+        return pa.concat_arrays([block.ids for block in blocks]), np.concatenate(
+            [block.numbers for block in blocks]
+        )
+
+    @property
+    def _step(self) -> int:
+        return survey_step(self.rows, self.columns, self.most_surveyed)
+
+
+def _rows(block: Block, chosen: np.ndarray) -> Block:
+    return Block(block.positions[chosen], block.ids.filter(chosen), block.numbers[chosen], [])

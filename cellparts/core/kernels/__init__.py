@@ -1,0 +1,1 @@
+"""Array-only numerics that several methods share."""

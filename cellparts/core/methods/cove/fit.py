@@ -1,0 +1,78 @@
+"""COVE on a block of samples: each one's features, the two steps, and the raw figures that they give."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...model import Array
+from .gls import generalised_fit
+from .model import Model
+from .tumour import tumour_fit
+
+BLOCK = 16
+_FEWEST_FOR_TUMOUR = 50
+
+
+class Figures(NamedTuple):
+    """The columns of ``fit_block``.
+
+    Attributes:
+        shares: samples × cell types.
+        errors: their standard errors times the root of ``features``: what one feature alone would leave.
+        features: how many the sample was fitted on. This and the rest are samples × 1.
+        inward, outward: the size of the standardised residuals on the side to which foreign cells would
+            push a feature, and on the other side.
+        misfit: the size of the standardised residuals; for expression, of the excesses.
+    """
+
+    shares: Array
+    errors: Array
+    features: Array
+    inward: Array
+    outward: Array
+    misfit: Array
+
+    def uncertainty(self, usual_errors: Array, spill: Array, *, absent: bool = False) -> Array:
+        """What a share's error is proportional to: less than the model's own figure, and more as it grows.
+
+        Args:
+            spill: types × types, how the logarithm of a column's error follows the root of a row's share.
+            absent: as it would be if each type in turn were not there.
+        """
+        roots, own = np.sqrt(self.shares), self.shares * (not absent)
+        by_others = np.exp(roots @ spill + (np.sqrt(own) - roots) * spill.diagonal())
+        return usual_errors**0.3 * self.errors**0.7 * (own * len(spill) + 0.3) ** 0.2 * by_others + 1e-9
+
+    def foreign(self, usual_outward: float, expected: Array) -> Array:
+        """Evidence of cells that the panel lacks. Noise raises both sides, and cancels; they raise one.
+
+        Args:
+            expected: types × rules. By each, the logarithm of its usual bound is linear in the shares.
+                The strictest counts.
+        """
+        lopsided = self.inward / (self.outward * (self.outward / usual_outward).clip(1)).clip(1e-9)
+        return self.misfit * lopsided / np.exp(self.shares @ expected).min(axis=1, keepdims=True)
+
+    @classmethod
+    def of(cls, rows: Array) -> "Figures":
+        """Split what ``fit_block`` returned."""
+        return cls(*np.hsplit(rows[:, :-4], 2), *np.hsplit(rows[:, -4:], 4))
+
+
+def fit_block(model: Model, y: Array) -> Array:
+    """Fit samples × the model's features, each on the first ``budget`` of those that it has."""
+    types = len(model.mean)
+    if not len(y):
+        return np.empty((0, 2 * types + 4))
+    features = np.argsort(np.isnan(y), axis=1, kind="stable")[:, : model.budget]
+    model, y = model.at(features), np.take_along_axis(y, features, axis=1)
+    present, y = 1.0 - np.isnan(y), np.nan_to_num(y)
+    used = present.sum(axis=1, keepdims=True)
+    amounts, covariance, residuals = generalised_fit(model, y, present)
+    if model.tumour is not None:
+        amounts = np.where(used >= _FEWEST_FOR_TUMOUR, tumour_fit(model, y, present, amounts), amounts)
+    total = amounts.sum(axis=1, keepdims=True)
+    shares = amounts / total
+    slopes = (np.eye(types) - shares[:, :, None]) / total[:, :, None]
+    errors = np.sqrt(np.vecdot(slopes @ covariance, slopes).clip(0) * used)
+    return np.where(total > 1e-6, np.hstack([shares, errors, used, residuals]), np.nan)

@@ -1,0 +1,1 @@
+"""Building COVE's panels from individual profiles or single cells."""

@@ -1,0 +1,1 @@
+"""Learning DTD's weights from mixtures of known composition."""

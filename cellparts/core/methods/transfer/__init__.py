@@ -1,0 +1,124 @@
+"""Running a model that ``train_transfer`` made."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ...kernels.least_squares import Design
+from ...model import Array, Fit, Method, Problem
+from ...model.messages import listing
+from ...parallel import by_blocks
+from .._cohort import shares
+
+_WEAK_AGREEMENT, _GOOD_AGREEMENT = 0.5, 0.8
+_UNLIKE, _ALIEN = 1.4, 2.5  # times the distance that the training samples stay under
+_MUCH_MISSING = 0.25
+_BEYOND_RANGE = 0.15
+
+
+def resemble(components: Array, z: Array, sd: Array) -> tuple[Array, Array]:
+    """The nearest blend of the training samples' components to each row of ``z``, and its distance.
+
+    ``z`` is samples × standardised features, with NaN where missing. Features with a small ``sd``
+    count less in the distance, since a harmless change of batch moves them by many times that.
+    """
+    gram, moment = Design(components).normal_equations(z)
+    scores = np.linalg.solve(gram + 0.5 * np.eye(components.shape[1]), moment[:, :, None])[:, :, 0]
+    nearest = scores @ components.T
+    weight = np.minimum(sd, np.quantile(sd, 0.75)) ** 2
+    present = np.maximum(~np.isnan(z) @ weight, weight.min())
+    return nearest, np.sqrt(np.nan_to_num(z - nearest) ** 2 @ weight / present)
+
+
+def cautions(accuracy: pd.DataFrame, agreement: float) -> list[str]:
+    """What anyone who uses a model with these out-of-sample figures should know."""
+    notes = []
+    if agreement < _GOOD_AGREEMENT:
+        notes.append(
+            f"The model is rough (agreement {agreement:.2f}), and pulls shares towards the training mean. "
+            "Some of its pairs may be wrong, or too few."
+        )
+    if len(weak := accuracy.index[~(accuracy["r"] >= _WEAK_AGREEMENT)]):
+        notes.append(f"The model did not learn {listing(weak, 12)} (r under {_WEAK_AGREEMENT}): ignore them.")
+    return notes
+
+
+def solve(problem: Problem) -> Fit:
+    """Each type is the weighted mean of the learners' clipped outputs.
+
+    A linear model needs all its features, so a missing one is predicted from those that the sample
+    has. The share of the model's weight that this concerns is reported.
+    """
+    tables, settings = problem.panel.tables, problem.panel.provenance.settings
+    features, types = tables["features"], problem.panel.centroids.columns
+    held = features.index.get_indexer(problem.panel.centroids.index)
+    parts = {
+        name: tables[name].to_numpy(float) for name in ("components", "coefficients", "intercepts", "weights")
+    }
+    kernel = partial(_predict, held, features[["mean", "sd", "importance"]].to_numpy(float), **parts)
+    fitted = by_blocks(kernel, problem.y, problem.progress)
+    fractions, distance, missing = fitted[:, :-2], fitted[:, -2] / settings["distance"], fitted[:, -1]
+
+    known = tables["accuracy"].loc[types]
+    beyond = np.maximum(fractions - known["highest"].to_numpy(), known["lowest"].to_numpy() - fractions)
+    doubts: dict[int, list[str]] = {}
+    for row in np.flatnonzero(distance > _UNLIKE):
+        doubts.setdefault(int(row), []).append(
+            f"It is unlike the model's training samples ({distance[row]:.1f} times their distance)."
+        )
+    for row in np.flatnonzero((beyond > _BEYOND_RANGE).any(axis=1)):
+        far = listing(types[beyond[row] > _BEYOND_RANGE])
+        doubts.setdefault(int(row), []).append(f"The model never saw such a share of {far}.")
+    for row in np.flatnonzero(missing > _MUCH_MISSING):
+        doubts.setdefault(int(row), []).append(
+            f"{missing[row]:.0%} of the model's weight is on features that it lacks, and that were predicted."
+        )
+    notes = cautions(known, settings["agreement"])
+    if missing.any():
+        notes.append(
+            f"Missing features, with up to {missing.max():.1%} of the model's weight in a sample, were "
+            "predicted from that sample's other features."
+        )
+    if (alien := distance > _ALIEN).any():
+        names = listing(problem.samples.values.columns[alien])
+        notes.append(f"No figures for {names}: nothing like them was among the model's training samples.")
+    return Fit(
+        fractions=np.where(alien[:, None], np.nan, fractions),
+        statistics={"distance": distance, "predicted_weight": missing},
+        doubts={row: " ".join(reasons) for row, reasons in doubts.items()},
+        notes=tuple(notes),
+        unit=settings["unit"],
+    )
+
+
+def _predict(
+    held: np.ndarray,
+    features: Array,
+    y: Array,
+    *,
+    components: Array,
+    coefficients: Array,
+    intercepts: Array,
+    weights: Array,
+) -> Array:
+    """Columns: the shares, the distance from the training samples, and the weight that was missing."""
+    mean, sd, importance = features.T
+    z = np.full((len(y), len(mean)), np.nan)
+    z[:, held] = (y - mean[held]) / sd[held]
+    nearest, distance = resemble(components, z, sd)
+    missing = np.isnan(z)
+    outputs = (np.where(missing, nearest, z) @ coefficients).reshape(len(y), *intercepts.shape) + intercepts
+    return np.column_stack([shares((outputs.clip(0) * weights).sum(axis=1)), distance, missing @ importance])
+
+
+METHOD = Method(
+    name="transfer",
+    title="Transfer (epDeconv)",
+    summary="An ensemble of lasso learners, trained on samples whose composition was known from RNA.",
+    citation="Liu 2022",
+    solve=solve,
+    modalities=("methylation", "other"),
+    needs=("features", "components", "coefficients", "intercepts", "weights", "accuracy"),
+    panel_kind="model",
+)

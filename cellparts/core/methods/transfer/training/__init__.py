@@ -1,0 +1,1 @@
+"""Training a transfer model on samples that have both RNA and methylation."""

@@ -1,0 +1,1 @@
+"""Estimates against a truth, or against each other."""

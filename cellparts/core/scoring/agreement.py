@@ -1,0 +1,183 @@
+"""Do several protocols agree on one cohort?"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..explore.composition import view
+from ..methods import get_method
+from ..model import InputError, Panel, Progress, Result, Samples, portion, silent
+from ..model.labels import EPITHELIUM_OR_TUMOUR, in_sentence, places
+from ..model.messages import count, listing
+from ..model.tree import TREE, CellType
+from ..pipeline import deconvolve, suitable
+from ..stats.metrics import pearson
+
+_TUMOUR = TREE["tumour"].label
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Agreement:
+    """Protocols side by side, on the samples that all of them find reliable.
+
+    Attributes:
+        shares: (protocol, sample) × cell types, summed to a level that all protocols share.
+            NaN where a protocol does not measure the type.
+        protocols: each one's ``panel`` and ``method``.
+        by_type: over all pairs of protocols, the mean ``correlation`` and mean absolute ``difference``.
+        tumour_source: for each pair with and without a tumour column, the mean ``tumour`` share, and
+            how much more of each main type the other protocol reports in its place.
+    """
+
+    shares: pd.DataFrame
+    protocols: pd.DataFrame
+    by_type: pd.DataFrame
+    tumour_source: pd.DataFrame
+    findings: tuple[str, ...]
+    simulated: bool
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """Mean composition by protocol."""
+        return self.shares.groupby("protocol", sort=False).mean()
+
+    @property
+    def points(self) -> pd.DataFrame:
+        """``shares`` as results are clustered: one epithelium column, and 0 for a type that is lacking."""
+        merged = self.shares.rename(columns={EPITHELIUM_OR_TUMOUR: TREE["epithelium"].label})
+        return merged.T.groupby(level=0).sum().T
+
+    def describe_clusters(self) -> str:
+        """Whether results lie closest to those of the same patient, or of the same protocol."""
+        from scipy.spatial import KDTree
+
+        points = self.points
+        nearest = KDTree(points).query(points, k=2)[1]
+        other = np.where(nearest[:, 0] == np.arange(len(points)), nearest[:, 1], nearest[:, 0])
+        protocol, patient = (float(np.mean(codes == codes[other])) for codes in points.index.codes)
+        return (
+            f"Results cluster mainly by {'patient' if patient >= protocol else 'protocol'}: the closest "
+            f"other result is the same patient's for {patient:.0%} of them, and the same protocol's for "
+            f"{protocol:.0%}."
+        )
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.findings, str(self.by_type.round(3))])
+
+
+Run = tuple[Panel, str, dict[str, Any]]
+"""A protocol: its panel, method and options."""
+
+
+def pairings(panels: Iterable[Panel], names: Sequence[str]) -> dict[str, Run]:
+    """Each panel with each named method that can run on it, or with its own default if none can."""
+    chosen = [get_method(name) for name in names]
+    return {
+        f"{panel.name} + {method.name}": (panel, method.name, {})
+        for panel in panels
+        for method in [it for it in chosen if not it.obstacle(panel)] or [suitable(None, panel)]
+    }
+
+
+def run_all(samples: Samples, runs: Mapping[str, Run], progress: Progress = silent) -> dict[str, Result]:
+    """One result per protocol. Permutation p-values play no part in a comparison, so they are skipped."""
+    results = {}
+    for done, (name, (panel, method, options)) in enumerate(runs.items()):
+        settings = {"permutations": 0, **options} if method == "cibersort" else options
+        step = portion(progress, done / len(runs), (done + 1) / len(runs))
+        results[name] = deconvolve(samples, panel, method, options=settings, progress=step)
+    return results
+
+
+def compare(results: Mapping[str, Result]) -> Agreement:
+    """Compare results for the same samples, given by protocol name."""
+    if len(results) < 2:
+        raise InputError("Choose at least two protocols to compare.")
+    if scores := [name for name, result in results.items() if result.unit == "scores"]:
+        raise InputError(f"{listing(scores)} gives scores, which cannot be set beside shares. Leave it out.")
+    reliable = pd.DataFrame({name: ~result.unreliable for name, result in results.items()}).eq(True)
+    samples = reliable.index[reliable.all(axis=1)]
+    if samples.empty:
+        raise InputError(f"No sample is reliable under every protocol. Leave out {reliable.sum().idxmin()}.")
+    used = {name: result.take(samples) for name, result in results.items()}
+    levels = {node for result in used.values() for node in places(result.fractions, result.panel).values()}
+    shares = pd.concat(
+        {name: _at(levels, result) for name, result in used.items()}, names=["protocol", "sample"]
+    )
+    shares = shares[list(places(shares.columns))]
+    by_type = _by_type(shares)
+    tumour_source = _tumour_source(used)
+
+    findings = []
+    if len(by_type):
+        points = 100 * by_type["difference"]
+        worst = points.idxmax()
+        findings.append(
+            f"Any two protocols differ by {points.mean():.1f} percentage points "
+            f"on average, and most for {in_sentence(worst)} ({points[worst]:.1f} points)."
+        )
+    if len(tumour_source) and (moved := tumour_source.mean())["tumour"] >= 0.01:
+        target = moved.drop("tumour").idxmax()
+        findings.append(
+            f"Without a tumour column, the {moved['tumour']:.0%} of tumour is booked mostly as "
+            f"{in_sentence(target)} ({100 * moved[target]:+.0f} points)."
+        )
+    if left := len(reliable) - len(samples):
+        findings.append(f"Left out: {count(left, 'sample')} that some protocol finds unreliable.")
+    if len({result.unit for result in used.values()}) > 1:
+        findings.append("Some of these are shares of cells and some of mRNA, which differ by cell size.")
+    return Agreement(
+        shares=shares,
+        protocols=pd.DataFrame(
+            [(result.panel.name, result.method) for result in used.values()], list(used), ["panel", "method"]
+        ),
+        by_type=by_type,
+        tumour_source=tumour_source,
+        findings=tuple(findings),
+        simulated=any(result.simulated for result in used.values()),
+    )
+
+
+def _at(levels: set[CellType | None], result: Result) -> pd.DataFrame:
+    """Sum each column into its broadest ancestor that any protocol reports as such."""
+    nodes = places(result.fractions, result.panel)
+    parts: dict[str, list[str]] = {}
+    for column, node in nodes.items():
+        label = column if node is None else next(step for step in node.lineage if step in levels).label
+        hidden = label == TREE["epithelium"].label and TREE["tumour"] not in nodes.values()
+        parts.setdefault(EPITHELIUM_OR_TUMOUR if hidden else label, []).append(column)
+    return pd.DataFrame(
+        {label: result.fractions[part].sum(axis=1, skipna=False) for label, part in parts.items()}
+    )
+
+
+def _by_type(shares: pd.DataFrame) -> pd.DataFrame:
+    rows = {}
+    for name in shares:
+        wide = shares[name].unstack("protocol").dropna(axis=1, how="all")
+        pairs = [
+            (pearson(wide[a], wide[b]), (wide[a] - wide[b]).abs().mean()) for a, b in combinations(wide, 2)
+        ]
+        if pairs:
+            rows[name] = [wide.shape[1], np.nanmean(wide), *pd.DataFrame(pairs).mean()]
+    columns = ["protocols", "mean share", "correlation", "difference"]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("cell type")
+
+
+def _tumour_source(results: Mapping[str, Result]) -> pd.DataFrame:
+    mains = {
+        name: view(result, "main").shares.mean().rename({EPITHELIUM_OR_TUMOUR: TREE["epithelium"].label})
+        for name, result in results.items()
+    }
+    rows = {
+        (aware, blind): {"tumour": means[_TUMOUR], **others.sub(means.drop(_TUMOUR), fill_value=0)}
+        for aware, means in mains.items()
+        for blind, others in mains.items()
+        if _TUMOUR in means and _TUMOUR not in others
+    }
+    pairs = pd.MultiIndex.from_tuples(list(rows), names=["with tumour", "without"])
+    return pd.DataFrame(list(rows.values()), pairs)

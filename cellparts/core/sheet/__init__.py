@@ -1,0 +1,1 @@
+"""The sample sheet: its cells, its match to the samples, and what its columns mean."""

@@ -1,0 +1,1 @@
+"""The tumour's share of a sample, and its own profile."""

@@ -1,0 +1,1 @@
+"""DeMix: tumour share from expression, given normal samples."""

@@ -1,0 +1,200 @@
+"""Tumour samples and normals, read, checked and put on the same genes and depth."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...io.samples import read_samples
+from ...model import InputError, LimitError, OverlapError, Progress, Samples, portion
+from ...model.messages import choose, count, listing
+from ...sheet.columns import column
+
+FEWEST_SAMPLES, FEWEST_GENES, MOST_VALUES = 3, 30, 150_000_000
+
+_UNEVEN_NORMALS, _FAR_LEVEL = 0.03, 3.0
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Cohort:
+    """Genes × samples tables on the same genes.
+
+    Attributes:
+        partners: for each tumour sample that has one, the names of its patient's normals.
+        known: the reference genes' level in pure tumour.
+    """
+
+    tumours: Samples
+    mixed: pd.DataFrame
+    normals: pd.DataFrame
+    partners: dict[str, list[str]]
+    known: pd.Series | None
+    notes: tuple[str, ...]
+
+
+def read_cohort(
+    samples: Any,
+    normals: Any,
+    *,
+    sheet: Any,
+    normal_group: str | None,
+    matched: bool | str,
+    reference_genes: Any,
+    equalise: bool | None,
+    scale: str | None,
+    progress: Progress,
+) -> Cohort:
+    """The arguments are those of ``purity``."""
+    if (normals is None) == (normal_group is None):
+        raise InputError(
+            "Say which samples are normal tissue in one way: as a file of their own, or as a group of "
+            "the sample sheet such as group=normal."
+        )
+    tumours = _expression(samples, sheet, scale, portion(progress, 0, 0.7))
+    if normal_group is None:
+        normals = _expression(
+            normals, sheet if isinstance(matched, str) else None, scale, portion(progress, 0.7, 1)
+        )
+    else:
+        tumours, normals = _divided(tumours, normal_group)
+    _check(tumours, normals)
+    notes = [*tumours.notes, *normals.notes]
+    mixed, normal = _on_shared_genes(tumours, normals, notes)
+    known = None
+    if reference_genes is not None:
+        pure = read_samples(reference_genes, modality="rna", scale=scale)
+        notes += [f"{pure.name}: {note}" for note in pure.notes]
+        known = pure.values.mean(axis=1).reindex(mixed.index).dropna()
+        if known.empty:
+            raise OverlapError(
+                f"None of the reference genes ({listing(pure.values.index, 3)}) is among the samples' "
+                f"genes ({listing(mixed.index, 3)})."
+            )
+    if _depths_differ(mixed, normal) if equalise is None else equalise:
+        total = normal.sum().mean()
+        mixed, normal = mixed * (total / mixed.sum()), normal * (total / normal.sum())
+        if known is not None and len(known) > 0.9 * len(mixed):
+            known *= total / known.sum()
+        notes.append("Scaled every sample to the normals' mean total, to even out sequencing depth.")
+    partners = _partners(tumours, normals, matched) if matched else {}
+    if matched and (alone := [name for name in mixed if name not in partners]):
+        notes.append(f"No matched normal was found for {listing(alone)}; all the normals stand in.")
+    return Cohort(
+        tumours=tumours,
+        mixed=mixed,
+        normals=normal,
+        partners=partners,
+        known=known,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _expression(source: Any, sheet: Any, scale: str | None, progress: Progress) -> Samples:
+    samples = read_samples(source, sheet=sheet, scale=scale, progress=progress)
+    if samples.modality == "methylation":
+        raise InputError(
+            f"{samples.name} holds methylation, and DeMix works on expression. For methylation, "
+            "deconvolve with a panel that has a tumour column."
+        )
+    return (
+        samples
+        if samples.modality == "rna"
+        else read_samples(source, sheet=sheet, scale=scale, modality="rna")
+    )
+
+
+def _divided(cohort: Samples, normal_group: str) -> tuple[Samples, Samples]:
+    name, equals, wanted = normal_group.partition("=")
+    if not equals or cohort.sheet.columns.empty:
+        raise InputError(
+            f"The normal group '{normal_group}' needs a sample sheet and the form COLUMN=VALUE, "
+            "such as group=normal."
+        )
+    groups = column(cohort.sheet, name)
+    present = list(groups.dropna().unique())
+    values = [wanted] if wanted in present else wanted.split(",")
+    normal = groups.isin([choose(value, present, f"value of {groups.name}") for value in values])
+    return cohort.take(groups.index[~normal]), cohort.take(groups.index[normal])
+
+
+def _check(tumours: Samples, normals: Samples) -> None:
+    for part, kind in ((normals, "normal sample"), (tumours, "tumour sample")):
+        if (size := part.values.shape[1]) < FEWEST_SAMPLES:
+            raise InputError(
+                f"{part.name} gives {count(size, kind)}. DeMix learns how each gene varies from the "
+                f"samples themselves, so it needs at least {FEWEST_SAMPLES}, and does better with ten."
+            )
+        if len(empty := part.values.columns[~(part.values > 0).any()]):
+            raise InputError(
+                f"In {part.name}, no gene is expressed in {listing(empty)}. Remove such samples."
+            )
+    if (size := tumours.values.size + normals.values.size) > MOST_VALUES:
+        raise LimitError(f"These samples hold {size:,} values, and the limit is {MOST_VALUES:,}. Use fewer.")
+    units = {tumours.rna_unit, normals.rna_unit} - {None}
+    if len(units) > 1 and min(len(tumours.values), len(normals.values)) >= 8000:
+        raise InputError(
+            f"{tumours.name} reads as {tumours.rna_unit} and {normals.name} as {normals.rna_unit}. "
+            "The difference would be taken for tumour: measure and process both in the same way."
+        )
+
+
+def _on_shared_genes(
+    tumours: Samples, normals: Samples, notes: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    mixed, normal = tumours.values, normals.values
+    shared = mixed.index.intersection(normal.index)
+    if len(shared) < FEWEST_GENES:
+        raise OverlapError(
+            f"{tumours.name} and {normals.name} share {count(len(shared), 'gene')}, and at least "
+            f"{FEWEST_GENES} are needed. The first has {listing(mixed.index, 3)}; the second has "
+            f"{listing(normal.index, 3)}."
+        )
+    if lost := len(mixed) - len(shared):
+        notes.append(f"Left out {count(lost, 'gene')} that the normal samples lack.")
+    mixed, normal = mixed.loc[shared].astype(float), normal.loc[shared].astype(float)
+    whole = mixed.notna().all(axis=1) & normal.notna().all(axis=1)
+    if whole.sum() < FEWEST_GENES:
+        raise InputError(
+            f"Only {count(int(whole.sum()), 'gene')} have a value in every sample, and at least "
+            f"{FEWEST_GENES} are needed. Remove the samples with the most gaps."
+        )
+    if not whole.all():
+        notes.append(f"Left out {count(int((~whole).sum()), 'gene')} with missing values.")
+    return mixed[whole], normal[whole]
+
+
+def _depths_differ(mixed: pd.DataFrame, normals: pd.DataFrame) -> bool:
+    """Whether the normals differ in level by more than chance, or a sample's typical gene is far from theirs.
+
+    Totals alone cannot say: on a subset of genes, a tumour's total need not be the normals'.
+    """
+    totals = np.append(mixed.sum(), normals.sum())
+    seen = (normals > 0).all(axis=1)
+    if np.ptp(totals) < 1e-3 * totals.mean():
+        return False
+    if seen.sum() < FEWEST_GENES:
+        return True
+    logs = np.log(normals[seen].to_numpy())
+    usual = logs.mean(axis=1, keepdims=True)
+    levels = np.median(mixed[seen].to_numpy() / np.exp(usual), axis=0)
+    chance = 3 * (logs - usual).std() / np.sqrt(len(logs))
+    uneven = np.median(logs - usual, axis=0).std(ddof=1) > _UNEVEN_NORMALS + chance
+    return bool(uneven or levels.max() > _FAR_LEVEL or levels.min() < 1 / _FAR_LEVEL)
+
+
+def _partners(tumours: Samples, normals: Samples, matched: bool | str) -> dict[str, list[str]]:
+    def patients(part: Samples) -> pd.Series:
+        if isinstance(matched, str):
+            return column(part.sheet, matched).dropna()
+        return part.values.columns.to_series().str.replace(r"^(TCGA.\w\w.\w{4}).*", r"\1", regex=True)
+
+    ill, healthy = patients(tumours), patients(normals)
+    by_patient = healthy.groupby(healthy).groups
+    partners = {name: list(by_patient[patient]) for name, patient in ill.items() if patient in by_patient}
+    if not partners:
+        raise InputError(
+            f"No tumour sample ({listing(ill, 3)}) has a matched normal ({listing(healthy, 3)}). Give "
+            "both of a patient's samples the same name, or name the sheet's patient column."
+        )
+    return partners

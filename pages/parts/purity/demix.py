@@ -1,0 +1,158 @@
+"""The Purity page's inputs and answer."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+import cellparts
+from cellparts.core.figures.purity import profile_chart, shares_chart
+from cellparts.core.io.bundle import SAMPLE_DATA
+from cellparts.core.io.fractions import read_fractions
+from cellparts.core.io.sheets import read_sheet
+from cellparts.core.io.upload import Source
+from cellparts.core.prepare.expression import RNA_SCALES
+from cellparts.core.report.large import csv_pieces
+from cellparts.core.sheet.columns import groupings, levels
+from cellparts.core.stats.metrics import pearson, rmse
+from cellparts.core.tumour.demix.fit import Purity
+
+from ...common import state
+from ...common.command_options import option_words
+from ...common.pickers import synced_select
+from ...common.widgets import download, remember, show_chart, show_command, show_notes, show_table, upload
+
+_DEMO = SAMPLE_DATA / "ovarian_simulated"
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The tumour samples' files, and the other arguments of ``purity``."""
+
+    samples: tuple[Source, ...]
+    options: tuple[tuple[str, Any], ...]
+    truth: Source | None = None
+
+
+def pick_inputs() -> Inputs | None:
+    """The demo, or uploads once there are tumours and normals."""
+    titles = {
+        "demo": "Simulated ovarian biopsies, with the benign ones as normals",
+        "own": "Your own samples",
+    }
+    if synced_select("Samples", titles, None, "purity source") == "demo":
+        demo = ("sheet", _DEMO / "samples.csv"), ("normal_group", "group=benign")
+        return Inputs((_DEMO / "expression.csv.gz",), demo, _DEMO / "truth.csv")
+    first, second, third = st.columns(3)
+    with first:
+        samples = upload(
+            "Tumour samples", "purity samples", many=True, help="Genes × samples: counts, TPM or logs."
+        )
+    with second:
+        about = "Three or more, measured in the same way. Or mark them in a sample sheet."
+        normals = upload("Normal samples", "purity normals", many=True, help=about)
+    with third:
+        sheet = next(iter(upload("Sample sheet (optional)", "purity sheet")), None)
+    rows = (
+        pd.DataFrame()
+        if sheet is None
+        else remember("purity sheet", sheet, lambda _: read_sheet(sheet), keep=1)
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        options = {"normals": normals, "sheet": sheet, "normal_group": None if normals else _pick_group(rows)}
+        options |= _pick_design(rows)
+    if not samples or not (normals or options["normal_group"]):
+        st.info(
+            "Add the tumour samples, and the normal ones: as a file of their own, or as a group of the sheet."
+        )
+        return None
+    return Inputs(samples, tuple((name, value) for name, value in options.items() if value))
+
+
+def show_purity(inputs: Inputs) -> None:
+    """The shares first; the slower profiles when their tab is opened."""
+    found = _run(inputs, expression=False)
+    truth = (
+        None if inputs.truth is None else read_fractions(inputs.truth).values["Tumour"][found.shares.index]
+    )
+    st.markdown(f"{':orange-badge[Simulated data] ' * found.simulated}**{found.finding}**")
+    if truth is not None:
+        tumour = found.shares["tumour"]
+        st.caption(
+            f"Against the truth, r = {pearson(tumour, truth):.2f} and RMSE = {rmse(tumour, truth):.2f}. "
+            "Benign tissue is not quite the normal part of a tumour, here as in patients."
+        )
+    titles = ["Tumour share", "Tumour and normal expression", "How it was worked out"]
+    shares, profiles, how = st.tabs(titles, key="purity tab", on_change="rerun")
+    with shares:
+        show_chart(shares_chart(found, truth), "purity")
+        if len(doubted := found.shares[found.shares["verdict"] != "ok"]):
+            show_table(found.marked(doubted[["tumour", "reason"]]), "purity-to-check", {"tumour": "percent"})
+    if profiles.open:
+        with profiles:
+            _show_profiles(_run(inputs, expression=True))
+    with how:
+        show_notes([f"DeMix, with {found.design}.", *found.notes])
+    words = {name: _word(value) for name, value in inputs.options}
+    if isinstance(words.get("matched"), str):
+        words["patient"] = words.pop("matched")
+    saves = ["--save-tumour", "tumour.csv", "--save-normal", "normal.csv"] if profiles.open else []
+    show_command(["purity", *map(state.file_word, inputs.samples), *option_words(words), *saves])
+
+
+def _run(inputs: Inputs, *, expression: bool) -> Purity:
+    work = partial(cellparts.purity, inputs.samples, expression=expression, **dict(inputs.options))
+    return remember(
+        f"purity {expression}", inputs, lambda progress: work(progress=progress), "Running DeMix", keep=1
+    )
+
+
+def _word(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tuple(map(state.file_word, value))
+    return value if isinstance(value, str | bool) else state.file_word(value)
+
+
+def _pick_group(sheet: pd.DataFrame) -> str | None:
+    if not (columns := groupings(sheet)):
+        return None
+    column = synced_select(
+        "Column that marks the normals", {name: name for name in columns}, None, "normal column"
+    )
+    titles = {"": "Choose", **{level: level for level in levels(sheet[column])}}
+    value = synced_select("Its value for normal tissue", titles, None, "normal value")
+    return f"{column}={value}" if value else None
+
+
+def _pick_design(sheet: pd.DataFrame) -> dict[str, Any]:
+    titles = {"": "Not matched", " name": "Matched by name or TCGA barcode"}
+    titles |= {name: f"Matched by the column {name}" for name in sheet}
+    pairing = synced_select("Normals and tumours", titles, None, "purity pairing")
+    with st.popover("Settings", icon=":material/tune:"):
+        about = "The level in pure tumour of five to ten genes, in the normals' units. They fix the scale."
+        known = next(iter(upload("Reference genes", "purity reference genes", help=about)), None)
+        scale = synced_select(
+            "Scale", {"": "Detect it", **{name: name for name in RNA_SCALES}}, None, "purity scale"
+        )
+    return {"matched": pairing == " name" or pairing, "reference_genes": known, "scale": scale}
+
+
+def _show_profiles(found: Purity) -> None:
+    order = found.shares["tumour"].sort_values(ascending=False)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        titles = {name: f"{name} ({share:.0%} tumour)" for name, share in order.items()}
+        sample = synced_select("Sample", titles, None, "purity sample")
+        for label, table in (
+            ("Tumour", found.tumour_expression),
+            ("Normal", found.normal_expression),
+            ("Genes", found.genes),
+        ):
+            download(f"{label} (CSV)", partial(_csv, found, table), f"purity-{label.lower()}.csv")
+    st.caption("Where one part makes up little of a gene, its level there is mostly the cohort's average.")
+    show_chart(profile_chart(found, sample), "purity-profile")
+
+
+def _csv(found: Purity, table: pd.DataFrame) -> bytes:
+    return b"".join(csv_pieces([found.marked(table).reset_index(allow_duplicates=True)]))

@@ -1,0 +1,179 @@
+"""The transfer parts of the Train page."""
+
+from typing import Any
+
+import streamlit as st
+
+import cellparts
+from cellparts.core.benchmark.transfer_stress import stress_transfer
+from cellparts.core.figures.training import chosen_chart, held_out_chart, stress_chart
+from cellparts.core.io.bundle import SAMPLE_DATA
+from cellparts.core.methods.transfer import cautions
+from cellparts.core.methods.transfer.training.train import LEARNERS, LEAST_AGREEMENT
+from cellparts.core.model import Panel
+from cellparts.core.panels.importing import slug
+
+from ...common import state
+from ...common.catalogue import fetched
+from ...common.cells import cells_words, pick_cells
+from ...common.command_options import option_words
+from ...common.panel_view import show_model, show_record
+from ...common.pickers import synced_select
+from ...common.widgets import plain, remember, show_chart, show_command, show_table, upload
+
+Inputs = tuple[dict[str, Any], list[str]]
+"""Arguments of ``train_transfer``, and the same as command-line words."""
+
+_DEMO = SAMPLE_DATA / "ovarian_simulated"
+
+
+def transfer_part() -> None:
+    """Train on the simulated pairs, or on uploads."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        titles = {"demo": "Simulated ovarian biopsies, measured both ways", "own": "Your own pairs"}
+        demo = synced_select("Paired samples", titles, None, "transfer source") == "demo"
+        with st.popover("Settings", icon=":material/tune:"):
+            options, by_gene = _settings()
+    inputs = _demo() if demo else _uploaded()
+    if inputs is None:
+        return
+    arguments, words = inputs
+    if by_gene:
+        if (genes := _DEMO / "probe_genes.csv.gz" if demo else _gene_table()) is None:
+            return
+        arguments["genes"], words = genes, [*words, "--genes", state.file_word(genes)]
+    name = "ovary-sim-transfer" if demo else f"{slug(arguments['samples'][0].name)}-transfer"
+    model = remember(
+        "transfer",
+        (*arguments.items(), *options.items()),
+        lambda progress: cellparts.train_transfer(name=name, progress=progress, **arguments, **options),
+        "Training",
+    )
+    show_model(model)
+    _show_charts(model)
+    show_command(["train", "transfer", *words, *option_words(options), "-o", f"{name}.panel"])
+
+
+def stress_part() -> None:
+    """Both stress curves, on simulated pairs."""
+    points = remember("stress", 0, lambda progress: stress_transfer(progress=progress), "Simulating pairs")
+    wrong, few = (points[points["curve"] == curve] for curve in ("mispaired", "pairs"))
+    fewest, most, refused = few.iloc[0], few.iloc[-1], wrong["mispaired"][wrong["refused"]].min()
+    st.markdown(
+        f":orange-badge[Simulated data] **Transfer reaches a mean correlation of {fewest['pearson']:.2f} "
+        f"with {fewest['pairs']} pairs, and {most['pearson']:.2f} with {most['pairs']}. "
+        f"With {refused:.0%} of the pairs wrong, it refuses to make a model.**"
+    )
+    st.caption(
+        "Each model is scored on 150 further biopsies. A refused one is scored as if it had been made."
+    )
+    show_chart(stress_chart(points), "transfer-stress")
+    show_command(["train", "stress"])
+
+
+def _settings() -> tuple[dict[str, Any], bool]:
+    """The options that differ from the default, and whether probes are averaged into genes."""
+    by_gene = st.toggle("Average probes into genes", key="transfer genes", persist_state="session")
+    values = {
+        LEARNERS: st.number_input(
+            "Learners", 3, 100, 10, key="transfer learners", help=LEARNERS.help, persist_state="session"
+        ),
+        LEAST_AGREEMENT: st.slider(
+            "Least agreement",
+            0.3,
+            0.95,
+            0.6,
+            0.05,
+            key="transfer least",
+            help=LEAST_AGREEMENT.help,
+            persist_state="session",
+        ),
+    }
+    return {option.name: value for option, value in values.items() if value != option.default}, by_gene
+
+
+def _demo() -> Inputs:
+    files = [
+        _DEMO / name
+        for name in ("betas.csv.gz", "expression.csv.gz", "rna_reference.csv.gz", "rna_reference_labels.csv")
+    ]
+    reference = remember(
+        "transfer demo", 0, lambda _: cellparts.read_reference(*files[2:]), "Reading the reference"
+    )
+    betas, expression, profiles, labels = map(state.file_word, files)
+    words: list[str] = [betas, "--expression", expression, "--reference", profiles, "--labels", labels]
+    return {"samples": files[0], "expression": files[1], "reference": reference}, words
+
+
+def _uploaded() -> Inputs | None:
+    kinds = {
+        "panel": "Expression and an RNA panel",
+        "cells": "Expression and single cells",
+        "fractions": "Ready-made fractions",
+    }
+    kind = synced_select("The RNA side", kinds, None, "transfer rna side", buttons=True)
+    left, right = st.columns(2)
+    with left:
+        about = "Twenty samples or more; a hundred do much better. Any table, such as ATAC peaks, will do."
+        samples = upload("Methylation, or other features", "transfer samples", many=True, help=about)
+    with right:
+        what = "fractions" if kind == "fractions" else "expression"
+        files = upload(f"The same samples' {what}", f"transfer {what}", many=what == "expression")
+    arguments: dict[str, Any] = {
+        "samples": samples,
+        what: files[0] if kind == "fractions" and files else files,
+    }
+    words: list[str] = [file.name for file in samples] + [
+        word for file in files for word in (f"--{what}", file.name)
+    ]
+    if kind == "panel":
+        known = {
+            name: panel
+            for name, panel in state.panels().items()
+            if panel.modality == "rna" and panel.kind != "model"
+        }
+        titles = {name: panel.title or name for name, panel in known.items()}
+        name = synced_select(
+            "RNA panel", titles, None, "transfer panel", help="Add your own on the Panels page."
+        )
+        arguments["reference"] = known[name]
+        words += ["--panel", state.panel_word(name)]
+    elif kind == "cells":
+        if (cells := pick_cells("transfer")) is None:
+            return None
+        given = cells_words("transfer")
+        named = next((place for place, word in enumerate(given) if word.startswith("--")), len(given))
+        arguments["reference"] = cells
+        words += [word for file in given[:named] for word in ("--cells", file)] + given[named:]
+    return (arguments, words) if samples and files else None
+
+
+def _gene_table() -> Any:
+    about = "A manifest, or any table with a column of probes and one called gene."
+    if files := upload("Probe-to-gene table (or use the 450K one)", "transfer gene table", help=about):
+        return files[0]
+    return "probe-genes" if fetched("probe-genes", key="transfer") else None
+
+
+def _show_charts(model: Panel) -> None:
+    accuracy = model.tables["accuracy"]
+    agreement, chosen, weights, about = st.tabs(
+        ["Agreement", "Chosen features", "Learners' weights", "About"]
+    )
+    with agreement:
+        if warnings := cautions(accuracy, model.provenance.settings["agreement"]):
+            st.markdown(f":material/warning: {plain(' '.join(warnings))}")
+        show_chart(held_out_chart(model), "transfer-agreement")
+        show_table(
+            accuracy, "transfer-accuracy", {"r": "%.2f", **dict.fromkeys(accuracy.columns[1:], "percent")}
+        )
+    with chosen:
+        cell_type = synced_select(
+            "Cell type", {name: name for name in model.cell_types}, None, "transfer type"
+        )
+        show_chart(chosen_chart(model, cell_type), "transfer-features")
+    with weights:
+        st.caption("A learner counts more for a type if it reproduces how that type varies with the others.")
+        show_table(model.tables["weights"], "transfer-weights", dict.fromkeys(model.cell_types, "percent"))
+    with about:
+        show_record(model)
