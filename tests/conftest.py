@@ -8,6 +8,9 @@ from hypothesis import settings
 
 import cellparts
 from cellparts.cli import main
+from cellparts.core.io.bundle import SAMPLE_DATA
+from cellparts.core.io.gene_tables import gene_tables
+from cellparts.core.panels.rna import embedded_cells
 
 settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
 settings.load_profile("quick")
@@ -71,3 +74,32 @@ def cli(capsys):
         return code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def genes():
+    return gene_tables()
+
+
+@pytest.fixture(scope="session")
+def tpm():
+    """Three real blood samples, as their file has them."""
+    return pd.read_csv(SAMPLE_DATA / "pbmc_bulk" / "expression.csv.gz", index_col=0)
+
+
+@pytest.fixture(scope="session")
+def blood_rna(tpm):
+    """Their composition by quanTIseq."""
+    return cellparts.deconvolve(tpm, "til10")
+
+
+@pytest.fixture(scope="session")
+def reads(blood_rna, genes):
+    """The read counts that those samples would give."""
+    values = blood_rna.samples.values
+    return values.mul(genes.lengths.reindex(values.index) / 50, axis=0).dropna().round()
+
+
+@pytest.fixture(scope="session")
+def lung():
+    return embedded_cells("lung")

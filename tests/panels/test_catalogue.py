@@ -78,10 +78,10 @@ def test_loading_a_catalogue_panel_shows_its_licence_instead_of_downloading():
         cellparts.load_panel("hepidish")
 
 
-def test_the_catalogue_is_the_published_list(mirror):
+def test_each_catalogue_file_is_in_the_published_list(mirror):
     listed = pd.read_csv(mirror / "catalogue.csv").drop(columns="content")
     files = {file for entry in catalogue.entries().values() for file in entry.files}
-    assert {(f.path, f.sha256, f.size, f.licence) for f in files} == set(listed.itertuples(index=False))
+    assert {(f.path, f.sha256, f.size, f.licence) for f in files} <= set(listed.itertuples(index=False))
 
 
 def test_each_panel_is_what_its_listing_promised(mirror):

@@ -11,8 +11,8 @@ import pytest
 import cellparts
 
 CORE = Path(cellparts.__file__).parent / "core"
-ORDER = """model parallel sheet stats kernels prepare io panels simulate tumour methods pipeline builders explore
-scoring benchmark groups differential figures report"""
+ORDER = """model parallel sheet stats kernels prepare io panels simulate tumour methods pipeline builders
+explore scoring benchmark groups differential figures report"""
 ON_DISK = {
     "open",
     "read_bytes",

@@ -25,9 +25,9 @@ def divided(result):
 
 
 @pytest.mark.parametrize("form", LOGS)
-def test_each_usual_log_gives_the_linear_answer(tpm, blood, form):
+def test_each_usual_log_gives_the_linear_answer(tpm, blood_rna, form):
     result = cellparts.deconvolve(LOGS[form](tpm).round(5), "til10")
-    pd.testing.assert_frame_equal(result.fractions, blood.fractions, atol=1e-3)
+    pd.testing.assert_frame_equal(result.fractions, blood_rna.fractions, atol=1e-3)
     assert any(form in note for note in result.notes)
 
 
@@ -38,8 +38,8 @@ def test_logged_counts_come_back_as_counts(reads, genes, form):
     np.testing.assert_allclose(values, reads, rtol=1e-9, atol=1e-9)
 
 
-def test_logs_without_silent_genes_are_no_array(blood, genes):
-    expressed = blood.samples.values[blood.samples.values.min(axis=1) > 0.1]
+def test_logs_without_silent_genes_are_no_array(blood_rna, genes):
+    expressed = blood_rna.samples.values[blood_rna.samples.values.min(axis=1) > 0.1]
     values, unit, _ = prepare_expression(np.log2(expressed + 1), genes)
     assert unit == "tpm"
     np.testing.assert_allclose(values, expressed)
@@ -92,10 +92,10 @@ def test_the_input_is_left_alone(tpm, genes):
 
 
 @pytest.mark.parametrize("form", [lambda counts: counts, per_million], ids=["counts", "cpm"])
-def test_read_counts_give_the_answer_of_their_tpm(reads, blood, form):
+def test_read_counts_give_the_answer_of_their_tpm(reads, blood_rna, form):
     result = cellparts.deconvolve(form(reads), "til10")
     assert divided(result)
-    pd.testing.assert_frame_equal(result.fractions, blood.fractions, atol=0.02)
+    pd.testing.assert_frame_equal(result.fractions, blood_rna.fractions, atol=0.02)
 
 
 def test_counts_are_divided_for_an_imported_tpm_signature_but_not_for_one_of_counts(reads, genes):
@@ -118,19 +118,19 @@ def test_summed_umis_are_not_divided_by_length(lung, lung_benchmark):
     pd.testing.assert_frame_equal(whole.fractions, exact.fractions, atol=0.005)
 
 
-def test_ensembl_ids_give_the_answer_of_their_symbols(blood, genes):
+def test_ensembl_ids_give_the_answer_of_their_symbols(blood_rna, genes):
     ids = genes.symbols[genes.symbols.index.str.startswith("ENSG")].drop_duplicates()
-    values = blood.samples.values.rename(dict(zip(ids, ids.index + ".7", strict=True)))
-    pd.testing.assert_frame_equal(cellparts.deconvolve(values, "til10").fractions, blood.fractions)
+    values = blood_rna.samples.values.rename(dict(zip(ids, ids.index + ".7", strict=True)))
+    pd.testing.assert_frame_equal(cellparts.deconvolve(values, "til10").fractions, blood_rna.fractions)
 
 
-def test_real_blood_is_trusted_and_random_or_shuffled_values_are_not(tpm, blood):
+def test_real_blood_is_trusted_and_random_or_shuffled_values_are_not(tpm, blood_rna):
     random = np.random.default_rng(0)
     fakes = {f"shuffled {n}": random.permutation(tpm.iloc[:, 0]) for n in range(20)}
     fakes |= {f"uniform {n}": random.uniform(0, 100, len(tpm)) for n in range(20)}
     verdicts = cellparts.deconvolve(pd.DataFrame(fakes, tpm.index), "til10").diagnostics["verdict"]
     assert set(verdicts) == {"unreliable"}
-    assert set(blood.diagnostics["verdict"]) == {"ok"}
+    assert set(blood_rna.diagnostics["verdict"]) == {"ok"}
 
 
 def test_gdc_file():
@@ -190,12 +190,12 @@ def test_a_sample_gets_one_answer_alone_and_among_a_thousand(reads, genes, metho
     )
 
 
-def test_counts_tpm_and_logs_in_one_table_each_keep_their_answer(reads, blood):
-    tpm = blood.samples.values.loc[reads.index]
+def test_counts_tpm_and_logs_in_one_table_each_keep_their_answer(reads, blood_rna):
+    tpm = blood_rna.samples.values.loc[reads.index]
     columns = [reads.iloc[:, 0], np.log2(tpm.iloc[:, 1] + 1), tpm.iloc[:, 2]]
     together = shares(pd.concat(columns, axis=1))
     np.testing.assert_allclose(together, pd.concat(map(shares, columns)), atol=1e-9)
-    np.testing.assert_allclose(together, blood.fractions, atol=0.02)
+    np.testing.assert_allclose(together, blood_rna.fractions, atol=0.02)
 
 
 def test_genes_that_only_another_file_has_change_nothing(tpm):

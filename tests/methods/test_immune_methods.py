@@ -38,25 +38,25 @@ def test_quantiseq_recovers_a_mixture_and_its_remainder(til10, seed, total):
     )
 
 
-def test_tumour_mode_ignores_genes_that_tumours_express(til10, blood):
+def test_tumour_mode_ignores_genes_that_tumours_express(til10, blood_rna):
     lists = til10.tables["TIL10_gene_lists"]
-    values = blood.samples.values.copy()
+    values = blood_rna.samples.values.copy()
     values.loc[lists.index[lists["tumour"]]] += 200
     ordinary, tumour = (cellparts.deconvolve(values, til10, options={"tumour": on}) for on in (False, True))
-    clean = cellparts.deconvolve(blood.samples, til10, options={"tumour": True})
-    assert (ordinary.fractions - blood.fractions).abs().max(axis=None) > 0.1
+    clean = cellparts.deconvolve(blood_rna.samples, til10, options={"tumour": True})
+    assert (ordinary.fractions - blood_rna.fractions).abs().max(axis=None) > 0.1
     assert (tumour.fractions - clean.fractions).abs().max(axis=None) < 0.005
 
 
-def test_a_large_remainder_comes_with_its_likely_cause(til10, blood):
-    result = cellparts.deconvolve(blood.samples.values.loc[til10.features] / 3, til10)
+def test_a_large_remainder_comes_with_its_likely_cause(til10, blood_rna):
+    result = cellparts.deconvolve(blood_rna.samples.values.loc[til10.features] / 3, til10)
     assert (result.fractions["Other"] > 0.6).all()
     assert set(result.diagnostics["verdict"]) == {"check"}
     assert result.diagnostics["reason"].str.contains("may be overstated: the table has only 170 genes").all()
 
 
-def test_fpkm_does_not_inflate_the_remainder(tpm, blood):
-    pd.testing.assert_frame_equal(cellparts.deconvolve(tpm / 3, "til10").fractions, blood.fractions)
+def test_fpkm_does_not_inflate_the_remainder(tpm, blood_rna):
+    pd.testing.assert_frame_equal(cellparts.deconvolve(tpm / 3, "til10").fractions, blood_rna.fractions)
 
 
 @pytest.mark.parametrize("panel", ["til10", "mcp-counter"])

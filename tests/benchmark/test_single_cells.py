@@ -28,9 +28,9 @@ def test_a_panel_of_other_donors_follows_the_truth(lung_benchmark):
 def test_fixed_signatures_show_their_coverage_or_are_refused(lung_benchmark):
     assert 0.4 < lung_benchmark.ranking.loc["quantiseq", "coverage"] < 0.7
     assert np.isnan(lung_benchmark.ranking.loc["mcp-counter", "rmse"])
-    blood = cellparts.benchmark_cells("pbmc", method=["nnls", "quantiseq"], mixtures=5)
-    assert list(blood.scores) == ["nnls"]
-    assert "of its 170 genes" in blood.refused["quantiseq"]
+    blood_rna = cellparts.benchmark_cells("pbmc", method=["nnls", "quantiseq"], mixtures=5)
+    assert list(blood_rna.scores) == ["nnls"]
+    assert "of its 170 genes" in blood_rna.refused["quantiseq"]
 
 
 def test_the_immune_cap_holds():
@@ -130,3 +130,10 @@ def test_the_page_parts_run_on_demo_data(part):
     ).run()
     assert not page.exception
     assert any("mean correlation of 0.9" in text.value for text in page.markdown)
+
+
+@pytest.fixture(scope="session")
+def lung_benchmark():
+    return cellparts.benchmark_cells(
+        "lung", method=["music", "nnls", "quantiseq", "mcp-counter"], mixtures=40
+    )
