@@ -32,7 +32,7 @@ from .core.panels.catalogue import fetch as fetch
 from .core.panels.importing import import_panel as import_panel
 from .core.panels.library import install_panel as install_panel
 from .core.panels.library import list_panels as list_panels
-from .core.panels.library import load_panel as load_panel
+from .core.panels.loading import load_panel as load_panel
 from .core.panels.rna import embedded_cells as embedded_cells
 from .core.panels.store import save_panel as save_panel
 from .core.parallel import cluster as cluster

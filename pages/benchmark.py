@@ -13,7 +13,7 @@ from pages.common.pickers import synced_select
 from pages.common.references import pick_reference
 from pages.common.shell import page
 from pages.common.stoppable import stoppable
-from pages.common.widgets import errors_shown, plain, remember, show_command, show_notes
+from pages.common.widgets import compute_once, errors_shown, plain, show_command, show_notes
 from pages.parts.benchmark import views
 from pages.parts.benchmark.controls import pick_protocols, pick_scenario
 
@@ -25,7 +25,7 @@ def show_profile_benchmark(top: DeltaGenerator) -> None:
     if not (picked := pick_reference()):
         return
     reference, reference_words = picked
-    bench = remember("bench", reference, lambda _: Bench(reference), keep=1)
+    bench = compute_once("bench", reference, lambda _: Bench(reference), keep=1)
     with top:
         protocols, protocol_words = pick_protocols(reference)
     scenario = pick_scenario(bench)

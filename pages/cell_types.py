@@ -10,7 +10,7 @@ from pages.common import state
 from pages.common.pickers import synced_select
 from pages.common.references import pick_reference
 from pages.common.shell import page
-from pages.common.widgets import errors_shown, plain, remember, show_chart, show_command
+from pages.common.widgets import compute_once, errors_shown, plain, show_chart, show_command
 
 
 def show_pca(source: Reference | Panel, words: list[str], *, key: str) -> None:
@@ -24,7 +24,7 @@ def show_pca(source: Reference | Panel, words: list[str], *, key: str) -> None:
         st.info("The demo cohort is simulated, so it has no place here. Load yours on the Samples page.")
         project = False
     samples = state.samples(whole=isinstance(source, Reference)) if project else None
-    found = remember(
+    found = compute_once(
         "pca",
         (source, immune, samples),
         lambda _: cellparts.pca(source, immune=immune, samples=samples),

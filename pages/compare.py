@@ -13,7 +13,7 @@ from pages.common.cohort import show_cohort_line
 from pages.common.pickers import synced_select
 from pages.common.references import pick_reference
 from pages.common.shell import page
-from pages.common.widgets import plain, remember, show_chart, show_command, show_table
+from pages.common.widgets import compute_once, plain, show_chart, show_command, show_table
 
 with page("Compare", "Do different panels and methods tell the same story about your cohort?"):
     show_cohort_line()
@@ -33,12 +33,12 @@ with page("Compare", "Do different panels and methods tell the same story about 
         if not (picked := pick_reference()):
             st.stop()
         reference, words = picked
-        runs = remember(
+        runs = compute_once(
             "study panels", reference, partial(study_panels, reference), "Building panels", keep=1
         )
         samples = state.samples(whole=True)
     key = (samples, *((name, panel) for name, (panel, _, _) in runs.items()))
-    found = remember(
+    found = compute_once(
         "agreement", key, lambda bar: cellparts.compare(run_all(samples, runs, bar)), "Running protocols"
     )
 

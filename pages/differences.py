@@ -18,7 +18,7 @@ from pages.common import cohort, state
 from pages.common.comparison import flag_words, pick, pick_adjustments, pick_groups
 from pages.common.pickers import pick_run, synced_select
 from pages.common.shell import page
-from pages.common.widgets import download, errors_shown, plain, remember, show_chart, show_command
+from pages.common.widgets import compute_once, download, errors_shown, plain, show_chart, show_command
 from pages.parts.differences.enrichment import show_enrichment
 
 SECTIONS = {"adjusted": "Beyond composition", "types": "In which cell type?", "sets": "Gene sets"}
@@ -64,7 +64,7 @@ def pick_method(result: Result) -> dict[str, Any]:
 def analyse(result: Result, arguments: dict[str, Any]) -> Differences:
     """Run one method, or recall it."""
     samples = state.samples(whole=True)
-    return remember(
+    return compute_once(
         "differences",
         (samples, result, tuple(arguments.items())),
         lambda progress: cellparts.differential(samples, result, progress=progress, **arguments),

@@ -7,7 +7,7 @@ from cellparts.core.explore.composition import headline, view
 from cellparts.core.figures.composition import sample_chart
 from pages.common import state, tour
 from pages.common.shell import page
-from pages.common.widgets import plain, remember, show_chart, show_command
+from pages.common.widgets import compute_once, plain, show_chart, show_command
 
 _WAYS_IN = (
     (
@@ -38,7 +38,7 @@ with page(
         tour.start_button()
         st.caption("Your data stays on this computer. For research, not diagnosis.")
     demo = state.DEMO
-    result = remember(
+    result = compute_once(
         "demo",
         demo,
         lambda progress: cellparts.deconvolve(

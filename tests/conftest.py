@@ -103,3 +103,10 @@ def reads(blood_rna, genes):
 @pytest.fixture(scope="session")
 def lung():
     return embedded_cells("lung")
+
+
+@pytest.fixture(scope="session")
+def lung_benchmark():
+    return cellparts.benchmark_cells(
+        "lung", method=["music", "nnls", "quantiseq", "mcp-counter"], mixtures=40
+    )

@@ -8,7 +8,7 @@ from cellparts.core.model.messages import count
 from cellparts.core.panels.rna import EMBEDDED_CELLS, embedded_cells
 
 from .pickers import synced_select
-from .widgets import remember, show_notes, upload
+from .widgets import compute_once, show_notes, upload
 
 _OWN = "own"
 
@@ -46,7 +46,7 @@ def _uploaded(key: str) -> Cells | None:
     }
     words = [word for option, value in options.items() if value for word in (option, value)]
     st.session_state[f"cells words {key}"] = [*(file.name for file in files), *words]
-    cells = remember(
+    cells = compute_once(
         "uploaded cells",
         (files, sheet, label_column, donor_column),
         lambda progress: read_cells(

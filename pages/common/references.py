@@ -11,7 +11,7 @@ from cellparts.core.panels.catalogue import entries
 
 from .catalogue import fetched
 from .pickers import synced_select
-from .widgets import plain, remember, upload
+from .widgets import compute_once, plain, upload
 
 _OWN = "own"
 
@@ -23,7 +23,7 @@ def pick_reference() -> tuple[Reference, list[str]] | None:
         return _uploaded()
     if name in entries() and not fetched(name, key="reference"):
         return None
-    reference = remember("named reference", name, lambda _: load_reference(name), "Loading the reference")
+    reference = compute_once("named reference", name, lambda _: load_reference(name), "Loading the reference")
     return reference, ["--reference", name]
 
 
@@ -41,7 +41,7 @@ def _uploaded() -> tuple[Reference, list[str]] | None:
         column = _label_column(sheet) if files else ""
     if not files or not (sheet or column):
         return None
-    reference = remember(
+    reference = compute_once(
         "uploaded reference",
         (files, sheet, column),
         lambda progress: load_reference(files, sheet, label_column=column or None, progress=progress),
@@ -57,6 +57,6 @@ def _label_column(sheet: Upload | None) -> str:
     if sheet is None:
         st.info("Add the label sheet. GEO series matrices may do without: name their field of cell types.")
         return st.text_input("Field of cell types", key="reference field", persist_state="session").strip()
-    columns = remember("label columns", sheet, lambda _: list(read_sheet(sheet).columns), keep=1)
+    columns = compute_once("label columns", sheet, lambda _: list(read_sheet(sheet).columns), keep=1)
     titles = {"": "Find it automatically", **{name: name for name in columns}}
     return synced_select("Column of cell types", titles, None, "label column")

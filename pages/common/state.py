@@ -17,7 +17,7 @@ from cellparts.core.model.panel import features_of
 from cellparts.core.panels.library import list_panels, ready_panels
 from cellparts.core.report.analysis import Analysis
 
-from .widgets import remember
+from .widgets import compute_once
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def display() -> dict[str, Any]:
 def panels() -> dict[str, Panel]:
     """Every panel that this session can run now, by name, its own included."""
     known = list_panels()
-    named = remember("panels", tuple(known.index[known["ready"]]), lambda _: ready_panels(), keep=1)
+    named = compute_once("panels", tuple(known.index[known["ready"]]), lambda _: ready_panels(), keep=1)
     return named | own_panels()
 
 
@@ -112,7 +112,7 @@ def samples(*, whole: bool = False) -> Samples:
             )
         return saved
     read = measurements(current, whole=whole)
-    return remember(
+    return compute_once(
         f"samples {whole} with sheet",
         (read, current.sheet),
         lambda _: cellparts.read_samples(read, sheet=current.sheet),
@@ -131,7 +131,7 @@ def measurements(source: Cohort, *, whole: bool = False) -> Samples:
             list(source.files), keep=keep, progress=progress, **dict(source.reading)
         )
 
-    return remember(
+    return compute_once(
         f"samples {whole}", (source.files, source.reading, known), read, "Reading the samples", keep=1
     )
 
@@ -140,7 +140,7 @@ def suggestions() -> pd.DataFrame:
     """``suggest_panels`` for the cohort and this session's panels."""
     read, own = samples(), tuple(own_panels().values())
     key = (read, *panels().values())
-    return remember(
+    return compute_once(
         "suggestions", key, lambda _: cellparts.suggest_panels(read, own), "Trying panels", keep=1
     )
 
@@ -180,7 +180,7 @@ def result(chosen: Choice | None = None) -> Result:
     if (saved := cohort().saved) and st.session_state["choice as saved"] == (panel, method, chosen.options):
         return saved.result
     read = samples()
-    return remember(
+    return compute_once(
         "results",
         (read, panel, method, chosen.options),
         lambda progress: cellparts.deconvolve(

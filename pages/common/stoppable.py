@@ -7,11 +7,11 @@ import streamlit as st
 
 from cellparts.core.model import Progress
 
-from .widgets import Value, remember
+from .widgets import Value, compute_once
 
 
 def stoppable(slot: str, key: Hashable, compute: Callable[[Progress], Value], doing: str) -> Value | None:
-    """``remember``, with a Stop button once the work has taken a second. None while it stands stopped."""
+    """``compute_once``, with a Stop button once the work has taken a second. None while it stands stopped."""
     stopped = f"stopped {slot}"
     if st.session_state.get(stopped) == key:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -38,6 +38,6 @@ def stoppable(slot: str, key: Hashable, compute: Callable[[Progress], Value], do
         return compute(report)
 
     try:
-        return remember(slot, key, watched, doing, keep=8)
+        return compute_once(slot, key, watched, doing, keep=8)
     finally:
         button.empty()

@@ -56,7 +56,7 @@ def progress_bar(doing: str = "Working") -> Iterator[Progress]:
         bar.empty()
 
 
-def remember(
+def compute_once(
     slot: str, key: object, compute: Callable[[Progress], Value], doing: str = "Working", *, keep: int = 3
 ) -> Value:
     """Compute under a progress bar, and keep the last few answers for this browser session alone.

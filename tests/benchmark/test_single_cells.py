@@ -122,18 +122,11 @@ def test_the_commands_agree_with_the_library(lung_benchmark, tmp_path, capsys):
         )
 
 
-@pytest.mark.parametrize("part", ["cell_benchmark.show_cell_benchmark", "measured.show_measured"])
+@pytest.mark.parametrize("part", ["single_cells.show_cell_benchmark", "measured.show_measured"])
 def test_the_page_parts_run_on_demo_data(part):
     module, function = part.split(".")
     page = AppTest.from_string(
-        f"from pages.common.{module} import {function}\n{function}()", default_timeout=120
+        f"from pages.parts.benchmark.{module} import {function}\n{function}()", default_timeout=120
     ).run()
     assert not page.exception
     assert any("mean correlation of 0.9" in text.value for text in page.markdown)
-
-
-@pytest.fixture(scope="session")
-def lung_benchmark():
-    return cellparts.benchmark_cells(
-        "lung", method=["music", "nnls", "quantiseq", "mcp-counter"], mixtures=40
-    )

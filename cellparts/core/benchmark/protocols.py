@@ -10,7 +10,7 @@ from ..builders.recipe import STRATEGIES
 from ..methods import get_method
 from ..model import InputError, Panel, Reference
 from ..model.messages import choose
-from ..panels.library import load_panel
+from ..panels.loading import load_panel
 from .scenario import Blueprint, Protocol, several
 
 PAIRWISE = Blueprint("pairwise")

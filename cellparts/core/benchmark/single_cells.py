@@ -11,7 +11,7 @@ from ..builders.scref import FEWEST_CELLS, build_cell_panel
 from ..methods import get_method
 from ..model import Cells, InputError, OverlapError, Panel, Progress, Samples, portion, silent
 from ..model.messages import choose, count
-from ..panels.library import load_panel
+from ..panels.loading import load_panel
 from ..panels.rna import load_cells
 from ..pipeline import estimate, suitable
 from ..scoring.accuracy import Score, score

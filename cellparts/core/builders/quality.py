@@ -9,7 +9,8 @@ import pandas as pd
 
 from ..model import InputError, Panel, Progress, Reference, silent
 from ..model.messages import listing
-from ..panels.library import PanelSource, load_panel
+from ..panels.library import PanelSource
+from ..panels.loading import load_panel
 from ..pipeline import deconvolve
 from .references import load_reference
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from ..model import InputError, Modality, Option, Panel
 from ..model.messages import choose, listing
 from ..model.tree import CellType, classify
-from ..panels.library import load_panel
+from ..panels.loading import load_panel
 
 STRATEGIES = {
     "pairwise": "The best markers for each pair of types, as MethylCIBERSORT chooses them.",

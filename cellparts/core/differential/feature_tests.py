@@ -11,14 +11,14 @@ from ..model.tree import TREE, classify
 from ..stats.linear import DesignError, Rows, check_design, fit_linear
 from ..stats.moderated import Tests, moderated_t, ordinary_t
 from ..stats.uneven import too_uneven, variance_ratios
-from . import designs as difference_models
+from . import designs
 from .designs import Design, Terms
 from .measurements import feature_means
 
 METHODS = {
-    "celldmc": difference_models.celldmc,
-    "celldiff": difference_models.celldiff,
-    "adjusted": difference_models.adjusted,
+    "celldmc": designs.celldmc,
+    "celldiff": designs.celldiff,
+    "adjusted": designs.adjusted,
 }
 
 

@@ -14,7 +14,7 @@ from ..model import InputError, Modality
 from ..model.messages import choose, count
 from ..stats.linear import Rows, blocks, fit_linear
 from ..stats.multiple import LEVEL
-from . import designs as difference_models
+from . import designs
 from .designs import ADJUSTED, UNADJUSTED, Terms
 from .measurements import averaged
 
@@ -175,7 +175,7 @@ class Differences:
 
     @cached_property
     def _composition_model(self) -> tuple[pd.DataFrame, np.ndarray]:
-        *_, (_, design) = difference_models.adjusted(self.terms)
+        *_, (_, design) = designs.adjusted(self.terms)
         shares = self.fractions[self.terms.free_types]
         return design, (shares - shares.mean()).to_numpy().T
 

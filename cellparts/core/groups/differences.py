@@ -15,7 +15,7 @@ from ..stats import effects
 from ..stats.design import with_intercept
 from ..stats.linear import check_design
 from ..stats.multiple import LEVEL, benjamini_hochberg
-from . import sentences as group_words
+from . import sentences
 from .comparison import Comparison, Filter, filtered, plan_comparison
 from .outcomes import Outcomes, outcomes
 
@@ -57,7 +57,7 @@ class GroupTests:
         """The sentences under the finding: one for each group or, with two groups, for each cell type."""
         rows = self.table if len(self.table) <= _MOST_LINES else self.table[self.table["q"] < LEVEL]
         strongest = rows.sort_values("p")[:_MOST_LINES].iterrows()
-        by_type = (group_words.by_type(row, self.comparison, self.outcomes) for _, row in strongest)
+        by_type = (sentences.by_type(row, self.comparison, self.outcomes) for _, row in strongest)
         return list(self.details or by_type)
 
     @property
@@ -131,8 +131,8 @@ def compare_groups(
         table = _effects(shares.values, whole)
     table.insert(table.columns.get_loc("p") + 1, "q", benjamini_hochberg(table["p"].to_numpy()))
     return GroupTests(
-        sentence="Simulated data. " * shares.simulated + group_words.finding(table, overall, whole, shares),
-        details=() if overall is None else group_words.by_group(table, whole, shares),
+        sentence="Simulated data. " * shares.simulated + sentences.finding(table, overall, whole, shares),
+        details=() if overall is None else sentences.by_group(table, whole, shares),
         table=table,
         overall=overall,
         notes=(*whole.notes, *skipped),
@@ -174,7 +174,7 @@ def _choose_test(comparison: Comparison) -> tuple[str, Callable[[Array], effects
     if comparison.covariate_terms.empty:
         if not comparison.groups:
             if not comparison.paired and math.factorial(min(size, 10)) >= _ORDERINGS_FOR_RANKS:
-                return group_words.SPEARMAN, lambda values: effects.rank_correlation(values, exposure)
+                return sentences.SPEARMAN, lambda values: effects.rank_correlation(values, exposure)
         elif not comparison.paired:
             if math.comb(size, int(member.sum())) >= _ORDERINGS_FOR_RANKS:
                 return _RANK_SUM, lambda values: effects.rank_sum(values[member], values[~member])

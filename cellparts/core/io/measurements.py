@@ -20,7 +20,7 @@ from ..prepare.stack import Stack
 from ..sheet.matching import BARCODE, file_stem
 from . import limits
 from .formats.parquet import ParquetGrid
-from .raw_table import Grid, Request
+from .raw_table import RawTable, Request
 from .row_selection import SURVEY_ROWS, Sieve, among, survey_step
 from .tables import IN_MEMORY, are_genes, key_column, number_columns
 
@@ -60,7 +60,7 @@ class Measurements:
 
 
 def read_measurements(
-    grid: Grid,
+    grid: RawTable,
     name: str,
     wanted: pa.Array | None,
     modality: Modality | None,
@@ -156,7 +156,7 @@ def _wanted_across(names: list[str], ids: list[str], wanted: pa.Array) -> bool:
     )
 
 
-def _sample_columns(grid: Grid, name: str, key: int, columns: list[int]) -> Layout:
+def _sample_columns(grid: RawTable, name: str, key: int, columns: list[int]) -> Layout:
     describing = matches(grid.header, ANNOTATION)
     for column in np.flatnonzero(describing).tolist():  # "End" with decimals is endothelium, not a position
         describing[column] = share(grid.preview(column), r"[.,]\d*[1-9]") < 0.5
@@ -184,7 +184,7 @@ def _sample_columns(grid: Grid, name: str, key: int, columns: list[int]) -> Layo
 
 
 def _across(
-    grid: Grid, name: str, key: int, columns: list[int], wanted: pa.Array | None, progress: Progress
+    grid: RawTable, name: str, key: int, columns: list[int], wanted: pa.Array | None, progress: Progress
 ) -> Measurements:
     """A table with a row for each sample. Its columns that are no features become the sheet."""
     header, is_feature = strings(grid.header), np.zeros(len(grid.header), bool)

@@ -41,7 +41,7 @@ class Block:
     text: list[pa.Array]
 
 
-class Grid(ABC):
+class RawTable(ABC):
     """One table of a file.
 
     Attributes:
@@ -75,7 +75,7 @@ class Grid(ABC):
         )
 
 
-class FrameGrid(Grid):
+class FrameGrid(RawTable):
     """A DataFrame. Its index is the first column."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
@@ -125,6 +125,6 @@ class FrameGrid(Grid):
         return numbers
 
 
-def unnamed(grid: Grid) -> np.ndarray:
+def unnamed(grid: RawTable) -> np.ndarray:
     """Which columns have no name of their own."""
     return matches(grid.header, UNNAMED)

@@ -12,10 +12,10 @@ from .files import File
 from .formats.text import TextGrid
 from .lines import split_line
 from .measurements import sample_name
-from .raw_table import Block, Grid, Request
+from .raw_table import Block, RawTable, Request
 
 
-class SampleFiles(Grid):
+class SampleFiles(RawTable):
     """Text files of an identifier and a value, all with the same rows in the same order.
 
     The first is read like any table, and the others follow it. Files that turn out to differ raise

@@ -23,7 +23,7 @@ from .formats.excel import is_workbook, workbook_sheets
 from .formats.parquet import ParquetGrid, is_parquet
 from .formats.r_data import is_r_data, r_tables
 from .formats.text import TextGrid
-from .raw_table import FrameGrid, Grid, Request, unnamed
+from .raw_table import FrameGrid, RawTable, Request, unnamed
 from .unsupported import refuse_other_formats
 from .upload import Source
 
@@ -103,7 +103,7 @@ def named(name: str) -> Iterator[None]:
         raise type(error)(f"Cannot read {name}. {error}") from error
 
 
-def open_grid(file: File, table: str | None = None) -> Grid:
+def open_grid(file: File, table: str | None = None) -> RawTable:
     """The table that a file holds, or the one that is meant among several."""
     refuse_other_formats(file.head)
     if is_workbook(file):
@@ -118,7 +118,7 @@ def open_grid(file: File, table: str | None = None) -> Grid:
     return ParquetGrid(file) if is_parquet(file) else TextGrid(file)
 
 
-def key_column(grid: Grid) -> int:
+def key_column(grid: RawTable) -> int:
     """The column of identifiers: that of probes or gene codes, or else the first that is not a row count."""
     if grid.rows == 0 or len(grid.header) < 2:
         raise InputError(
@@ -148,7 +148,7 @@ def key_column(grid: Grid) -> int:
     return column
 
 
-def _only_counts(grid: Grid, column: int, nameless: bool) -> bool:
+def _only_counts(grid: RawTable, column: int, nameless: bool) -> bool:
     """Whether a column is empty, or numbers the rows ahead of their identifiers."""
     if grid.wordy[column] or not (nameless or grid.header[column].lower() in ("index", "#")):
         return False
@@ -157,7 +157,7 @@ def _only_counts(grid: Grid, column: int, nameless: bool) -> bool:
     )
 
 
-def number_columns(grid: Grid, key: int) -> list[int]:
+def number_columns(grid: RawTable, key: int) -> list[int]:
     """The columns of numbers, without the nameless ones that are empty or only count the rows."""
     chosen = ~grid.wordy
     chosen[key] = False
@@ -181,11 +181,11 @@ def are_genes(ids: list[str]) -> float:
     return coded if coded > 0.5 else share_of_genes(ids, gene_tables())
 
 
-def _sheet_grid(sheet: Callable[[], File]) -> Grid:
+def _sheet_grid(sheet: Callable[[], File]) -> RawTable:
     return TextGrid(sheet())
 
 
-def _chosen(file: File, openers: dict[str, Callable[[], Grid]], table: str | None, kind: str) -> Grid:
+def _chosen(file: File, openers: dict[str, Callable[[], RawTable]], table: str | None, kind: str) -> RawTable:
     if table is not None:
         inner = {name.partition("$")[2]: name for name in openers if "$" in name}
         return openers[inner.get(table) or choose(table, openers, kind)]()
@@ -211,6 +211,6 @@ def _chosen(file: File, openers: dict[str, Callable[[], Grid]], table: str | Non
     return grid
 
 
-def _names_features(grid: Grid) -> bool:
+def _names_features(grid: RawTable) -> bool:
     sides = grid.preview(key_column(grid)), grid.header[:200]
     return any(map(names_sites, sides)) or any(are_genes(ids) > 0.5 for ids in sides)

@@ -21,4 +21,4 @@ def get_method(name: str) -> Method:
 def methods(panel: Panel | None = None) -> list[Method]:
     """Every method, or those that can run on a panel."""
     every = [get_method(name) for name in method_names()]
-    return [method for method in every if panel is None or method.obstacle(panel) is None]
+    return [method for method in every if panel is None or method.unsuitable_because(panel) is None]

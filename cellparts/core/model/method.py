@@ -141,7 +141,7 @@ class Method:
             settings[name] = options[name].parse(value)
         return settings
 
-    def obstacle(self, panel: Panel) -> str | None:
+    def unsuitable_because(self, panel: Panel) -> str | None:
         """Why this method cannot run on the panel, or None if it can."""
         if panel.modality not in self.modalities:
             return f"it works on {' or '.join(self.modalities)}, and the panel is for {panel.modality}"
@@ -152,4 +152,4 @@ class Method:
         held = {*panel.tables, *(["spread"] if panel.spread is not None else [])}
         if lacking := [need for need in self.needs if need not in held]:
             return f"the panel has no {' or '.join(lacking).replace('_', ' ')}"
-        return self.obstacle(panel.second.panel) if panel.second else None
+        return self.unsuitable_because(panel.second.panel) if panel.second else None

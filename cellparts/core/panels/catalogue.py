@@ -96,12 +96,16 @@ class Entry:
 
 @cache
 def entries() -> Mapping[str, Entry]:
-    """The whole catalogue, by name."""
-    listed = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    files = {name: PublishedFile(name, **fields) for name, fields in listed["files"].items()}
+    """The whole catalogue, by name. The folder ``entries`` holds one file for each topic."""
+    paths = sorted(Path(__file__).with_name("entries").glob("*.toml"))
+    topics = [tomllib.loads(path.read_text("utf-8")) for path in paths]
+    files = {
+        name: PublishedFile(name, **fields) for topic in topics for name, fields in topic["files"].items()
+    }
     return {
         name: Entry(name=name, **{**fields, "files": tuple(files[file] for file in fields["files"])})
-        for name, fields in listed["entries"].items()
+        for topic in topics
+        for name, fields in topic["entries"].items()
     }
 
 

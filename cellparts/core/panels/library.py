@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias, get_args
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from ..io.bundle import SAMPLE_DATA
 from ..io.upload import Source, Upload
-from ..model import InputError, Modality, Panel
-from ..model.messages import choose, listing
+from ..model import InputError, Panel
+from ..model.messages import listing
 from . import catalogue, store
 from .guides import GUIDES, instructions
 from .home import home, write_at_home
@@ -22,22 +22,6 @@ PanelSource: TypeAlias = Panel | pd.DataFrame | Source
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _DESCRIBED = ["title", "modality", "tissue", "platform", "cell_types", "features", "kind", "method"]
 _PROVENANCE = ["simulated", "licence", "citation", "source"]
-
-
-def load_panel(panel: PanelSource, *, modality: Modality | None = None) -> Panel:
-    """A panel from its name, a panel file, or a signature table (a file, or features × cell types).
-
-    A catalogue panel must have been fetched first: loading never downloads. A table is read as
-    ``import_panel`` reads it by default.
-    """
-    if (found := find_panel(panel)) is None:
-        from .importing import import_panel
-
-        assert not isinstance(panel, Panel)
-        found = import_panel(panel, modality=modality)
-    if modality and choose(modality, get_args(Modality), "modality") != found.modality:
-        raise InputError(f"Panel {found.name} is for {found.modality}, not {modality}. Choose another panel.")
-    return found
 
 
 def list_panels() -> pd.DataFrame:
@@ -66,7 +50,8 @@ def ready_panels(extra: Iterable[Panel] = ()) -> dict[str, Panel]:
     panels = {}
     for name in [*_embedded(), *_published(), *_saved()]:
         with suppress(InputError, catalogue.NotFetchedError):
-            panels[name] = load_panel(name)
+            if panel := find_panel(name):
+                panels[name] = panel
     return panels | {panel.name: panel for panel in extra}
 
 

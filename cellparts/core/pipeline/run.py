@@ -24,7 +24,7 @@ from ..model import (
     silent,
 )
 from ..model.method import Unit
-from ..panels.library import load_panel
+from ..panels.loading import load_panel
 from .align import coverage_notes, fewest_markers, lookalike_notes, shared_markers
 from .trust import diagnose, tissue_notes
 
@@ -112,10 +112,10 @@ def estimate(
 def suitable(name: str | None, panel: Panel) -> Method:
     """The named method, or the panel's default; an error if it cannot run on the panel."""
     solver = get_method(name or default_method(panel))
-    if obstacle := solver.obstacle(panel):
+    if reason := solver.unsuitable_because(panel):
         others = ", ".join(method.name for method in methods(panel))
         raise InputError(
-            f"Method {solver.name} cannot run on panel {panel.name}: {obstacle}. Use one of: {others}."
+            f"Method {solver.name} cannot run on panel {panel.name}: {reason}. Use one of: {others}."
         )
     return solver
 

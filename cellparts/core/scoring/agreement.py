@@ -79,7 +79,7 @@ def pairings(panels: Iterable[Panel], names: Sequence[str]) -> dict[str, Run]:
     return {
         f"{panel.name} + {method.name}": (panel, method.name, {})
         for panel in panels
-        for method in [it for it in chosen if not it.obstacle(panel)] or [suitable(None, panel)]
+        for method in [it for it in chosen if not it.unsuitable_because(panel)] or [suitable(None, panel)]
     }
 
 

@@ -15,7 +15,7 @@ from cellparts.core.model.tree import TREE, classify
 
 from ...common import state
 from ...common.pickers import synced_select
-from ...common.widgets import plain, remember
+from ...common.widgets import compute_once, plain
 
 Menu = dict[str, tuple[Protocol, list[str]]]
 """By name, a protocol and its command-line words."""
@@ -27,7 +27,7 @@ _AT_FIRST = ["pairwise + rpc", "one-vs-all + rpc"]
 def pick_protocols(reference: Reference) -> tuple[tuple[Protocol, ...], list[str]]:
     """The protocols to run, and the command-line words that name them."""
     panels = tuple(state.panels().values())
-    menu = remember("protocols", (reference, panels), lambda _: _menu(reference, panels), keep=1)
+    menu = compute_once("protocols", (reference, panels), lambda _: _menu(reference, panels), keep=1)
     key, first = f"benchmark protocols {reference.name}", _AT_FIRST if reference.simulated else _AT_FIRST[:1]
     about = "Pick any to compare. Each is a panel, or a way to build one, and the method to run on it."
     with st.popover(f"Protocols ({len(st.session_state.get(key, first))})", key="protocol menu"):

@@ -15,7 +15,7 @@ from cellparts.core.scoring.imported import by_method, run_name, score_tables, s
 
 from ...common import state
 from ...common.pickers import synced_select
-from ...common.widgets import plain, remember, show_chart, show_command, show_notes, show_table, upload
+from ...common.widgets import compute_once, plain, show_chart, show_command, show_notes, show_table, upload
 
 OUTSIDE_HELP = (
     "Tables from CIBERSORTx, TIMER, immunedeconv or Cellparts: samples × cell types, either way round."
@@ -44,7 +44,7 @@ def show_measured() -> None:
     results = [] if truths and is_demo else _pick_results()
     if not results and not tables:
         return
-    scores, units = remember(
+    scores, units = compute_once(
         "measured scores",
         (truth, *results, *tables),
         lambda _: score_tables([*results, *tables], truth),

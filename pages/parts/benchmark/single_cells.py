@@ -21,7 +21,7 @@ from cellparts.core.report.tables import csv_bytes
 from ...common import state
 from ...common.cells import cells_words, pick_cells
 from ...common.pickers import synced_select
-from ...common.widgets import download, plain, remember, show_chart, show_command, show_notes, upload
+from ...common.widgets import compute_once, download, plain, show_chart, show_command, show_notes, upload
 from .measured import OUTSIDE_HELP, show_scores
 
 _KEPT: dict[str, Any] = {"persist_state": "session"}
@@ -40,7 +40,7 @@ def show_cell_benchmark() -> None:
         answer.info("Pick at least one method.")
         return
     with answer:
-        ours = remember(
+        ours = compute_once(
             "cell benchmark",
             (cells, *chosen, *settings.items()),
             lambda progress: benchmark_cells(cells, method=chosen, progress=progress, **settings),
@@ -53,7 +53,9 @@ def show_cell_benchmark() -> None:
             download("Panel", lambda: panel_bytes(ours.panel), f"{ours.panel.name}{EXTENSION}")
         tables = upload("Its results", "cell benchmark tables", many=True, help=OUTSIDE_HELP)
     with answer:
-        done = remember("cell benchmark tables", (ours, tables), lambda _: ours.with_tables(*tables), keep=1)
+        done = compute_once(
+            "cell benchmark tables", (ours, tables), lambda _: ours.with_tables(*tables), keep=1
+        )
         shown = show_scores(done.scores, done.ranking, "pseudobulk", " ".join(done.notes[:2]), simulated=True)
         if shown in done.entrants:
             _limits(ours, shown)
@@ -107,7 +109,7 @@ def _limits(done: CellBenchmark, method: str) -> None:
         key="cell limits",
         help="Pick another method in the second tab.",
     ):
-        limits = remember(
+        limits = compute_once(
             "cell limits",
             (done, method),
             lambda progress: done.limits([method], progress=progress).loc[method],

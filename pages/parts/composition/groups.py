@@ -12,7 +12,15 @@ from cellparts.core.sheet.roles import survival_columns
 
 from ...common import state
 from ...common.comparison import flag_words, pick, pick_adjustments, pick_groups
-from ...common.widgets import errors_shown, plain, remember, show_chart, show_command, show_notes, show_table
+from ...common.widgets import (
+    compute_once,
+    errors_shown,
+    plain,
+    show_chart,
+    show_command,
+    show_notes,
+    show_table,
+)
 
 _FIGURES = ("median", "median_reference", "effect", "low", "high", "p", "q")
 
@@ -47,7 +55,7 @@ def _groups(result: Result, by: str, view: str | None) -> None:
                     "Log-ratios compare each type with the others instead.",
                 )
         key = (result, by, *arguments.items())
-        tests = remember(
+        tests = compute_once(
             "group tests", key, lambda _: cellparts.compare_groups(result, by, **arguments), "Testing"
         )
         state.display()["comparison"] = arguments

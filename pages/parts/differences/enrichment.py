@@ -13,7 +13,7 @@ from cellparts.core.io.bundle import SAMPLE_DATA
 from ...common import state
 from ...common.catalogue import fetched
 from ...common.comparison import flag_words
-from ...common.widgets import plain, remember, show_chart, show_table, upload
+from ...common.widgets import compute_once, plain, show_chart, show_table, upload
 
 _DEMO_EXPRESSION = SAMPLE_DATA / "ovarian_simulated" / "expression.csv.gz"
 
@@ -43,7 +43,7 @@ def show_enrichment(differences: Differences) -> list[str]:
     needs_map = differences.modality == "methylation" and not simulated and "probe_genes" not in given
     if needs_map and not fetched("probe-genes", key="enrichment"):
         return words
-    found = remember(
+    found = compute_once(
         "enrichment",
         (differences, tuple(given.items())),
         lambda progress: cellparts.enrich(differences, progress=progress, **given),

@@ -26,7 +26,7 @@ from ...common.command_options import option_words
 from ...common.panel_view import ask_cell_types, show_panel
 from ...common.pickers import synced_select
 from ...common.references import pick_reference
-from ...common.widgets import plain, remember, show_command
+from ...common.widgets import compute_once, plain, show_command
 
 _TITLES = {"pairwise": "Pairwise", "one-vs-all": "One against all", "compact": "Compact", "cove": "COVE"}
 
@@ -51,7 +51,7 @@ def build_part() -> None:
     arguments["filter_probes"] = not arguments.pop("keep_all_probes")
     if arguments.get("immune_stage") == "none":
         arguments["immune_stage"] = False
-    panel = remember(
+    panel = compute_once(
         "built",
         (reference, strategy, repr(arguments)),
         lambda progress: cellparts.build_panel(reference, strategy=strategy, progress=progress, **arguments),
@@ -78,7 +78,7 @@ def build_from_cells_part() -> None:
         )
     target = state.samples(whole=True) if adjusted else None
     name = f"{slug(cells.name)}-{SINGLE_CELL}"
-    panel = remember(
+    panel = compute_once(
         "built",
         (cells, tumour, target),
         lambda progress: cellparts.build_cell_panel(

@@ -16,7 +16,7 @@ from cellparts.core.panels.naming import unfamiliar
 from ...common.command_options import option_words
 from ...common.panel_view import ask_cell_types, show_panel
 from ...common.pickers import synced_select
-from ...common.widgets import plain, remember, show_command, upload
+from ...common.widgets import compute_once, plain, show_command, upload
 
 _ANY = "any"
 
@@ -65,7 +65,7 @@ def _settings(file: Upload, guided: str | None) -> tuple[dict[str, Any], Upload 
 
 
 def _imported(file: Upload, second: Upload | None, options: dict[str, Any]) -> Panel:
-    return remember(
+    return compute_once(
         "imported",
         (file, second, repr(options)),
         lambda _: cellparts.import_panel(file, second=second, **options),

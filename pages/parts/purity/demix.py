@@ -22,7 +22,7 @@ from cellparts.core.tumour.demix.fit import Purity
 from ...common import state
 from ...common.command_options import option_words
 from ...common.pickers import synced_select
-from ...common.widgets import download, remember, show_chart, show_command, show_notes, show_table, upload
+from ...common.widgets import compute_once, download, show_chart, show_command, show_notes, show_table, upload
 
 _DEMO = SAMPLE_DATA / "ovarian_simulated"
 
@@ -58,7 +58,7 @@ def pick_inputs() -> Inputs | None:
     rows = (
         pd.DataFrame()
         if sheet is None
-        else remember("purity sheet", sheet, lambda _: read_sheet(sheet), keep=1)
+        else compute_once("purity sheet", sheet, lambda _: read_sheet(sheet), keep=1)
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         options = {"normals": normals, "sheet": sheet, "normal_group": None if normals else _pick_group(rows)}
@@ -104,7 +104,7 @@ def show_purity(inputs: Inputs) -> None:
 
 def _run(inputs: Inputs, *, expression: bool) -> Purity:
     work = partial(cellparts.purity, inputs.samples, expression=expression, **dict(inputs.options))
-    return remember(
+    return compute_once(
         f"purity {expression}", inputs, lambda progress: work(progress=progress), "Running DeMix", keep=1
     )
 

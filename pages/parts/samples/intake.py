@@ -17,7 +17,7 @@ from cellparts.core.panels.catalogue import fetched_files
 from ...common import state
 from ...common.catalogue import fetched
 from ...common.pickers import synced_select
-from ...common.widgets import forget_upload, plain, remember, upload
+from ...common.widgets import compute_once, forget_upload, plain, upload
 
 _EXAMPLES = {
     "ovarian": "Simulated ovarian cohort: 72 samples, methylation",
@@ -61,10 +61,10 @@ def _from_files() -> state.Cohort | None:
         st.button("Start again", on_click=forget_upload, args=("matrix", "sheet"))
     reading = tuple(pick for pick in picks.items() if pick[1] != _AUTOMATIC)
     cohort = state.Cohort(files, sheet[0] if sheet else None, reading)
-    if choices := remember("tables", files, lambda _: _tables_in(cohort), "Reading the samples", keep=1):
+    if choices := compute_once("tables", files, lambda _: _tables_in(cohort), "Reading the samples", keep=1):
         table = _menu("Which table holds the measurements?", choices, "table")
         cohort = replace(cohort, reading=(*reading, ("table", table)))
-    if not sheet and remember("own sheet", cohort, lambda _: _holds_its_sheet(cohort), keep=1):
+    if not sheet and compute_once("own sheet", cohort, lambda _: _holds_its_sheet(cohort), keep=1):
         cohort = replace(cohort, sheet=files[0])
     return cohort
 
@@ -101,7 +101,7 @@ def _from_examples() -> state.Cohort | None:
     if name == "bloods":
         if not all([fetched("example-bloods", key="bloods"), fetched("epidish-blood", key="blood panel")]):
             st.stop()
-        files = remember("bloods", name, lambda _: tuple(fetched_files("example-bloods")))
+        files = compute_once("bloods", name, lambda _: tuple(fetched_files("example-bloods")))
         return state.Cohort(files, example_panel="epidish-blood")
     return state.DEMO
 
@@ -110,6 +110,6 @@ def _from_saved() -> state.Cohort | None:
     files = upload("A .cellparts file, from Export on the Composition page", "analysis")
     if not files:
         return None
-    saved = remember("analysis", files, lambda _: cellparts.open_analysis(files[0]), "Opening", keep=1)
+    saved = compute_once("analysis", files, lambda _: cellparts.open_analysis(files[0]), "Opening", keep=1)
     st.caption(plain(f"Saved with {saved.result.method} on {saved.result.panel.name}."))
     return state.Cohort(files, saved=saved)

@@ -15,7 +15,7 @@ from ...common.command_options import option_words
 from ...common.panel_view import show_model, show_record
 from ...common.pickers import synced_select
 from ...common.references import pick_reference
-from ...common.widgets import remember, show_chart, show_command
+from ...common.widgets import compute_once, show_chart, show_command
 
 
 def dtd_part() -> None:
@@ -34,7 +34,7 @@ def dtd_part() -> None:
         with st.popover("Settings", icon=":material/tune:", width="stretch"):
             options = _settings(data)
     name = f"{slug(data.name)}-dtd"
-    model = remember(
+    model = compute_once(
         "dtd",
         (data, repr(options)),
         lambda progress: cellparts.train_dtd(data, name=name, progress=progress, **options),

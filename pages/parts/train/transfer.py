@@ -19,7 +19,7 @@ from ...common.cells import cells_words, pick_cells
 from ...common.command_options import option_words
 from ...common.panel_view import show_model, show_record
 from ...common.pickers import synced_select
-from ...common.widgets import plain, remember, show_chart, show_command, show_table, upload
+from ...common.widgets import compute_once, plain, show_chart, show_command, show_table, upload
 
 Inputs = tuple[dict[str, Any], list[str]]
 """Arguments of ``train_transfer``, and the same as command-line words."""
@@ -43,7 +43,7 @@ def transfer_part() -> None:
             return
         arguments["genes"], words = genes, [*words, "--genes", state.file_word(genes)]
     name = "ovary-sim-transfer" if demo else f"{slug(arguments['samples'][0].name)}-transfer"
-    model = remember(
+    model = compute_once(
         "transfer",
         (*arguments.items(), *options.items()),
         lambda progress: cellparts.train_transfer(name=name, progress=progress, **arguments, **options),
@@ -56,7 +56,9 @@ def transfer_part() -> None:
 
 def stress_part() -> None:
     """Both stress curves, on simulated pairs."""
-    points = remember("stress", 0, lambda progress: stress_transfer(progress=progress), "Simulating pairs")
+    points = compute_once(
+        "stress", 0, lambda progress: stress_transfer(progress=progress), "Simulating pairs"
+    )
     wrong, few = (points[points["curve"] == curve] for curve in ("mispaired", "pairs"))
     fewest, most, refused = few.iloc[0], few.iloc[-1], wrong["mispaired"][wrong["refused"]].min()
     st.markdown(
@@ -97,7 +99,7 @@ def _demo() -> Inputs:
         _DEMO / name
         for name in ("betas.csv.gz", "expression.csv.gz", "rna_reference.csv.gz", "rna_reference_labels.csv")
     ]
-    reference = remember(
+    reference = compute_once(
         "transfer demo", 0, lambda _: cellparts.read_reference(*files[2:]), "Reading the reference"
     )
     betas, expression, profiles, labels = map(state.file_word, files)

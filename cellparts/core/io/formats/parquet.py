@@ -12,7 +12,7 @@ from ...model import Array, InputError, Progress
 from ...model.number_text import as_text, to_numbers
 from .. import limits
 from ..files import File
-from ..raw_table import PREVIEW_ROWS, Block, Grid, Request
+from ..raw_table import PREVIEW_ROWS, Block, RawTable, Request
 
 _VALUES_AT_A_TIME = 1 << 20
 _MOST_COLUMNS_AT_A_TIME = 500
@@ -35,7 +35,7 @@ def parquet_frame(file: File) -> pd.DataFrame:
         return parquet.read(use_threads=False).to_pandas(use_threads=False)
 
 
-class ParquetGrid(Grid):
+class ParquetGrid(RawTable):
     """A Parquet table, with any index that pandas stored as its first columns."""
 
     def __init__(self, file: File) -> None:

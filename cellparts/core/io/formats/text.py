@@ -19,7 +19,7 @@ from ...prepare.header import extent, matrix_header
 from .. import limits
 from ..files import File
 from ..lines import chunks, decoded, find_separator, lines, split_line
-from ..raw_table import PREVIEW_ROWS, Block, Grid, Request
+from ..raw_table import PREVIEW_ROWS, Block, RawTable, Request
 from ..rows import TABLE_END, RowFinder, is_remark
 from ..unsupported import refuse_sequencing
 from .geo import is_series_matrix, series_sheet
@@ -47,7 +47,7 @@ class _Lines:
         return cls(text, ids, numbers.to_numpy(), positions.to_numpy())
 
 
-class TextGrid(Grid):
+class TextGrid(RawTable):
     """A table in text, below any titles or preamble. A headerless one has blank column names."""
 
     def __init__(self, file: File) -> None:

@@ -168,6 +168,6 @@ def _chances(tumours: Array, normal: Array, levels: Array, rows: Rows) -> Array:
 
 
 def _between(values: Array, grid: Array) -> Array:
-    """Grid × values: each value shared between its two nearest points."""
+    """RawTable × values: each value shared between its two nearest points."""
     position = np.interp(values, grid, np.arange(len(grid)))
     return np.maximum(1 - np.abs(position - np.arange(len(grid))[:, None]), 0)

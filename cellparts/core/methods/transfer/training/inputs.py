@@ -10,7 +10,7 @@ from ....io.fractions import Fractions, read_fractions
 from ....io.samples import read_samples
 from ....model import Cells, InputError, Modality, Panel, Progress, Reference, Samples, portion
 from ....model.messages import count, listing
-from ....panels.library import load_panel
+from ....panels.loading import load_panel
 from ....pipeline import deconvolve
 
 FEWEST_PAIRS = 20
