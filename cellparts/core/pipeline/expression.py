@@ -1,5 +1,6 @@
 """What RNA adds to a run: putting samples in the panel's units, and judging how well they fit it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from ..io.gene_tables import gene_tables
 from ..kernels.least_squares import Design
-from ..model import Array, Panel, Problem, Samples
+from ..model import Array, Fit, Panel, Problem, Samples
 from ..model.messages import listing
 from ..prepare.expression import LENGTH_BIASED, WHOLE_TRANSCRIPTOME, length_biases, like_counts
 
@@ -20,6 +21,13 @@ _SHORTEST_GENE = 200  # bases; shorter genes are mostly lost in library preparat
 # As shares of the mean marker: below these, differences are noise, which ComBat magnifies.
 _FLOOR, _ADJUSTED_FLOOR = 0.02, 0.5
 _HOUSEKEEPING = ("ACTB", "B2M", "EEF1A1", "FTL", "GAPDH", "RPL8", "RPLP0", "RPS18", "RPS27A", "TPT1", "UBC")
+
+
+def fit_expression(
+    samples: Samples, panel: Panel, solve: Callable[[Samples], tuple[list[Problem], Fit]]
+) -> tuple[list[Problem], Fit]:
+    """Call ``solve`` on the samples in the panel's units."""
+    return solve(to_panel_units(samples, panel))
 
 
 def to_panel_units(samples: Samples, panel: Panel) -> Samples:
