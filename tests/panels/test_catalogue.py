@@ -20,7 +20,11 @@ CONTENT = b"published bytes"
 def folder(tmp_path, monkeypatch):
     """A mirror for a catalogue of one invented entry."""
     file = PublishedFile(
-        "toy.txt", "owner/repo/toy.txt", hashlib.sha256(CONTENT).hexdigest(), len(CONTENT), "GPL-2"
+        name="toy.txt",
+        path="owner/repo/toy.txt",
+        sha256=hashlib.sha256(CONTENT).hexdigest(),
+        size=len(CONTENT),
+        licence="GPL-2",
     )
     toy = Entry(name="toy", kind="annotation", title="Toy", citation="Invented", files=(file,))
     monkeypatch.setattr(catalogue, "entries", lambda: {"toy": toy})
@@ -81,11 +85,18 @@ def test_loading_a_catalogue_panel_shows_its_licence_instead_of_downloading():
 def test_each_catalogue_file_is_in_the_published_list(mirror):
     listed = pd.read_csv(mirror / "catalogue.csv").drop(columns="content")
     files = {file for entry in catalogue.entries().values() for file in entry.files}
-    assert {(f.path, f.sha256, f.size, f.licence) for f in files} <= set(listed.itertuples(index=False))
+    large = pd.read_csv(mirror / "large.csv").drop(columns="content")
+    by_sha256 = {(f.path, f.sha256, f.size, f.licence) for f in files if f.sha256}
+    assert by_sha256 <= set(listed.itertuples(index=False))
+    assert {(f.path, f.git_blob, f.licence) for f in files if not f.sha256} <= set(
+        large.itertuples(index=False)
+    )
 
 
 def test_each_panel_is_what_its_listing_promised(mirror):
     for name, row in cellparts.list_panels().query("origin == 'catalogue'").iterrows():
+        if not all((mirror / file.path).exists() for file in catalogue.entry(name).files):
+            continue
         cellparts.fetch(name)
         panel = cellparts.load_panel(name)
         assert (len(panel.features), panel.modality, panel.kind) == (row.features, row.modality, row.kind)

@@ -1,4 +1,4 @@
-"""Published files that are downloaded when the user asks, checked by SHA-256 and cached.
+"""Published files that are downloaded when the user asks, checked against their hash and cached.
 
 This module is the only one that reaches the network, and only through ``fetch``.
 """
@@ -7,19 +7,21 @@ import hashlib
 import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
 from ..io.upload import Upload
-from ..model import CellpartsError, Progress, silent
+from ..model import CellpartsError, Progress, portion, silent
 from ..model.messages import choose
 from .home import home, write_at_home
 
 PUBLISHED_AT = "https://raw.githubusercontent.com"
 _TIMEOUT_SECONDS = 20
+_BLOCK_BYTES = 1 << 18
+_LARGEST_BYTES = 100 << 20  # GitHub serves no larger file
 
 
 class NotFetchedError(CellpartsError):
@@ -33,24 +35,37 @@ class NotFetchedError(CellpartsError):
         self.name = name
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PublishedFile:
-    """One file, at ``path`` under the publisher's address or a mirror."""
+    """One file, at ``path`` under the publisher's address or a mirror.
+
+    It is known either by its ``sha256`` and ``size``, or by its ``git_blob`` id alone.
+    """
 
     name: str
     path: str
-    sha256: str
-    size: int
     licence: str
+    sha256: str = ""
+    size: int | None = None
+    git_blob: str = ""
+
+    @property
+    def checksum(self) -> str:
+        """What the content must hash to, in words."""
+        return f"SHA-256 should be {self.sha256}" if self.sha256 else f"git blob id should be {self.git_blob}"
 
     @property
     def cache(self) -> Path:
         """Where it is kept once downloaded."""
-        return home() / "cache" / f"{self.sha256[:12]}-{self.name}"
+        return home() / "cache" / f"{(self.sha256 or self.git_blob)[:12]}-{self.name}"
 
     def matches(self, content: bytes) -> bool:
         """Whether these bytes are the published ones."""
-        return hashlib.sha256(content).hexdigest() == self.sha256
+        if self.sha256:
+            return hashlib.sha256(content).hexdigest() == self.sha256
+        blob = hashlib.sha1(b"blob %d\0" % len(content))
+        blob.update(content)
+        return blob.hexdigest() == self.git_blob
 
     def cached(self) -> Upload | None:
         """The cached copy, if it is there and intact."""
@@ -60,10 +75,30 @@ class PublishedFile:
             return None
         return Upload(self.name, content) if self.matches(content) else None
 
+    @property
+    def fetched(self) -> bool:
+        """Whether an intact copy is cached. A copy that has not changed is not hashed again."""
+        try:
+            status = self.cache.stat()
+        except OSError:
+            return False
+        return _is_intact(self, self.cache, status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(maxsize=256)
+def _is_intact(file: PublishedFile, *version_on_disk: object) -> bool:
+    return file.cached() is not None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
-    """Something that can be downloaded. ``panel`` describes a panel before its download."""
+    """Something that can be downloaded.
+
+    Attributes:
+        panel: describes a panel before its download.
+        loader: for a panel, "module.function" in this package: given the entry and its files, it
+            returns the panel. By default the files are tables of betas.
+    """
 
     name: str
     kind: Literal["panel", "samples", "reference", "annotation"]
@@ -71,6 +106,7 @@ class Entry:
     citation: str
     files: tuple[PublishedFile, ...]
     panel: Mapping[str, Any] = field(default_factory=dict)
+    loader: str = "published.signature_panel"
 
     @property
     def licence(self) -> str:
@@ -85,13 +121,16 @@ class Entry:
     @property
     def terms(self) -> str:
         """What the user should see before a download."""
-        kilobytes = max(1, sum(file.size for file in self.files) // 1000)
-        return f"licence {self.licence}; {self.citation}; {kilobytes:,} kB, published at {self.source}"
+        known = sum(file.size or 0 for file in self.files)
+        size = f"{max(1, known // 1000):,} kB"
+        if any(file.size is None for file in self.files):
+            size = "size not known beforehand"
+        return f"licence {self.licence}; {self.citation}; {size}, published at {self.source}"
 
     @property
     def fetched(self) -> bool:
         """Whether it can be used without a download."""
-        return all(file.cached() for file in self.files)
+        return all(file.fetched for file in self.files)
 
 
 @cache
@@ -100,7 +139,9 @@ def entries() -> Mapping[str, Entry]:
     paths = sorted(Path(__file__).with_name("entries").glob("*.toml"))
     topics = [tomllib.loads(path.read_text("utf-8")) for path in paths]
     files = {
-        name: PublishedFile(name, **fields) for topic in topics for name, fields in topic["files"].items()
+        name: PublishedFile(name=name, **fields)
+        for topic in topics
+        for name, fields in topic["files"].items()
     }
     return {
         name: Entry(name=name, **{**fields, "files": tuple(files[file] for file in fields["files"])})
@@ -138,22 +179,23 @@ def fetch(name: str, *, progress: Progress = silent) -> Entry:
     The files come under their authors' licence, which ``list_panels()`` shows beforehand.
     """
     wanted = entry(name)
-    for done, file in enumerate(wanted.files):
-        if not file.cached():
-            progress(done / len(wanted.files), f"Downloading {file.name}")
-            write_at_home(file.cache, _download(file))
+    missing = [file for file in wanted.files if not file.cached()]
+    for done, file in enumerate(missing):
+        step = portion(progress, done / len(missing), (done + 1) / len(missing))
+        write_at_home(file.cache, _download(file, step))
     return wanted
 
 
-def _download(file: PublishedFile) -> bytes:
+def _download(file: PublishedFile, progress: Progress) -> bytes:
     from urllib.parse import urlsplit
     from urllib.request import url2pathname
 
     base = _base()
     address, shown = (f"{start.rstrip('/')}/{file.path}" for start in (base, download_base()))
+    progress(0, f"Downloading {file.name}")
     try:
         if base.lower().startswith(("http://", "https://")):
-            content = _get(address, file.size)
+            content = _get(address, file, progress)
         else:
             local = url2pathname(urlsplit(address).path) if base.startswith("file:") else address
             content = Path(local).expanduser().read_bytes()
@@ -164,25 +206,41 @@ def _download(file: PublishedFile) -> bytes:
         ) from error
     if not file.matches(content):
         raise CellpartsError(
-            f"{shown} is not the published file: its SHA-256 should be {file.sha256}. It was not kept. "
+            f"{shown} is not the published file: its {file.checksum}. It was not kept. "
             "Try again, or replace the mirror's copy."
         )
     return content
 
 
-def _get(address: str, size: int) -> bytes:
-    """The response's body, cut off soon after the expected size."""
+def _get(address: str, file: PublishedFile, progress: Progress) -> bytes:
+    """The response's body. A failure becomes an OSError that does not repeat the address's password."""
     import requests
 
-    content = b""
     try:
         with requests.get(address, stream=True, timeout=_TIMEOUT_SECONDS) as response:
             if not response.ok:
                 raise OSError(f"the server answered {response.status_code} {response.reason}")
-            for block in response.iter_content(1 << 18):
-                content += block
-                if len(content) > size:
-                    break
+            announced = response.headers.get("Content-Length", "")
+            expected = file.size or (int(announced) if announced.isdecimal() else 0)
+            try:
+                return _collect(response.iter_content(_BLOCK_BYTES), file, expected, progress)
+            except requests.RequestException as error:
+                raise OSError("the download broke off before its end") from error
+    except requests.Timeout as error:
+        raise OSError(f"the server did not answer within {_TIMEOUT_SECONDS} seconds") from error
+    except requests.TooManyRedirects as error:
+        raise OSError("the server redirects without end") from error
     except requests.RequestException as error:
         raise OSError("the connection failed") from error
-    return content
+
+
+def _collect(blocks: Iterable[bytes], file: PublishedFile, expected: int, progress: Progress) -> bytes:
+    """Join the blocks, stopping as soon as there are more bytes than the file can have."""
+    content = bytearray()
+    for block in blocks:
+        content += block
+        if len(content) > (file.size or _LARGEST_BYTES):
+            break
+        done = min(len(content) / expected, 1) if expected else 0
+        progress(done, f"Downloading {file.name}: {len(content) / 1e6:.1f} MB")
+    return bytes(content)

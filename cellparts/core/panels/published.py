@@ -1,7 +1,9 @@
 """The catalogue's files as panels, references and annotation. Each must have been fetched."""
 
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from importlib import import_module
 
 import pandas as pd
 
@@ -10,26 +12,48 @@ from ..io.formats.r_data import read_r_objects
 from ..io.samples import read_samples
 from ..io.upload import Upload
 from ..model import InputError, Panel, Provenance, Reference, Stage
-from .catalogue import entry, fetched_files
+from .catalogue import Entry, entry, fetched_files
 from .home import home, write_at_home
 
 _CARCINOMA_TYPES = {"cancer_ep": "Tumour", "normal_ep": "Epithelium", "stromal": "Stroma", "immune": "Immune"}
 
 
 def published_panel(name: str) -> Panel:
-    """A catalogue panel, with its values exactly as published, as betas."""
-    listed, (first, *second) = entry(name), fetched_files(name)
-    provenance = Provenance(source=listed.source, licence=listed.licence, citation=listed.citation)
-    if name == "xcell":
-        from .rna import xcell_panel
+    """A catalogue panel, made by its entry's loader, under the entry's name, title and terms."""
+    listed, files = entry(name), fetched_files(name)
+    module, function = listed.loader.rsplit(".", 1)
+    panel: Panel = getattr(import_module(f".{module}", __package__), function)(listed, files)
+    terms = replace(panel.provenance, source=listed.source, licence=listed.licence, citation=listed.citation)
+    return replace(panel, name=listed.name, title=listed.title, provenance=terms)
 
-        return replace(
-            xcell_panel(read_r_objects(first)), name=name, title=listed.title, provenance=provenance
-        )
+
+def listed_panel(listed: Entry, centroids: pd.DataFrame) -> Panel:
+    """For loaders: a panel of these profiles, with the modality, tissue and so on that its entry lists."""
     known = {key: value for key, value in listed.panel.items() if key not in ("cell_types", "features")}
-    panel = Panel(name=name, title=listed.title, centroids=_table(first), provenance=provenance, **known)
+    provenance = Provenance(source=listed.source, licence=listed.licence, citation=listed.citation)
+    return Panel(name=listed.name, title=listed.title, centroids=centroids, provenance=provenance, **known)
+
+
+def converted(file: Upload, convert: Callable[[Upload], pd.DataFrame]) -> pd.DataFrame:
+    """``convert(file)``, from a copy kept beside the download, since published files are slow to parse.
+
+    The copy is filed under the function's name: rename the function when its result changes.
+    """
+    copy = home() / "cache" / f"{file.digest}-{convert.__name__.strip('_')}.table"
+    with suppress(InputError), opened(copy, copy.name, "table", 1) as archive:
+        return archive.table(archive.description["table"])
+    table, packer = convert(file), Packer()
+    with suppress(InputError):
+        write_at_home(copy, packer.close("table", 1, {"table": packer.table(table)}))
+    return table
+
+
+def signature_panel(listed: Entry, files: Sequence[Upload]) -> Panel:
+    """A table of betas exactly as published. A second file splits the first's immune column."""
+    first, *second = files
+    panel = listed_panel(listed, _table(first))
     if second:
-        subtypes = replace(panel, name=f"{name} (immune stage)", centroids=_table(second[0]))
+        subtypes = replace(panel, name=f"{listed.name} (immune stage)", centroids=_table(second[0]))
         panel = replace(panel, second=Stage("IC", subtypes))
     return panel
 
@@ -58,16 +82,12 @@ def probe_genes() -> pd.Series:
 
 
 def _table(file: Upload) -> pd.DataFrame:
-    """A file's one table. R files are slow to parse, so a converted copy is kept beside the download."""
-    if not file.name.endswith(".rda"):
-        return read_samples(file).values.rename_axis(index=None, columns=None)
-    copy = home() / "cache" / f"{file.digest}.table"
-    with suppress(InputError), opened(copy, copy.name, "table", 1) as archive:
-        return archive.table(archive.description["table"])
+    if file.name.endswith(".rda"):
+        return converted(file, _only_table)
+    return read_samples(file).values.rename_axis(index=None, columns=None)
+
+
+def _only_table(file: Upload) -> pd.DataFrame:
     (found,) = read_r_objects(file).values()
     table = pd.DataFrame(found).rename(index=str, columns=str).rename_axis(index=None, columns=None)
-    table = table.astype(float if all(map(pd.api.types.is_numeric_dtype, table.dtypes)) else str)
-    packer = Packer()
-    with suppress(InputError):
-        write_at_home(copy, packer.close("table", 1, {"table": packer.table(table)}))
-    return table
+    return table.astype(float if all(map(pd.api.types.is_numeric_dtype, table.dtypes)) else str)

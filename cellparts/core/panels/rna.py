@@ -1,6 +1,6 @@
 """Embedded single cells and gene sets, and xCell's published data as a panel."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -10,9 +10,11 @@ import pandas as pd
 
 from ..io.bundle import SAMPLE_DATA
 from ..io.gene_tables import GENE_DATA, gene_tables
+from ..io.upload import Upload
 from ..model import Cells, Panel, silent
 from ..model.messages import choose
 from ..prepare.genes import gene_symbols
+from .catalogue import Entry
 
 EMBEDDED_CELLS = {
     "lung": "Lung tumours: real cells of 9 types (Kim et al. 2020)",
@@ -42,16 +44,18 @@ def hallmark_sets() -> dict[str, list[str]]:
     return read_gmt(GENE_DATA / "hallmark.gmt.gz")
 
 
-def xcell_panel(objects: Mapping[str, Any]) -> Panel:
+def xcell_panel(listed: Entry, files: Sequence[Upload]) -> Panel:
     """The objects of ``xCell.data.rda`` as a model panel: its centroids say which genes mark which type."""
-    data = objects["xCell.data"]
+    from ..io.formats.r_data import read_r_objects
+
+    data = read_r_objects(files[0])["xCell.data"]
     members = {str(gene_set.setName[0]): list(gene_set.geneIds) for gene_set in data["signatures"]}
-    listed = pd.Series(members).explode()
+    marking = pd.Series(members).explode()
     signatures = pd.DataFrame(
         {
-            "signature": listed.index,
-            "cell_type": listed.index.str.partition("%", expand=False).str[0],
-            "gene": gene_symbols(listed, gene_tables()),
+            "signature": marking.index,
+            "cell_type": marking.index.str.partition("%", expand=False).str[0],
+            "gene": gene_symbols(marking, gene_tables()),
         }
     ).drop_duplicates(ignore_index=True)
     tables = {"signatures": signatures}
@@ -62,7 +66,7 @@ def xcell_panel(objects: Mapping[str, Any]) -> Panel:
     genes = gene_symbols(data["genes"], gene_tables()).unique().rename("gene")
     marks = signatures.groupby(["gene", "cell_type"]).size().unstack().reindex(genes).notna()
     return Panel(
-        name="xcell",
+        name=listed.name,
         centroids=marks.astype(float).rename_axis(columns=None),
         modality="rna",
         kind="model",
