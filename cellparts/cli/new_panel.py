@@ -9,6 +9,7 @@ import typer
 import cellparts
 
 from ..core.io.write import write_file
+from ..core.methods import is_fitted_whole
 from ..core.model import InputError, Panel
 from ..core.panels import library
 from ..core.panels.describe import facts, remarks
@@ -50,7 +51,7 @@ def keep_panel(panel: Panel, out: Path | None, overwrite: bool) -> None:
         where = library.install_panel(panel, overwrite=overwrite)
     elif (where := out).suffix.lower() not in _TABLE_SUFFIXES:
         cellparts.save_panel(panel, out)
-    elif panel.second or panel.kind == "model" or panel.method == "cove" or "weights" in panel.tables:
+    elif panel.second or is_fitted_whole(panel):
         raise InputError(f"One table cannot hold this panel. Write it to {out.with_suffix('.panel')}.")
     elif out.suffix.lower() in (".csv", ".xlsx"):
         emit(panel_tables(panel)["centroids"], out)

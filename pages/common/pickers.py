@@ -5,8 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from cellparts.core.methods import methods
-from cellparts.core.methods._default import default_method
+from cellparts.core.methods import default_method, methods
 from cellparts.core.model import Method, Option
 
 from . import state

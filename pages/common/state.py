@@ -10,8 +10,7 @@ import streamlit as st
 import cellparts
 from cellparts.core.io.bundle import SAMPLE_DATA
 from cellparts.core.io.upload import Source, Upload
-from cellparts.core.methods import get_method
-from cellparts.core.methods._default import default_method
+from cellparts.core.methods import default_method, get_method
 from cellparts.core.model import InputError, Panel, Progress, Result, Samples
 from cellparts.core.model.panel import features_of
 from cellparts.core.panels.library import list_panels, ready_panels

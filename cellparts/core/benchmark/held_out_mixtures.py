@@ -9,6 +9,7 @@ import pandas as pd
 from ..builders.labels import blend_note, blends
 from ..builders.panel import build_panel
 from ..builders.single_cells import are_cells
+from ..methods import is_fitted_whole
 from ..model import InputError, Panel, Progress, Reference, Stage, portion, silent
 from ..model.labels import immune_types, places
 from ..model.messages import listing
@@ -200,7 +201,7 @@ def _lacking(panel: Panel, cell_type: str) -> Panel:
     name = find_type(cell_type, panel.cell_types)
     if panel.second and name not in panel.centroids:
         return replace(panel, second=Stage(panel.second.parent, _lacking(panel.second.panel, name)))
-    if panel.kind == "model" or panel.method in ("cove", "music"):
+    if is_fitted_whole(panel):
         raise InputError(f"No type can be taken out of {panel.name}, which was fitted as a whole.")
     spread = None if panel.spread is None else panel.spread.drop(columns=name)
     return replace(panel, centroids=panel.centroids.drop(columns=name), spread=spread)

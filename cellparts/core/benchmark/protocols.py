@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ..builders.recipe import STRATEGIES
-from ..methods import get_method
+from ..methods import default_method, get_method
 from ..model import InputError, Panel, Reference
 from ..model.messages import choose
 from ..panels.loading import load_panel
@@ -96,8 +96,6 @@ def own_profiles(panels: Any) -> Reference | None:
 
 
 def _default(source: Panel | Blueprint) -> str:
-    from ..methods._default import default_method
-
     return default_method(source) if isinstance(source, Panel) else _USUAL_METHOD[source.strategy]
 
 

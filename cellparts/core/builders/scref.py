@@ -19,6 +19,7 @@ from ..model import (
     silent,
 )
 from ..model.messages import choose, count, listing
+from ..model.panel_tables import BatchAdjustment, CellSizes, Transcriptome
 from ..panels.rna import load_cells
 from ..pipeline.expression import per_kilobase, to_panel_units
 from ..prepare.combat import combat
@@ -97,12 +98,7 @@ def build_cell_panel(
     spread = pd.DataFrame(
         {label: profiles(sum_cells(cells, groups)).std(axis=1) for label, groups in donors.items()}
     )
-    tables = {
-        "cell_size": pd.DataFrame(
-            {label: [sizes[members].mean()] for label, members in rows.items()}, ["size"]
-        ),
-        "transcriptome": pseudobulks.mean(axis=1).to_frame("level"),
-    }
+    mean_sizes = pd.DataFrame({label: [sizes[members].mean()] for label, members in rows.items()}, ["size"])
     genes = _in_any(cells.genes, markers)
     panel = Panel(
         name=name,
@@ -113,7 +109,9 @@ def build_cell_panel(
         platform="tpm" if are_reads else "umi",
         tissue=tissue,
         tree=tree,
-        tables=tables,
+    ).with_tables(
+        CellSizes(cell_size=mean_sizes),
+        Transcriptome(transcriptome=pseudobulks.mean(axis=1).to_frame("level")),
     )
     if target is not None:
         progress(0.85, "Adjusting to the target cohort")
@@ -214,7 +212,7 @@ def _adjusted(
     slope = new_bulk.std(axis=1) / bulk.std(axis=1)
     line = pd.DataFrame({"slope": slope, "offset": new_bulk.mean(axis=1) - slope * bulk.mean(axis=1)})
     centroids = _medians(new_pure.clip(lower=0).set_axis(pure.columns, axis=1))
-    adjusted = replace(panel, centroids=centroids, tables={**panel.tables, "adjustment": line})
+    adjusted = replace(panel, centroids=centroids).with_tables(BatchAdjustment(adjustment=line))
     return adjusted, new_pure.std(axis=1) / pure.std(axis=1)
 
 

@@ -1,16 +1,18 @@
 """A trained model's finding, in one or two sentences."""
 
+from ..methods.dtd.tables import DtdWeights
+from ..methods.transfer.tables import TransferModel
 from ..model import Panel
 from ..model.messages import count
 
 
 def describe_model(model: Panel) -> str:
     """How well a model from ``train_dtd`` or ``train_transfer`` did on what it had not seen."""
-    settings, accuracy = model.provenance.settings, model.tables.get("accuracy")
-    if accuracy is None:
+    settings, tables = model.provenance.settings, TransferModel.find(model) or DtdWeights.of(model)
+    if tables.accuracy is None:
         return "The weights were learned, but there were too few donors to test them on any."
-    mean = accuracy.mean()
-    if model.method == "transfer":
+    mean = tables.accuracy.mean()
+    if isinstance(tables, TransferModel):
         return (
             f"On samples that its learners had not seen, the model agrees with the RNA side at r = "
             f"{settings['agreement']:.2f} overall, and {mean['r']:.2f} for the average cell type. It uses "

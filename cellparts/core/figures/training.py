@@ -4,7 +4,9 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from ..model import Panel
+from ..methods.dtd.tables import DtdWeights
+from ..methods.transfer.tables import TransferModel
+from ..model import InputError, Panel
 from ..model.labels import type_colours
 from ..scoring.accuracy import score
 from .base import ACCENT, ALERT, GREY, Chart, finish, label
@@ -16,7 +18,7 @@ _ABOVE = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1.02, "yanchor": 
 
 def gain_chart(model: Panel) -> Chart:
     """Each type's held-out correlation and error, with equal weights and with DTD's."""
-    accuracy = model.tables["accuracy"]
+    accuracy = _recorded(DtdWeights.of(model).accuracy, model)
     accuracy = accuracy.loc[list(type_colours(accuracy.index, model))]
     names = [label(name) for name in accuracy.index]
     figure = make_subplots(1, 2, shared_yaxes=True, horizontal_spacing=0.04)
@@ -55,10 +57,10 @@ def gain_chart(model: Panel) -> Chart:
 
 def held_out_chart(model: Panel) -> Chart:
     """Estimates for unseen samples against the truth (DTD), or against the RNA side (transfer)."""
-    if model.method == "dtd":
-        shares = model.tables["held_out"].set_index(["mixture", "cell_type"])
+    if (transfer := TransferModel.find(model)) is None:
+        shares = _recorded(DtdWeights.of(model).held_out, model).set_index(["mixture", "cell_type"])
         return truth_chart(score(shares["after"].unstack(), shares["truth"].unstack(), panel=model))
-    found = score(model.tables["predictions"], model.tables["targets"], panel=model)
+    found = score(transfer.predictions, transfer.targets, panel=model)
     chart = truth_chart(found, simulated=model.provenance.simulated)
     chart.figure.for_each_xaxis(lambda axis: axis.update(title_text=axis.title.text and "From RNA"))
     chart.figure.update_traces(
@@ -69,7 +71,7 @@ def held_out_chart(model: Panel) -> Chart:
 
 def convergence_chart(model: Panel) -> Chart:
     """The mean correlation on the training mixtures, iteration by iteration."""
-    path = model.tables["convergence"]
+    path = _recorded(DtdWeights.of(model).convergence, model)
     figure = go.Figure(go.Scatter(x=path["iteration"], y=-path["loss"], mode="lines", line_color=ACCENT))
     figure.update_xaxes(title="Iteration").update_yaxes(title="Mean correlation on training mixtures")
     return finish(figure, path, simulated=model.provenance.simulated, height=340)
@@ -77,7 +79,7 @@ def convergence_chart(model: Panel) -> Chart:
 
 def sparsity_chart(model: Panel) -> Chart:
     """Each penalty's cross-validated correlation against the features that it keeps."""
-    tried = model.tables["sparsity"]
+    tried = _recorded(DtdWeights.of(model).sparsity, model)
     chosen = tried["penalty"] == model.provenance.settings["penalty"]
     figure = go.Figure()
     for name, part, colour in (("Tried", tried[~chosen], GREY), ("Chosen", tried[chosen], ACCENT)):
@@ -91,7 +93,7 @@ def sparsity_chart(model: Panel) -> Chart:
 
 def weights_chart(model: Panel) -> Chart:
     """The features with most say in DTD's fit, coloured by the type that each marks."""
-    weights = model.tables["weights"].sort_values("influence", ascending=False).rename_axis("feature")
+    weights = DtdWeights.of(model).weights.sort_values("influence", ascending=False).rename_axis("feature")
     top, figure = weights.head(_TOP), go.Figure()
     for name, colour in type_colours(model.cell_types, model).items():
         part = top[top["marks"] == name]
@@ -104,7 +106,7 @@ def weights_chart(model: Panel) -> Chart:
 
 def chosen_chart(model: Panel, cell_type: str) -> Chart:
     """The probes or genes that move one type's share most. The table has every one, for every type."""
-    chosen = model.tables["chosen"]
+    chosen = TransferModel.of(model).chosen
     top = chosen.loc[chosen[cell_type].abs().nlargest(_TOP).index, cell_type]
     colour = type_colours(model.cell_types, model)[cell_type]
     figure = go.Figure(go.Bar(x=[label(name) for name in top.index], y=top, marker_color=colour))
@@ -134,3 +136,9 @@ def stress_chart(points: pd.DataFrame) -> Chart:
     figure.update_xaxes(title="Pairs that are wrong", tickformat=".0%", col=1)
     figure.update_xaxes(title="Number of pairs, all right", col=2).update_yaxes(title="Correlation", col=1)
     return finish(figure.update_layout(legend=_ABOVE), points, simulated=True, height=360)
+
+
+def _recorded(table: pd.DataFrame | None, model: Panel) -> pd.DataFrame:
+    if table is None:
+        raise InputError(f"The training of {model.name} did not record the figures for this chart.")
+    return table

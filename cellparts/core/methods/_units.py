@@ -8,6 +8,7 @@ import numpy as np
 from ..kernels.least_squares import Design
 from ..model import Array, Option, Panel, Problem
 from ..model.messages import count
+from ..model.panel_tables import CellSizes, Transcriptome
 from ._cohort import fit_cohort
 
 MRNA_SCALING = Option(
@@ -20,9 +21,9 @@ _LEAST_EXPLAINED = 0.02
 
 def cell_sizes(panel: Panel) -> Array | None:
     """The mRNA per cell of each of the panel's types, if it has that for all of them."""
-    if "cell_size" not in panel.tables:
+    if (held := CellSizes.find(panel)) is None:
         return None
-    sizes = panel.tables["cell_size"].loc["size"].reindex(panel.centroids.columns).to_numpy(float)
+    sizes = held.cell_size.loc["size"].reindex(panel.centroids.columns).to_numpy(float)
     return sizes if (sizes > 0).all() else None
 
 
@@ -36,7 +37,7 @@ def on_panel_level(
     """
     panel = problem.panel
     both_tpm = panel.platform == "tpm" and problem.samples.rna_unit == "tpm"
-    if panel.modality == "methylation" or both_tpm or "transcriptome" in panel.tables:
+    if panel.modality == "methylation" or both_tpm or Transcriptome.find(panel):
         return problem, ()
     totals = fit_cohort(partial(Design(problem.x).fit, weights=weights), problem.y).sum(axis=1)
     off = (totals > 1 + _SLACK) | ((totals > 0) & (totals < (_LEAST_EXPLAINED if remainder else 1 - _SLACK)))

@@ -82,6 +82,7 @@ METHOD = Method(
     citation="Newman et al. 2015",
     solve=solve,
     modalities=("methylation", "rna", "other"),
+    quick_options={"permutations": 0},
     options=(
         Option("permutations", 100, "Random samples behind the p-value; 0 skips it.", bounds=(0, 100_000)),
         Option("seed", 0, "Seed of the permutations, which never alter the shares.", bounds=(0, 2**32 - 1)),

@@ -57,5 +57,5 @@ METHOD = Method(
     solve=solve,
     modalities=("rna",),
     options=(MRNA_SCALING,),
-    needs=("spread",),
+    needs_spread=True,
 )

@@ -55,5 +55,6 @@ METHOD = Method(
     solve=solve,
     modalities=("rna",),
     options=(MRNA_SCALING,),
-    needs=("spread",),
+    needs_spread=True,
+    fits_whole_panel=True,
 )

@@ -1,12 +1,14 @@
 """quanTIseq: absolute shares of ten immune types, with the remainder as "Other"."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ..kernels.least_squares import least_squares
-from ..model import Array, Fit, Method, Option, Problem
+from ..model import Array, Fit, Method, Option, PanelTables, Problem
+from ..model.panel_tables import CellSizes
 from ..prepare.expression import WHOLE_TRANSCRIPTOME, per_million
 from ._cohort import fit_cohort, with_remainder
 from ._units import MRNA_SCALING, cell_sizes
@@ -14,11 +16,20 @@ from ._units import MRNA_SCALING, cell_sizes
 _FEW_TREGS = 0.02
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GeneLists(PanelTables):
+    """By marker gene, whether it is ``noisy`` in RNA-seq, and whether ``tumour`` cells express it too."""
+
+    described_as = "TIL10 gene lists"
+    prefix = "TIL10_"
+    gene_lists: pd.DataFrame
+
+
 def solve(problem: Problem) -> Fit:
     """Constrained least squares on TPM, then the correction for each type's mRNA content."""
     panel, options = problem.panel, problem.options
     is_array = problem.samples.rna_unit == "array"
-    lists = panel.tables["TIL10_gene_lists"].loc[panel.centroids.index]
+    lists = GeneLists.of(panel).gene_lists.loc[panel.centroids.index]
     used = ~((lists["noisy"] & (not is_array)) | (lists["tumour"] & options["tumour"])).to_numpy()
     is_whole = len(problem.samples.values) >= WHOLE_TRANSCRIPTOME
     y = _array_markers(problem) if is_array and is_whole else problem.y
@@ -79,7 +90,7 @@ def _array_markers(problem: Problem) -> Array:
 def _doubts(problem: Problem, other: Array) -> dict[int, str]:
     """Say beside a large remainder what, apart from other cells, may have caused it."""
     genes = len(problem.samples.values)
-    markers = len(problem.panel.tables["TIL10_gene_lists"])
+    markers = len(GeneLists.of(problem.panel).gene_lists)
     lacking = markers - (~np.isnan(problem.y)).sum(axis=1)
     if problem.samples.rna_unit == "counts":
         doubt = f"Counts of only {genes:,} genes cannot be made into TPM. Use the unfiltered table."
@@ -109,5 +120,6 @@ METHOD = Method(
         Option("tumour", False, "Leave out the 17 marker genes that tumour cells also express."),
         MRNA_SCALING,
     ),
-    needs=("TIL10_gene_lists", "cell_size"),
+    needs=(GeneLists, CellSizes),
+    reports_remainder=True,
 )

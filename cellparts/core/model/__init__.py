@@ -3,6 +3,7 @@
 from .errors import CellpartsError, InputError, LimitError, OverlapError
 from .method import Array, Fit, Method, Option, Problem
 from .panel import Panel, Provenance, Stage
+from .panel_tables import PanelTables
 from .progress import Progress, portion, silent
 from .result import Result
 from .samples import Cells, Modality, Reference, Samples
@@ -19,6 +20,7 @@ __all__ = [
     "Option",
     "OverlapError",
     "Panel",
+    "PanelTables",
     "Problem",
     "Progress",
     "Provenance",

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from .errors import InputError
 from .messages import choose
 from .panel import Panel
+from .panel_tables import PanelTables
 from .progress import Progress, silent
 from .samples import Modality, Samples
 
@@ -70,7 +71,8 @@ class Problem:
         x: features × cell types.
         y: samples × features, C-contiguous and read-only. NaN is missing: fit each sample on the rest.
         panel: the stage, cut to the rows of ``x``.
-        samples: the rows of ``y`` with every feature that was read, which for RNA is every gene.
+        samples: the rows of ``y`` with their sheet and every feature that was read, which for RNA is
+            every gene.
         options: a checked value for each of the method's options.
     """
 
@@ -92,6 +94,7 @@ class Fit:
         cell_types: the columns, if they are not the panel's.
         statistics: further per-sample figures, which join the diagnostics.
         doubts: by row, a reason to check that sample, as a sentence.
+        failures: by row, why that sample's figures are unreliable, as a sentence.
         unit: what the figures are, if not what the modality implies.
     """
 
@@ -102,6 +105,7 @@ class Fit:
     cell_types: tuple[str, ...] | None = None
     statistics: Mapping[str, Array] = field(default_factory=dict)
     doubts: Mapping[int, str] = field(default_factory=dict)
+    failures: Mapping[int, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     unit: Unit | None = None
 
@@ -118,8 +122,17 @@ class Method:
 
     Attributes:
         summary: one plain sentence for menus and help.
-        needs: "spread", or the names of panel tables, without which it cannot run.
+        needs: the panel tables without which it cannot run.
+        needs_spread: it needs to know how individuals vary about each centroid.
         panel_kind: the kind of panel that it runs on.
+        fits_whole_panel: a panel that was made for it is more than a table of centroids, so it cannot
+            be written as one, nor lose a cell type.
+        reports_remainder: its panels leave out part of a tissue on purpose, and it reports that part as
+            "Other". A poor fit is then no fault of the sample.
+        self_contained: it picks its own features from ``Problem.samples``, runs both stages of the
+            panel, and judges each sample through ``Fit.doubts`` and ``Fit.failures``. The problem then
+            has the whole panel, and ``x`` and ``y`` have no features.
+        quick_options: settings that save time without changing the shares, for runs that need no more.
     """
 
     name: str
@@ -129,8 +142,13 @@ class Method:
     solve: Callable[[Problem], Fit]
     modalities: tuple[Modality, ...] = ("methylation", "rna")
     options: tuple[Option, ...] = ()
-    needs: tuple[str, ...] = ()
+    needs: tuple[type[PanelTables], ...] = ()
+    needs_spread: bool = False
     panel_kind: Literal["profiles", "model"] = "profiles"
+    fits_whole_panel: bool = False
+    reports_remainder: bool = False
+    self_contained: bool = False
+    quick_options: Mapping[str, object] = field(default_factory=dict)
 
     def settings(self, given: Mapping[str, object]) -> dict[str, Any]:
         """Every option's value: the given ones checked, the rest at their defaults."""
@@ -149,7 +167,10 @@ class Method:
             return f"the panel runs only with {panel.method}"
         if panel.kind != self.panel_kind:
             return "it needs a panel that was made for it"
-        held = {*panel.tables, *(["spread"] if panel.spread is not None else [])}
-        if lacking := [need for need in self.needs if need not in held]:
-            return f"the panel has no {' or '.join(lacking).replace('_', ' ')}"
-        return self.unsuitable_because(panel.second.panel) if panel.second else None
+        if self.needs_spread and panel.spread is None:
+            return "the panel has no spread"
+        if lacking := [tables.described_as for tables in self.needs if tables.find(panel) is None]:
+            return f"the panel has no {' or '.join(lacking)}"
+        if panel.second is None or self.self_contained:
+            return None
+        return self.unsuitable_because(panel.second.panel)

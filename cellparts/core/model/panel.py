@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from .panel_tables import PanelTables
 from .samples import Modality
 from .tree import CellType, classify
 
@@ -43,7 +44,7 @@ class Panel:
         spread: standard deviation between individuals, shaped like ``centroids``.
         tree: column name to key in the cell-type tree, for columns whose name does not say.
         method: the method that this panel was made for, which is then its default.
-        tables: further labelled data that some methods need, such as gene weights.
+        tables: further labelled data, such as gene weights. A ``PanelTables`` type declares each.
         tissue: what it describes, such as "blood" or "ovary".
     """
 
@@ -87,6 +88,11 @@ class Panel:
                 self.tree.get(self.second.parent, self.second.parent)
             )
         return node
+
+    def with_tables(self, *groups: PanelTables) -> Panel:
+        """This panel with these tables too."""
+        added = {name: table for group in groups for name, table in group.stored().items()}
+        return replace(self, tables={**self.tables, **added})
 
     def restrict(self, features: pd.Index) -> Panel:
         """The first stage alone, on these of its features. ``tables`` stay whole."""

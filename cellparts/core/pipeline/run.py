@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..io.samples import read_samples
-from ..methods import get_method, methods
-from ..methods._default import default_method
+from ..methods import default_method, get_method, methods
 from ..model import (
     Fit,
     InputError,
@@ -26,7 +25,7 @@ from ..model import (
 from ..model.method import Unit
 from ..panels.loading import load_panel
 from .align import coverage_notes, fewest_markers, lookalike_notes, shared_markers
-from .trust import diagnose, tissue_notes
+from .trust import diagnose, judge_alone, tissue_notes
 
 
 def deconvolve(
@@ -63,7 +62,7 @@ def deconvolve(
         samples = read_samples(
             samples,
             sheet=sheet,
-            keep=panel.features,
+            keep=None if solver.self_contained else panel.features,
             modality=modality or ("other" if panel.modality == "other" else None),
             progress=portion(progress, 0, 0.6),
             **reading,
@@ -71,12 +70,12 @@ def deconvolve(
         progress = portion(progress, 0.6, 1)
     problems, fit = _fit(samples, panel, solver, settings, progress)
     fitted = problems[0].samples
-    notes = [*fitted.notes, *coverage_notes(fitted, panel), *fit.notes]
+    notes = [*fitted.notes, *([] if solver.self_contained else coverage_notes(fitted, panel)), *fit.notes]
 
     names = samples.values.columns.rename("sample")
     tables = {name: pd.DataFrame(values, names, fit.cell_types) for name, values in fit.tables.items()}
-    diagnostics = diagnose(panel.stages, problems, fit)
-    if fit.unit != "scores":
+    diagnostics = judge_alone(fitted, fit) if solver.self_contained else diagnose(panel.stages, problems, fit)
+    if fit.unit != "scores" and not solver.self_contained:
         notes += tissue_notes(tables["fractions"], diagnostics, panel)
     return Result(
         **tables,
@@ -124,6 +123,12 @@ def _fit(
     samples: Samples, panel: Panel, solver: Method, settings: Mapping[str, Any], progress: Progress
 ) -> tuple[list[Problem], Fit]:
     """Check every stage before solving any, then join their answers."""
+    if solver.self_contained:
+        _check_modality(samples, panel)
+        x, y = np.empty((0, panel.centroids.shape[1])), np.empty((samples.values.shape[1], 0))
+        problem = Problem(x=x, y=y, panel=panel, samples=samples, options=settings, progress=progress)
+        fit = solver.solve(problem)
+        return [problem], replace(fit, cell_types=fit.cell_types or tuple(panel.cell_types))
     if samples.modality == panel.modality == "rna":
         from .expression import to_panel_units
 
@@ -140,13 +145,17 @@ def _fit(
     return problems, replace(fit, notes=(*alike, *fit.notes), unit=unit)
 
 
-def _pose(samples: Samples, stage: Panel, options: Mapping[str, Any], progress: Progress) -> Problem:
-    markers = shared_markers(samples, stage)
+def _check_modality(samples: Samples, stage: Panel) -> None:
     if samples.modality != stage.modality:
         raise InputError(
             f"{samples.name} reads as {samples.modality}, but panel {stage.name} is for {stage.modality}. "
             "Choose another panel, or state the modality if that reading is wrong."
         )
+
+
+def _pose(samples: Samples, stage: Panel, options: Mapping[str, Any], progress: Progress) -> Problem:
+    markers = shared_markers(samples, stage)
+    _check_modality(samples, stage)
     aligned = stage.restrict(markers)
     values = samples.values if samples.values.index.equals(markers) else samples.values.loc[markers]
     y = np.ascontiguousarray(values.to_numpy(float).T)

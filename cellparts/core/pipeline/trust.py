@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..model import Array, Fit, Panel, Problem
+from ..model import Array, Fit, Panel, Problem, Samples
 from ..model.labels import immune_types, places
 from .align import fewest_markers
 from .reconstruction import UNRELIABLE, Reconstruction, reconstruct
@@ -17,7 +17,6 @@ _FEW_MARKERS, _FEW_PER_TYPE = 50, 10  # precision follows the number of markers 
 def diagnose(stages: Sequence[Panel], problems: Sequence[Problem], fit: Fit) -> pd.DataFrame:
     """One row per sample. The verdict is the worst finding, and the reason gives every such finding."""
     samples = problems[0].samples
-    names = samples.values.columns
     counts = [(~np.isnan(problem.y)).sum(axis=1) for problem in problems]
     sizes = [len(stage.centroids) for stage in stages]
     rebuilt = reconstruct(problems[0])
@@ -31,11 +30,8 @@ def diagnose(stages: Sequence[Panel], problems: Sequence[Problem], fit: Fit) -> 
             unreliable.setdefault(row, "No mixture of the panel's cell types fits this sample.")
     for row in _rows(counts[0] < (needed := fewest_markers(stages[0]))):
         unreliable[row] = f"Only {counts[0][row]} of {sizes[0]:,} markers were measured; {needed} are needed."
-    for name, why in samples.rejected.items():
-        if name in names:
-            unreliable[names.get_loc(name)] = why
 
-    doubts: dict[int, list[str]] = {row: [why] for row, why in fit.doubts.items()}
+    doubts: dict[int, list[str]] = {}
     for row in _rows(rebuilt.grade > 0):
         doubts.setdefault(row, []).append(
             f"The panel describes this sample only loosely (error {rebuilt.error[row]:.2f}): "
@@ -48,23 +44,39 @@ def diagnose(stages: Sequence[Panel], problems: Sequence[Problem], fit: Fit) -> 
     for row in _rows(blank.any(axis=1)):
         doubts.setdefault(row, []).append("Some cell types could not be estimated.")
 
-    verdict = np.full(len(names), "ok", dtype=object)
-    reason = np.where(
+    fine = np.where(
         np.isnan(rebuilt.error), "Enough markers were measured.", "The panel describes this sample well."
-    ).astype(object)
-    for row, findings in doubts.items():
-        verdict[row], reason[row] = "check", " ".join(findings)
-    for row, why in unreliable.items():
-        verdict[row], reason[row] = "unreliable", why
-    columns = {
-        "verdict": verdict,
-        "reason": reason,
+    )
+    figures = {
         "markers": sum(counts),
         "coverage": sum(counts) / sum(sizes),
         "error": rebuilt.error,
         "fit_r": rebuilt.correlation,
     }
-    return pd.DataFrame({**columns, **fit.statistics}, index=names.rename("sample"))
+    return _verdicts(samples, fit, fine, doubts, unreliable).assign(**{**figures, **fit.statistics})
+
+
+def judge_alone(samples: Samples, fit: Fit) -> pd.DataFrame:
+    """The same table for a method that judges its own fit. Its statistics fill the usual columns."""
+    failed = dict.fromkeys(_rows(np.isnan(fit.fractions).all(axis=1)), "This sample could not be fitted.")
+    fine = np.full(len(fit.fractions), "The method's model describes this sample well.")
+    figures = dict.fromkeys(("markers", "coverage", "error", "fit_r"), np.nan)
+    return _verdicts(samples, fit, fine, {}, failed).assign(**{**figures, **fit.statistics})
+
+
+def _verdicts(
+    samples: Samples, fit: Fit, fine: ArrayLike, doubts: dict[int, list[str]], unreliable: dict[int, str]
+) -> pd.DataFrame:
+    """Join these findings with the method's and the reader's. ``fine`` is the reason where there is none."""
+    names = samples.values.columns
+    rejected = {names.get_loc(name): why for name, why in samples.rejected.items() if name in names}
+    verdict, reason = np.full(len(names), "ok", dtype=object), np.array(fine, dtype=object)
+    for row in {*doubts, *fit.doubts}:
+        findings = filter(None, [fit.doubts.get(row), *doubts.get(row, [])])
+        verdict[row], reason[row] = "check", " ".join(findings)
+    for row, why in {**unreliable, **fit.failures, **rejected}.items():
+        verdict[row], reason[row] = "unreliable", why
+    return pd.DataFrame({"verdict": verdict, "reason": reason}, index=names.rename("sample"))
 
 
 def tissue_notes(fractions: pd.DataFrame, diagnostics: pd.DataFrame, panel: Panel) -> list[str]:

@@ -84,10 +84,10 @@ def pairings(panels: Iterable[Panel], names: Sequence[str]) -> dict[str, Run]:
 
 
 def run_all(samples: Samples, runs: Mapping[str, Run], progress: Progress = silent) -> dict[str, Result]:
-    """One result per protocol. Permutation p-values play no part in a comparison, so they are skipped."""
+    """One result per protocol. Work that leaves the shares as they are, such as p-values, is skipped."""
     results = {}
     for done, (name, (panel, method, options)) in enumerate(runs.items()):
-        settings = {"permutations": 0, **options} if method == "cibersort" else options
+        settings = {**get_method(method).quick_options, **options}
         step = portion(progress, done / len(runs), (done + 1) / len(runs))
         results[name] = deconvolve(samples, panel, method, options=settings, progress=step)
     return results

@@ -7,8 +7,7 @@ import streamlit as st
 
 from cellparts.core.figures.benchmark import METRICS, metric_chart, truth_chart
 from cellparts.core.io.bundle import SAMPLE_DATA
-from cellparts.core.methods import get_method, methods
-from cellparts.core.methods._default import default_method
+from cellparts.core.methods import default_method, get_method, methods
 from cellparts.core.model import Result
 from cellparts.core.scoring.accuracy import Score
 from cellparts.core.scoring.imported import by_method, run_name, score_tables, summarise

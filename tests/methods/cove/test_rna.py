@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cellparts
-from cellparts.core.methods._default import default_method
+from cellparts.core.methods import default_method
 from cellparts.core.panels.rna import embedded_cells
 from cellparts.core.simulate.compositions import compositions
 from cellparts.core.simulate.pseudobulk import hold_out_donors, pseudobulks

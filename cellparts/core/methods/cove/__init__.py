@@ -6,10 +6,12 @@ from functools import partial
 import numpy as np
 
 from ...model import Array, Fit, InputError, Method, Panel, Problem
+from ...model.panel_tables import CellSizes
 from .._cohort import fit_cohort, shares
 from .._units import MRNA_SCALING, cell_sizes
 from .fit import BLOCK, Figures, fit_block
 from .model import read_model
+from .tables import Calibration
 
 _Z = 1.645  # a 90% interval reaches this many standard errors
 _BEYOND = (
@@ -38,8 +40,8 @@ def solve(problem: Problem) -> Fit:
     figures = Figures.of(
         fit_cohort(partial(fit_block, model), problem.y[:, order], problem.progress, size=BLOCK)
     )
-    if "cove_calibration" in panel.tables:
-        fit = _calibrated(figures, panel)
+    if calibration := Calibration.find(panel):
+        fit = _calibrated(figures, panel, calibration)
     else:
         note = (
             "COVE gives intervals only on a panel that was built from individual profiles with strategy cove."
@@ -49,14 +51,14 @@ def solve(problem: Problem) -> Fit:
     return fit if sizes is None or not problem.options["mrna_scaling"] else _in_cells(fit, panel, sizes)
 
 
-def _calibrated(figures: Figures, panel: Panel) -> Fit:
+def _calibrated(figures: Figures, panel: Panel, held_out: Calibration) -> Fit:
     """Intervals, detection limits and doubts, scaled by what mixtures of held-out donors showed."""
     types = panel.centroids.columns
-    by_type = panel.tables["cove_calibration"].loc[types]
+    by_type = held_out.calibration.loc[types]
     errors, factor = by_type[["errors", "reach"]].to_numpy().T
     expected = by_type[["by_types", "by_tumour"]].to_numpy()
-    spill = panel.tables["cove_spill"].loc[types, types].to_numpy()
-    usual = panel.tables["cove_fit"].loc["usual"]
+    spill = held_out.spill.loc[types, types].to_numpy()
+    usual = held_out.fit.loc["usual"]
     # With fewer features than in calibration, chance adds an error of its own.
     chance = np.sqrt((1 / figures.features.clip(1) - 1 / usual["features"]).clip(0))
     by_chance = _Z * chance * figures.errors
@@ -90,7 +92,7 @@ def _in_cells(fit: Fit, panel: Panel, sizes: Array) -> Fit:
     def converted(mrna: Array) -> Array:
         return mrna / sizes / (mrna / sizes + (1 - mrna) / size_of_rest)
 
-    spread = panel.tables["cell_size"].loc["spread", panel.centroids.columns].to_numpy(float)
+    spread = CellSizes.of(panel).cell_size.loc["spread", panel.centroids.columns].to_numpy(float)
     by_size = _Z * cells * np.sqrt(((1 - cells) * spread) ** 2 + (cells * spread) ** 2 @ others)
     return replace(
         fit,
@@ -110,4 +112,5 @@ METHOD = Method(
     solve=solve,
     modalities=("methylation", "rna", "other"),
     options=(MRNA_SCALING,),
+    fits_whole_panel=True,
 )

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...model import Array, Panel
+from .tables import LearntVariation
 
 Rows = NDArray[np.intp]
 
@@ -90,10 +91,11 @@ def read_model(panel: Panel) -> tuple[Model, Rows]:
 
     Whatever the panel does not record is filled in with what is typical.
     """
-    betas, types, tables = panel.modality == "methylation", panel.centroids.columns, panel.tables
+    betas, types = panel.modality == "methylation", panel.centroids.columns
+    learnt = LearntVariation.find(panel)
     order = panel.centroids.index.argsort()
-    if learnt := "cove_rank" in tables:
-        order = order[tables["cove_rank"]["rank"][panel.centroids.index[order]].to_numpy().argsort()]
+    if learnt:
+        order = order[learnt.rank["rank"][panel.centroids.index[order]].to_numpy().argsort()]
     features = panel.centroids.index[order]
     mean = panel.centroids.to_numpy(float)[order].T
     unit = 1.0 if betas else mean.mean()
@@ -110,15 +112,13 @@ def read_model(panel: Panel) -> tuple[Model, Rows]:
     variance += (_LEAST_BETA_SPREAD if betas else _LEAST_EXPRESSION_SPREAD) ** 2 * shape
 
     factors, owners = np.empty((0, len(features))), np.empty(0, np.intp)
-    if "cove_factors" in tables:
-        table = tables["cove_factors"]
+    if learnt and (table := learnt.factors) is not None:
         owners = types.get_indexer([name.rpartition(" ")[0] for name in table])
         factors, owners = table.loc[features].to_numpy(float).T[owners >= 0] / unit, owners[owners >= 0]
 
     tumour = None
     if betas and len(tumours) == 1:
-        if "cove_tumour" in tables:
-            table = tables["cove_tumour"]
+        if learnt and (table := learnt.tumour) is not None:
             levels, chances = table.columns.astype(float).to_numpy(), table.loc[features].to_numpy(float).T
         else:
             levels = tumour_levels(mean)
@@ -130,7 +130,7 @@ def read_model(panel: Panel) -> tuple[Model, Rows]:
         variance=variance,
         factors=factors,
         owners=owners,
-        emphasis=np.ones(len(features)) if betas else _specificity(mean, learnt=learnt),
+        emphasis=np.ones(len(features)) if betas else _specificity(mean, learnt=learnt is not None),
         power=_LEARNT_POWER if learnt else 1,
         budget=budget(len(types), betas=betas) if learnt else len(features),
         tumour=tumour,

@@ -8,6 +8,7 @@ from ...kernels.least_squares import Design
 from ...model import Array, Fit, Method, Option, Problem
 from .._cohort import fit_cohort, shares
 from .._units import MRNA_SCALING, cell_sizes
+from .tables import DtdWeights
 
 _IMPOSSIBLE = 2.0  # times a gene's level in the type that has most of it
 
@@ -15,7 +16,7 @@ _IMPOSSIBLE = 2.0  # times a gene's level in the type that has most of it
 def solve(problem: Problem) -> Fit:
     """By default, non-negative shares under the weights as they were trained."""
     panel, design = problem.panel, Design(problem.x)
-    weights = panel.tables["weights"]["weight"].reindex(panel.centroids.index).fillna(0).to_numpy(float)
+    weights = DtdWeights.of(panel).weights["weight"].reindex(panel.centroids.index).fillna(0).to_numpy(float)
     if problem.options["estimate"] != "fractions":
         return Fit(fractions=_original(problem, design, weights), unit="scores")
     if panel.modality != "rna":
@@ -69,5 +70,6 @@ METHOD = Method(
         ),
         MRNA_SCALING,
     ),
-    needs=("weights",),
+    needs=(DtdWeights,),
+    fits_whole_panel=True,
 )

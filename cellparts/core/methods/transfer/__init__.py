@@ -10,6 +10,7 @@ from ...model import Array, Fit, Method, Problem
 from ...model.messages import listing
 from ...parallel import by_blocks
 from .._cohort import shares
+from .tables import TransferModel
 
 _WEAK_AGREEMENT, _GOOD_AGREEMENT = 0.5, 0.8
 _UNLIKE, _ALIEN = 1.4, 2.5  # times the distance that the training samples stay under
@@ -50,17 +51,14 @@ def solve(problem: Problem) -> Fit:
     A linear model needs all its features, so a missing one is predicted from those that the sample
     has. The share of the model's weight that this concerns is reported.
     """
-    tables, settings = problem.panel.tables, problem.panel.provenance.settings
-    features, types = tables["features"], problem.panel.centroids.columns
-    held = features.index.get_indexer(problem.panel.centroids.index)
-    parts = {
-        name: tables[name].to_numpy(float) for name in ("components", "coefficients", "intercepts", "weights")
-    }
-    kernel = partial(_predict, held, features[["mean", "sd", "importance"]].to_numpy(float), **parts)
+    model, settings = TransferModel.of(problem.panel), problem.panel.provenance.settings
+    types = problem.panel.centroids.columns
+    held = model.features.index.get_indexer(problem.panel.centroids.index)
+    kernel = partial(_predict, model, held)
     fitted = by_blocks(kernel, problem.y, problem.progress)
     fractions, distance, missing = fitted[:, :-2], fitted[:, -2] / settings["distance"], fitted[:, -1]
 
-    known = tables["accuracy"].loc[types]
+    known = model.accuracy.loc[types]
     beyond = np.maximum(fractions - known["highest"].to_numpy(), known["lowest"].to_numpy() - fractions)
     doubts: dict[int, list[str]] = {}
     for row in np.flatnonzero(distance > _UNLIKE):
@@ -92,18 +90,13 @@ def solve(problem: Problem) -> Fit:
     )
 
 
-def _predict(
-    held: np.ndarray,
-    features: Array,
-    y: Array,
-    *,
-    components: Array,
-    coefficients: Array,
-    intercepts: Array,
-    weights: Array,
-) -> Array:
+def _predict(model: TransferModel, held: np.ndarray, y: Array) -> Array:
     """Columns: the shares, the distance from the training samples, and the weight that was missing."""
-    mean, sd, importance = features.T
+    mean, sd, importance = model.features[["mean", "sd", "importance"]].to_numpy(float).T
+    components, coefficients, intercepts, weights = (
+        table.to_numpy(float)
+        for table in (model.components, model.coefficients, model.intercepts, model.weights)
+    )
     z = np.full((len(y), len(mean)), np.nan)
     z[:, held] = (y - mean[held]) / sd[held]
     nearest, distance = resemble(components, z, sd)
@@ -119,6 +112,7 @@ METHOD = Method(
     citation="Liu 2022",
     solve=solve,
     modalities=("methylation", "other"),
-    needs=("features", "components", "coefficients", "intercepts", "weights", "accuracy"),
+    needs=(TransferModel,),
+    fits_whole_panel=True,
     panel_kind="model",
 )

@@ -10,6 +10,7 @@ from ....model import Array, Panel, Progress
 from ....parallel import spread
 from ..fit import Figures, fit_block
 from ..model import Rows, read_model
+from ..tables import Calibration
 
 Individuals = Mapping[str, Array]
 """By cell type, individuals × features."""
@@ -30,7 +31,7 @@ def calibrate(
     learn: Callable[[Individuals], Panel],
     tumour: str | None,
     progress: Progress,
-) -> dict[str, pd.DataFrame]:
+) -> Calibration:
     """The panel's calibration tables, from mixtures of donors that ``learn`` is not shown."""
     folds = {name: _folds(block, donors[name]) for name, block in individuals.items()}
     trial = partial(_trial, individuals, folds, features, learn)
@@ -68,11 +69,11 @@ def calibrate(
         "by_types": expected[:, 0],
         "by_tumour": expected[:, 1],
     }
-    return {
-        "cove_calibration": pd.DataFrame(by_type, types),
-        "cove_spill": pd.DataFrame(spill, types, types),
-        "cove_fit": pd.DataFrame(fit, ["usual"]),
-    }
+    return Calibration(
+        calibration=pd.DataFrame(by_type, types),
+        spill=pd.DataFrame(spill, types, types),
+        fit=pd.DataFrame(fit, ["usual"]),
+    )
 
 
 def _slopes(x: Array, y: Array, ridge: float) -> Array:

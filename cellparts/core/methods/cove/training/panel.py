@@ -1,12 +1,12 @@
 """A panel for COVE, from individual profiles or single cells."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ....model import Array, Cells, InputError, Panel, Progress, Reference, portion, silent
+from ....model.panel_tables import CellSizes
 from ....simulate.pseudobulk import rows_by_type, sum_cells
 from ..model import Rows
 from .calibration import calibrate
@@ -36,25 +36,18 @@ def fit_cove(
     progress(0, "Learning how individuals differ")
     if isinstance(reference, Cells):
         individuals, donors = _from_cells(reference)
-        learn_from = partial(learn, features=reference.genes, modality="rna", tumour=tumour)
-        tables = {"cell_size": _cell_sizes(reference)}
+        features, sizes = reference.genes, [CellSizes(cell_size=_cell_sizes(reference))]
     else:
         individuals, donors = _from_profiles(reference)
-        learn_from = partial(
-            learn, features=reference.values.index, modality=reference.modality, tumour=tumour
-        )
-        tables = {}
-    panel = learn_from(individuals)
-    if calibrated:
-        tables |= calibrate(
-            individuals,
-            donors,
-            learn_from.keywords["features"],
-            learn_from,
-            tumour,
-            portion(progress, 0.2, 1),
-        )
-    return replace(panel, tables={**panel.tables, **tables})
+        features, sizes = reference.values.index, []
+    modality = "rna" if isinstance(reference, Cells) else reference.modality
+    learn_from = partial(learn, features=features, modality=modality, tumour=tumour)
+    panel = learn_from(individuals).with_tables(*sizes)
+    if not calibrated:
+        return panel
+    return panel.with_tables(
+        calibrate(individuals, donors, features, learn_from, tumour, portion(progress, 0.2, 1))
+    )
 
 
 def candidates(mean: Array, variance: Array, *, betas: bool) -> Rows:

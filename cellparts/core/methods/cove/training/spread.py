@@ -10,6 +10,7 @@ from ....builders.contrasts import best
 from ....kernels.least_squares import least_squares
 from ....model import Array, Modality, Panel
 from ..model import FAINT, Rows, budget, tumour_levels, variance_shape
+from ..tables import LearntVariation
 
 SPARE = 3
 """A panel holds this many times the features that a sample needs, for platforms that lack some."""
@@ -46,14 +47,17 @@ def learn(
         for name, block in zip(types, blocks, strict=True)
         for number, factor in enumerate(_factors(block[:, rows], noise[rows], rank), 1)
     }
-    tables = {"cove_rank": table(np.arange(len(rows))[None], ["rank"])}
-    if factors:
-        tables["cove_factors"] = table(np.array(list(factors.values()), np.float32), list(factors))
+    tumour_chances = None
     if betas and tumour is not None and len(individuals[tumour]) > 2:
         column = types.index(tumour)
         levels, normal = tumour_levels(blocks[column]), np.delete(mean, column, axis=0).mean(axis=0)
         chances = _chances(blocks[column], normal, levels, rows)
-        tables["cove_tumour"] = table(chances.astype(np.float32), [f"{level:.4f}" for level in levels])
+        tumour_chances = table(chances.astype(np.float32), [f"{level:.4f}" for level in levels])
+    learnt = LearntVariation(
+        rank=table(np.arange(len(rows))[None], ["rank"]),
+        factors=table(np.array(list(factors.values()), np.float32), list(factors)) if factors else None,
+        tumour=tumour_chances,
+    )
     return Panel(
         name="built",
         centroids=table(unit * mean[:, rows], types),
@@ -61,7 +65,7 @@ def learn(
         modality=modality,
         method="cove",
         tree={} if tumour is None else {tumour: "tumour"},
-        tables=tables,
+        tables=learnt.stored(),
     )
 
 

@@ -12,6 +12,7 @@ from ....builders.scref import FEWEST_CELLS
 from ....io.gene_tables import gene_tables
 from ....model import Array, Cells, InputError, Panel, Reference
 from ....model.messages import choose, count, listing
+from ....model.panel_tables import CellSizes
 from ....pipeline.expression import per_kilobase
 from ....prepare.expression import LENGTH_BIASED, length_bias, per_million
 from ....simulate.compositions import compositions
@@ -65,7 +66,7 @@ class FromCells:
             centroids=means.iloc[_contrasting(np.log2(means.to_numpy() + _QUIET), features)],
             modality="rna",
             platform=self.platform,
-            tables={"cell_size": sizes.to_frame("size").T},
+            tables=CellSizes(cell_size=sizes.to_frame("size").T).stored(),
         )
 
     def mixtures(self, features: pd.Index, number: int, purpose: str, seed: int) -> Mixed:

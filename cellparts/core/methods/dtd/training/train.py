@@ -24,6 +24,7 @@ from ....model import (
 from ....model.messages import count, listing
 from ....pipeline import estimate
 from ....stats.metrics import pearson, rmse
+from ..tables import DtdWeights
 from .fista import Objective, cross_validate, fista
 from .mixtures import FromCells, FromProfiles, from_cells, from_profiles
 
@@ -93,7 +94,7 @@ def train_dtd(
         else from_profiles(data, hidden, leave_out)
     )
 
-    tables, held, penalty, reached = {}, None, None if sparse else 0.0, 0.9 if sparse else 0.6
+    tested, held, penalty, reached = None, None, None if sparse else 0.0, 0.9 if sparse else 0.6
     try:
         training, testing, held = source.split(settings["seed"])
     except InputError:
@@ -101,10 +102,13 @@ def train_dtd(
         notes.append("Some type has too few donors or cells to hold any out, so the accuracy is unknown.")
     else:
         trial, penalty = _train(training, penalty, progress=portion(progress, 0.2, reached), **settings)
-        tables = {**trial.tables, **_tested(trial, testing, settings["seed"])}
+        tested = _tested(trial, testing, settings["seed"])
     panel, penalty = _train(source, penalty, progress=portion(progress, reached, 1), **settings)
-    if held and len(untested := panel.centroids.columns.difference(tables["accuracy"].index)):
-        notes.append(f"{listing(untested)} had too few cells or donors to be tested.")
+    if tested and tested.accuracy is not None:
+        # The final model's weights replace the trial's; the record of the trial's test stays.
+        panel = panel.with_tables(tested, DtdWeights.of(panel))
+        if len(untested := panel.centroids.columns.difference(tested.accuracy.index)):
+            notes.append(f"{listing(untested)} had too few cells or donors to be tested.")
     if source.hidden:
         notes.append(
             f"{listing(source.hidden)} were mixed in but are not estimated: shares are among the rest."
@@ -115,7 +119,6 @@ def train_dtd(
         panel,
         name=name,
         title=f"{name}: DTD weights for {len(panel.cell_types)} types" + ", simulated" * data.simulated,
-        tables={**tables, **panel.tables},
         provenance=Provenance(
             source=f"DTD on {count(len(data.sheet), kind)} of {data.name}",
             citation="Görtler et al. 2018",
@@ -146,7 +149,7 @@ def _train(
     """A weighted panel, and its penalty: the one given or, for None, the sparsest that does well."""
     progress(0, "Making training mixtures")
     panel = source.signature(features)
-    centroids, tables = panel.centroids, dict(panel.tables)
+    centroids, sparsity = panel.centroids, None
     if centroids.shape[1] < 2 or np.linalg.matrix_rank(centroids) < centroids.shape[1]:
         raise InputError(
             f"{count(len(centroids), 'feature')} of {source.data.name} cannot tell "
@@ -163,7 +166,7 @@ def _train(
     x, y = x / scale, y / scale
     if penalty is None:
         penalties, losses, kept = cross_validate(x, y, truth, portion(progress, 0.05, 0.95))
-        tables["sparsity"] = pd.DataFrame({"penalty": penalties, "held_out_loss": losses, "features": kept})
+        sparsity = pd.DataFrame({"penalty": penalties, "held_out_loss": losses, "features": kept})
         sparsest = np.where(losses <= losses.min() + _AS_GOOD, kept, np.inf).argmin()
         penalty, progress = float(penalties[sparsest]), portion(progress, 0.95, 1)
     with threadpool_limits(1):  # on products this small, BLAS threads mostly wait for one another
@@ -171,24 +174,25 @@ def _train(
 
     weights = pd.DataFrame({"weight": learned, "start": 1.0}, centroids.index) / scale**2
     pull = weights["weight"] * centroids.var(axis=1)
-    tables["weights"] = (weights / weights.mean()).assign(
+    weights = (weights / weights.mean()).assign(
         influence=pull / pull.sum(),
         marks=centroids.sub(centroids.median(axis=1), axis=0).abs().idxmax(axis=1),
     )
-    tables["convergence"] = pd.DataFrame({"iteration": range(len(path)), "loss": path})
+    convergence = pd.DataFrame({"iteration": range(len(path)), "loss": path})
     kept_centroids = centroids[learned > 0] if penalty else centroids
-    return replace(panel, centroids=kept_centroids, method="dtd", tables=tables), penalty
+    tables = DtdWeights(weights=weights, convergence=convergence, sparsity=sparsity)
+    return replace(panel, centroids=kept_centroids, method="dtd").with_tables(tables), penalty
 
 
-def _tested(panel: Panel, testing: FromCells | FromProfiles, seed: int) -> dict[str, pd.DataFrame]:
-    """How the panel does on held-out mixtures: with equal weights, at the start, and after training."""
-    weights = panel.tables["weights"]
+def _tested(panel: Panel, testing: FromCells | FromProfiles, seed: int) -> DtdWeights:
+    """The panel's tables, with how it does on held-out mixtures: before and after training."""
+    weights = DtdWeights.of(panel).weights
     mixed = testing.mixtures(panel.centroids.index, _TEST_MIXTURES, "testing", seed)
     samples = Samples(values=mixed.values.rename(columns=str), modality=panel.modality)
     truth = mixed.cells[panel.centroids.columns].set_axis(samples.values.columns)
     shares = {"truth": truth.div(truth.sum(axis=1), axis=0)}
     for stage, weight in (("before", 1.0), ("start", weights["start"]), ("after", weights["weight"])):
-        weighted = replace(panel, tables={**panel.tables, "weights": weights.assign(weight=weight)})
+        weighted = panel.with_tables(DtdWeights(weights=weights.assign(weight=weight)))
         shares[stage] = estimate(samples, weighted)[0]
     accuracy = {
         f"{figure}_{stage}": [metric(shares[stage][label], shares["truth"][label]) for label in truth]
@@ -196,7 +200,8 @@ def _tested(panel: Panel, testing: FromCells | FromProfiles, seed: int) -> dict[
         for stage in ("before", "start", "after")
     }
     held_out = pd.DataFrame({stage: table.stack() for stage, table in shares.items()})
-    return {
-        "accuracy": pd.DataFrame(accuracy, truth.columns.rename("cell_type")),
-        "held_out": held_out.rename_axis(["mixture", "cell_type"]).reset_index(),
-    }
+    return replace(
+        DtdWeights.of(panel),
+        accuracy=pd.DataFrame(accuracy, truth.columns.rename("cell_type")),
+        held_out=held_out.rename_axis(["mixture", "cell_type"]).reset_index(),
+    )

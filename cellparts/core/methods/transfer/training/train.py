@@ -9,6 +9,7 @@ from ....model import Array, InputError, Modality, Option, Panel, Progress, Prov
 from ....model.messages import count, listing
 from ....stats.metrics import pearson, rmse
 from .. import cautions, resemble
+from ..tables import TransferModel
 from .ensemble import Ensemble, agreement, fit_ensemble
 from .inputs import Pairs, pair_up, read_features, rna_side
 
@@ -84,6 +85,7 @@ def train_transfer(
     tables = _accuracy(ensemble, pairs.shares) | _coefficients(ensemble, offered, pairs)
     tables["components"], distance = _outline(pairs.values, tables["features"])
     effects = tables.pop("effects")
+    model = TransferModel(**tables)
     simulated = measured.simulated or shares.simulated
     source = shares.result
     return Panel(
@@ -93,7 +95,7 @@ def train_transfer(
         modality=measured.modality,
         kind="model",
         method="transfer",
-        tables=tables,
+        tables=model.stored(),
         tree={} if source is None else dict(source.panel.tree),
         tissue=None if source is None else source.panel.tissue,
         platform=measured.platform,
@@ -111,7 +113,7 @@ def train_transfer(
                 "distance": distance,
                 "seed": seed,
             },
-            notes=(*pairs.notes, *cautions(tables["accuracy"], overall), *_suspects(tables)),
+            notes=(*pairs.notes, *cautions(model.accuracy, overall), *_suspects(model)),
         ),
     )
 
@@ -189,7 +191,7 @@ def _outline(values: pd.DataFrame, features: pd.DataFrame) -> tuple[pd.DataFrame
     return table, max(float(np.quantile(np.concatenate(distances), 0.95)), 1e-3)
 
 
-def _suspects(tables: dict[str, pd.DataFrame]) -> list[str]:
-    error = (tables["predictions"].dropna() - tables["targets"]).dropna().abs().sum(axis=1)
+def _suspects(model: TransferModel) -> list[str]:
+    error = (model.predictions.dropna() - model.targets).dropna().abs().sum(axis=1)
     far = error[error > max(_SUSPECT * error.median(), 0.2)].sort_values(ascending=False).index
     return [f"The two sides of {listing(far, 10)} disagree: check their pairing."] if len(far) else []
