@@ -37,7 +37,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _run(name: str, arguments: list[str]) -> None:
-    from ..core.model import CellpartsError
+    from ..core.model import CellpartsError, ChoiceError
     from .common import note, protect_inputs
 
     app = import_module(f".{name.replace('-', '_')}", __name__).app
@@ -46,7 +46,7 @@ def _run(name: str, arguments: list[str]) -> None:
         protect_inputs(arguments)
         app(arguments, prog_name=f"cellparts {name}", help_option_names=["--help", "-h"])
     except CellpartsError as error:
-        note(f"Error: {error}")
+        note(f"Error: {error.message(error.flag) if isinstance(error, ChoiceError) else error}")
         sys.exit(2)
 
 

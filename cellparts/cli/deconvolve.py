@@ -8,13 +8,15 @@ import typer
 import cellparts
 
 from ..core.report.export import diagnostics_table, fractions_table, workbook
-from .cohort import PANEL_HELP, MethodName, ModalityName, SampleFiles, Scale, Table, tell
+from .cohort import PANEL_HELP, MethodName, SampleFiles, tell
 from .common import Options, Out, Scheduler, Sheet, emit, parse_options, progress_bar
+from .reading import Reading, with_reading_flags
 
 app = typer.Typer()
 
 
 @app.command()
+@with_reading_flags
 def run(
     samples: SampleFiles,
     panel: Annotated[str, typer.Option(metavar="NAME|FILE", help=PANEL_HELP)],
@@ -28,10 +30,9 @@ def run(
     save: Annotated[
         Path | None, typer.Option(help="Also save the whole analysis, as a .cellparts file.")
     ] = None,
-    modality: ModalityName = None,
-    scale: Scale = None,
-    table: Table = None,
     scheduler: Scheduler = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Estimate each sample's cell composition.
 
@@ -45,10 +46,8 @@ def run(
             method,
             options=parse_options(option),
             sheet=sheet,
-            modality=modality,
-            scale=scale,
-            table=table,
             progress=progress,
+            **reading,
         )
     tell(result)
     emit(fractions_table(result), out, workbook(result))

@@ -1,6 +1,6 @@
 """The types that carry everything, the cell-type tree, and the errors."""
 
-from .errors import CellpartsError, InputError, LimitError, OverlapError
+from .errors import CellpartsError, ChoiceError, InputError, LimitError, OverlapError
 from .method import Array, Fit, Method, Option, Problem
 from .panel import Panel, Provenance, Stage
 from .panel_tables import PanelTables
@@ -12,6 +12,7 @@ __all__ = [
     "Array",
     "CellpartsError",
     "Cells",
+    "ChoiceError",
     "Fit",
     "InputError",
     "LimitError",

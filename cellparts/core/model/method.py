@@ -36,7 +36,10 @@ _SWITCH = {
 
 @dataclass(frozen=True)
 class Option:
-    """One setting of a method. Its type is that of its default; ``bounds`` are inclusive."""
+    """One setting of a method. Its type is that of its default; ``bounds`` are inclusive.
+
+    A text option without ``choices`` takes any text.
+    """
 
     name: str
     default: bool | int | float | str
@@ -48,7 +51,7 @@ class Option:
         """Check a value, given as such or as text."""
         text = str(value).strip()
         if isinstance(self.default, str):
-            return choose(text, self.choices, f"value of {self.name}")
+            return choose(text, self.choices, f"value of {self.name}") if self.choices else text
         if isinstance(self.default, bool):
             return _SWITCH[choose(text, _SWITCH, f"value of {self.name}")]
         low, high = self.bounds

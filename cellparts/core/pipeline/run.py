@@ -122,7 +122,7 @@ def suitable(name: str | None, panel: Panel) -> Method:
 def _fit(
     samples: Samples, panel: Panel, solver: Method, settings: Mapping[str, Any], progress: Progress
 ) -> tuple[list[Problem], Fit]:
-    """Check every stage before solving any, then join their answers."""
+    """Run the method on the samples, in the panel's units."""
     if solver.self_contained:
         _check_modality(samples, panel)
         x, y = np.empty((0, panel.centroids.shape[1])), np.empty((samples.values.shape[1], 0))
@@ -130,9 +130,18 @@ def _fit(
         fit = solver.solve(problem)
         return [problem], replace(fit, cell_types=fit.cell_types or tuple(panel.cell_types))
     if samples.modality == panel.modality == "rna":
-        from .expression import to_panel_units
+        from .expression import fit_expression
 
-        samples = to_panel_units(samples, panel)
+        return fit_expression(
+            samples, panel, lambda scaled: _fit_stages(scaled, panel, solver, settings, progress)
+        )
+    return _fit_stages(samples, panel, solver, settings, progress)
+
+
+def _fit_stages(
+    samples: Samples, panel: Panel, solver: Method, settings: Mapping[str, Any], progress: Progress
+) -> tuple[list[Problem], Fit]:
+    """Check every stage before solving any, then join their answers."""
     step = 1 / len(panel.stages)
     problems = [
         _pose(samples, stage, settings, portion(progress, number * step, (number + 1) * step))
