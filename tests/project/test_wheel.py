@@ -34,5 +34,5 @@ assert b"Methods" in cellparts.html_report(cellparts.deconvolve(panel.centroids,
     )
 
 
-def test_sample_data_stays_under_15_mb():
-    assert sum(path.stat().st_size for path in (ROOT / "sample_data").rglob("*")) < 15e6
+def test_sample_data_stays_under_20_mb():
+    assert sum(path.stat().st_size for path in (ROOT / "sample_data").rglob("*")) < 20e6

@@ -5,6 +5,7 @@ from .method import Array, Fit, Method, Option, Problem
 from .panel import Panel, Provenance, Stage
 from .panel_tables import PanelTables
 from .progress import Progress, portion, silent
+from .protocol import PanelRecipe, Protocol
 from .result import Result
 from .samples import Cells, Modality, Reference, Samples
 
@@ -21,9 +22,11 @@ __all__ = [
     "Option",
     "OverlapError",
     "Panel",
+    "PanelRecipe",
     "PanelTables",
     "Problem",
     "Progress",
+    "Protocol",
     "Provenance",
     "Reference",
     "Result",
