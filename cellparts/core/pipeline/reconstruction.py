@@ -40,7 +40,7 @@ def reconstruct(problem: Problem) -> Reconstruction:
     if problem.panel.kind == "model" or problem.panel.modality == "other":
         return Reconstruction(none + np.nan, none + np.nan, none + OK, none)
     if problem.panel.modality == "rna":
-        from .expression import expression_fit
+        from .expression_fit import expression_fit
 
         error, correlation, grade = expression_fit(problem)
         return Reconstruction(error, correlation, grade, none)
