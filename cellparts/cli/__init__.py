@@ -48,6 +48,9 @@ def _run(name: str, arguments: list[str]) -> None:
     except CellpartsError as error:
         note(f"Error: {error.message(error.flag) if isinstance(error, ChoiceError) else error}")
         sys.exit(2)
+    except OSError as error:  # such as a full disk behind standard output
+        note(f"Error: {error.strerror or error}.")
+        sys.exit(2)
 
 
 def _usage() -> str:

@@ -15,6 +15,7 @@ from .messages import choose
 from .panel import Panel
 from .panel_tables import PanelTables
 from .progress import Progress, silent
+from .protocol import PanelRecipe
 from .samples import Modality, Samples
 
 Array = NDArray[np.float64]
@@ -98,6 +99,7 @@ class Fit:
         statistics: further per-sample figures, which join the diagnostics.
         doubts: by row, a reason to check that sample, as a sentence.
         failures: by row, why that sample's figures are unreliable, as a sentence.
+        ignored_types: columns whose figures mean nothing, and from which no finding may be drawn.
         unit: what the figures are, if not what the modality implies.
     """
 
@@ -110,6 +112,7 @@ class Fit:
     doubts: Mapping[int, str] = field(default_factory=dict)
     failures: Mapping[int, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    ignored_types: tuple[str, ...] = ()
     unit: Unit | None = None
 
     @property
@@ -135,6 +138,8 @@ class Method:
         self_contained: it picks its own features from ``Problem.samples``, runs both stages of the
             panel, and judges each sample through ``Fit.doubts`` and ``Fit.failures``. The problem then
             has the whole panel, and ``x`` and ``y`` have no features.
+        usual_panel: what benchmarks run it on: the name of the signature that it comes with, or the
+            recipe of the panel that it is meant for. None means any panel.
         quick_options: settings that save time without changing the shares, for runs that need no more.
     """
 
@@ -151,6 +156,7 @@ class Method:
     fits_whole_panel: bool = False
     reports_remainder: bool = False
     self_contained: bool = False
+    usual_panel: str | PanelRecipe | None = None
     quick_options: Mapping[str, object] = field(default_factory=dict)
 
     def settings(self, given: Mapping[str, object]) -> dict[str, Any]:

@@ -26,6 +26,7 @@ class Result:
         diagnostics: per sample, ``verdict`` ("ok", "check" or "unreliable"), ``reason``, ``markers``,
             ``coverage``, ``error``, ``correlation``, and the method's own figures.
         unit: "cells" or "mrna" for shares of either; "scores" are no shares at all.
+        ignored_types: columns whose figures mean nothing, and from which no finding may be drawn.
         notes: every conversion made on the way, and anything else to know.
         samples: the measurements as they were read, which a saved analysis keeps.
         digests: SHA-256 of each input file, by file name.
@@ -44,6 +45,7 @@ class Result:
     samples: Samples | None = None
     name: str = "samples"
     simulated: bool = False
+    ignored_types: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     digests: Mapping[str, str] = field(default_factory=dict)
 

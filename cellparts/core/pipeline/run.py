@@ -88,6 +88,7 @@ def deconvolve(
         samples=samples,
         name=samples.name,
         simulated=samples.simulated or panel.provenance.simulated,
+        ignored_types=fit.ignored_types,
         notes=tuple(dict.fromkeys(notes)),
         digests=samples.digests,
     )
