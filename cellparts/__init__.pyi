@@ -21,6 +21,8 @@ from .core.groups.differences import GroupTests as GroupTests
 from .core.groups.differences import compare_groups as compare_groups
 from .core.groups.survival import Survival as Survival
 from .core.groups.survival import survival as survival
+from .core.io.catalogue import Entry as Entry
+from .core.io.catalogue import fetch as fetch
 from .core.io.cells import read_cells as read_cells
 from .core.io.files import ChoiceError as ChoiceError
 from .core.io.reference import read_reference as read_reference
@@ -39,8 +41,6 @@ from .core.model import Reference as Reference
 from .core.model import Result as Result
 from .core.model import Samples as Samples
 from .core.model.protocol import PanelRecipe as PanelRecipe
-from .core.panels.catalogue import Entry as Entry
-from .core.panels.catalogue import fetch as fetch
 from .core.panels.importing import import_panel as import_panel
 from .core.panels.library import install_panel as install_panel
 from .core.panels.library import list_panels as list_panels

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from cellparts.core.panels.catalogue import entries
+from cellparts.core.io.catalogue import entries
 from cellparts.core.panels.library import list_panels
 from pages.common import state
 from pages.common.catalogue import fetched

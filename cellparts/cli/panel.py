@@ -10,8 +10,9 @@ import typer
 
 import cellparts
 
+from ..core.io import catalogue
 from ..core.model.messages import choose
-from ..core.panels import catalogue, library
+from ..core.panels import library
 from ..core.panels.guides import GUIDES, instructions
 from .cohort import PANEL_HELP, ModalityName, Scale, Table
 from .common import Out, emit, note, parse_options, progress_bar

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from cellparts.core.panels import catalogue
+from cellparts.core.io import catalogue
 
 from .widgets import errors_shown, plain, progress_bar
 

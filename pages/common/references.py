@@ -3,11 +3,11 @@
 import streamlit as st
 
 from cellparts.core.builders.references import REFERENCES, load_reference
+from cellparts.core.io.catalogue import entries
 from cellparts.core.io.sheets import read_sheet
 from cellparts.core.io.upload import Upload
 from cellparts.core.model import Reference
 from cellparts.core.model.messages import listing
-from cellparts.core.panels.catalogue import entries
 
 from .catalogue import fetched
 from .pickers import synced_select

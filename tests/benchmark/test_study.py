@@ -7,8 +7,8 @@ import pytest
 import cellparts
 from cellparts.cli import main
 from cellparts.core.benchmark.study import study_panels, study_protocols
+from cellparts.core.io.catalogue import fetch
 from cellparts.core.model import InputError
-from cellparts.core.panels.catalogue import fetch
 from cellparts.core.simulate.ovarian import ovarian_reference
 
 

@@ -7,7 +7,7 @@ from streamlit.testing.v1 import AppTest
 import cellparts
 from cellparts.cli import main
 from cellparts.core.io.bundle import BUNDLE
-from cellparts.core.panels.home import home
+from cellparts.core.io.home import home
 
 
 def open_part(part):

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 import cellparts
+from cellparts.core.io import catalogue
+from cellparts.core.io.catalogue import Entry, NotFetchedError, PublishedFile
+from cellparts.core.io.home import home
 from cellparts.core.model import CellpartsError
-from cellparts.core.panels import catalogue
-from cellparts.core.panels.catalogue import Entry, NotFetchedError, PublishedFile
-from cellparts.core.panels.home import home
 
 CONTENT = b"published bytes"
 

@@ -6,10 +6,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import cellparts
+from cellparts.core.io import catalogue
+from cellparts.core.io.catalogue import Entry, PublishedFile
+from cellparts.core.io.home import home
 from cellparts.core.model import CellpartsError
-from cellparts.core.panels import catalogue
-from cellparts.core.panels.catalogue import Entry, PublishedFile
-from cellparts.core.panels.home import home
 
 CONTENT = b"hello world\n"
 GIT_BLOB = "3b18e512dba79e4c8300dd08aeb37f8e728b8dad"  # what `git hash-object` gives for it

@@ -58,7 +58,7 @@ def test_core_has_no_interface_no_pickles_and_one_module_that_downloads():
         return {it.as_posix() for it in MODULES for name in imports(it) if name.split(".")[0] in libraries}
 
     assert users("streamlit", "typer", "rich", "pages", "pickle", "sklearn") == set()
-    assert users("requests", "socket", "http") == {"panels/catalogue.py"}
+    assert users("requests", "socket", "http") == {"io/catalogue.py"}
 
 
 def test_only_three_parts_touch_the_disk():

@@ -9,13 +9,14 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from ..io import catalogue
 from ..io.bundle import SAMPLE_DATA
+from ..io.home import home, write_at_home
 from ..io.upload import Source, Upload
 from ..model import InputError, Panel
 from ..model.messages import listing
-from . import catalogue, store
+from . import store
 from .guides import GUIDES, instructions
-from .home import home, write_at_home
 
 PanelSource: TypeAlias = Panel | pd.DataFrame | Source
 

@@ -1,19 +1,17 @@
 """The catalogue's files as panels, references and annotation. Each must have been fetched."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 
 import pandas as pd
 
-from ..io.archive import Packer, opened
+from ..io.catalogue import Entry, entry, fetched_files
 from ..io.formats.r_data import read_r_objects
+from ..io.home import converted
 from ..io.samples import read_samples
 from ..io.upload import Upload
-from ..model import InputError, Panel, Provenance, Reference, Stage
-from .catalogue import Entry, entry, fetched_files
-from .home import home, write_at_home
+from ..model import Panel, Provenance, Reference, Stage
 
 _CARCINOMA_TYPES = {"cancer_ep": "Tumour", "normal_ep": "Epithelium", "stromal": "Stroma", "immune": "Immune"}
 
@@ -32,20 +30,6 @@ def listed_panel(listed: Entry, centroids: pd.DataFrame) -> Panel:
     known = {key: value for key, value in listed.panel.items() if key not in ("cell_types", "features")}
     provenance = Provenance(source=listed.source, licence=listed.licence, citation=listed.citation)
     return Panel(name=listed.name, title=listed.title, centroids=centroids, provenance=provenance, **known)
-
-
-def converted(file: Upload, convert: Callable[[Upload], pd.DataFrame]) -> pd.DataFrame:
-    """``convert(file)``, from a copy kept beside the download, since published files are slow to parse.
-
-    The copy is filed under the function's name: rename the function when its result changes.
-    """
-    copy = home() / "cache" / f"{file.digest}-{convert.__name__.strip('_')}.table"
-    with suppress(InputError), opened(copy, copy.name, "table", 1) as archive:
-        return archive.table(archive.description["table"])
-    table, packer = convert(file), Packer()
-    with suppress(InputError):
-        write_at_home(copy, packer.close("table", 1, {"table": packer.table(table)}))
-    return table
 
 
 def signature_panel(listed: Entry, files: Sequence[Upload]) -> Panel:

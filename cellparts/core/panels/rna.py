@@ -9,12 +9,12 @@ from typing import Any
 import pandas as pd
 
 from ..io.bundle import SAMPLE_DATA
+from ..io.catalogue import Entry
 from ..io.gene_tables import GENE_DATA, gene_tables
 from ..io.upload import Upload
 from ..model import Cells, Panel, silent
 from ..model.messages import choose
 from ..prepare.genes import gene_symbols
-from .catalogue import Entry
 
 EMBEDDED_CELLS = {
     "lung": "Lung tumours: real cells of 9 types (Kim et al. 2020)",

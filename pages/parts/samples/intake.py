@@ -8,11 +8,11 @@ import streamlit as st
 
 import cellparts
 from cellparts.core.io.bundle import SAMPLE_DATA
+from cellparts.core.io.catalogue import fetched_files
 from cellparts.core.io.files import ChoiceError, open_file
 from cellparts.core.io.formats.excel import is_workbook
 from cellparts.core.io.samples import SCALES
 from cellparts.core.model import InputError
-from cellparts.core.panels.catalogue import fetched_files
 
 from ...common import state
 from ...common.catalogue import fetched

@@ -13,10 +13,10 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from ..io.upload import Upload
 from ..model import CellpartsError, Progress, portion, silent
 from ..model.messages import choose
 from .home import home, write_at_home
+from .upload import Upload
 
 PUBLISHED_AT = "https://raw.githubusercontent.com"
 _TIMEOUT_SECONDS = 20
@@ -96,7 +96,7 @@ class Entry:
 
     Attributes:
         panel: describes a panel before its download.
-        loader: for a panel, "module.function" in this package: given the entry and its files, it
+        loader: for a panel, "module.function" in ``panels``: given the entry and its files, it
             returns the panel. By default the files are tables of betas.
     """
 
@@ -135,8 +135,8 @@ class Entry:
 
 @cache
 def entries() -> Mapping[str, Entry]:
-    """The whole catalogue, by name. The folder ``entries`` holds one file for each topic."""
-    paths = sorted(Path(__file__).with_name("entries").glob("*.toml"))
+    """The whole catalogue, by name. ``panels/entries`` holds one file for each topic."""
+    paths = sorted((Path(__file__).parents[1] / "panels" / "entries").glob("*.toml"))
     topics = [tomllib.loads(path.read_text("utf-8")) for path in paths]
     files = {
         name: PublishedFile(name=name, **fields)
