@@ -50,6 +50,8 @@ from .core.panels.store import save_panel as save_panel
 from .core.parallel import cluster as cluster
 from .core.parallel import cores as cores
 from .core.pipeline import deconvolve as deconvolve
+from .core.pipeline.recommend import Recommendation as Recommendation
+from .core.pipeline.recommend import recommend as recommend
 from .core.pipeline.suggest import suggest_panels as suggest_panels
 from .core.prepare.combat import combat as combat
 from .core.report.analysis import Analysis as Analysis

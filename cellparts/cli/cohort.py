@@ -9,6 +9,7 @@ from ..core.methods import method_names
 from ..core.model import Result
 from ..core.model.labels import type_labels
 from ..core.model.messages import count, listing
+from ..core.pipeline.tissues import TISSUES
 from .common import note
 
 SampleFiles = Annotated[
@@ -16,6 +17,14 @@ SampleFiles = Annotated[
     typer.Argument(metavar="SAMPLES...", help="A matrix, or per-sample files, or a folder of them."),
 ]
 PANEL_HELP = "A name from 'cellparts panel list', a .panel file, or a signature table."
+Tissue = Annotated[
+    str | None,
+    typer.Option(
+        "--tissue",
+        help=f"Chooses the recommended panel and method: {', '.join(TISSUES)}. "
+        "With neither this nor --panel, the data decide between blood and solid tissue.",
+    ),
+]
 MethodName = Annotated[
     str | None,
     typer.Option("--method", help=f"One of {', '.join(method_names())}. By default the best for the panel."),

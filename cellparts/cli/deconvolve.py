@@ -8,7 +8,7 @@ import typer
 import cellparts
 
 from ..core.report.export import diagnostics_table, fractions_table, workbook
-from .cohort import PANEL_HELP, MethodName, SampleFiles, tell
+from .cohort import PANEL_HELP, MethodName, SampleFiles, Tissue, tell
 from .common import Options, Out, Scheduler, Sheet, emit, parse_options, progress_bar
 from .reading import Reading, with_reading_flags
 
@@ -19,7 +19,8 @@ app = typer.Typer()
 @with_reading_flags
 def run(
     samples: SampleFiles,
-    panel: Annotated[str, typer.Option(metavar="NAME|FILE", help=PANEL_HELP)],
+    tissue: Tissue = None,
+    panel: Annotated[str | None, typer.Option(metavar="NAME|FILE", help=PANEL_HELP)] = None,
     method: MethodName = None,
     option: Options = None,
     sheet: Sheet = None,
@@ -44,6 +45,7 @@ def run(
             samples,
             panel,
             method,
+            tissue=tissue,
             options=parse_options(option),
             sheet=sheet,
             progress=progress,

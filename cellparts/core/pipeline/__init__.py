@@ -1,5 +1,6 @@
-"""Deconvolution: align, solve, diagnose."""
+"""Deconvolution: choose a protocol, align, solve, judge."""
 
-from .run import deconvolve, estimate, suitable
+from .deconvolution import deconvolve
+from .run import estimate, suitable
 
 __all__ = ["deconvolve", "estimate", "suitable"]

@@ -1,19 +1,17 @@
-"""The main job: samples and a panel in, a diagnosed composition out."""
+"""Running a method on a panel: align each stage, solve it, and judge the fit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..io.samples import read_samples
-from ..methods import default_method, get_method, methods
+from ..methods import default_method, get_method, methods, own_method
 from ..model import (
     Fit,
     InputError,
     Method,
-    Modality,
     Panel,
     Problem,
     Progress,
@@ -23,51 +21,22 @@ from ..model import (
     silent,
 )
 from ..model.method import Unit
-from ..panels.loading import load_panel
+from ..model.panel import features_of
 from .align import coverage_notes, fewest_markers, lookalike_notes, shared_markers
 from .trust import diagnose, judge_alone, tissue_notes
 
 
-def deconvolve(
-    samples: Any,
-    panel: Any,
+def run_panel(
+    samples: Samples,
+    panel: Panel,
     method: str | None = None,
     *,
     options: Mapping[str, object] | None = None,
-    sheet: Any = None,
-    modality: Modality | None = None,
     progress: Progress = silent,
-    **reading: Any,
 ) -> Result:
-    """Estimate the cell composition of each sample.
-
-    Features are matched by identifier, and each sample is fitted on the markers that it has.
-
-    Args:
-        samples: a file, several files or a folder; a DataFrame of features × samples; or ``Samples``.
-        panel: a name from ``list_panels``, a file, a DataFrame of features × cell types, or a ``Panel``.
-        method: a name from ``methods``; by default the best one for the panel.
-        options: the method's settings, such as ``{"constraint": "equality"}``.
-        sheet: a sample sheet, as a file or DataFrame.
-        modality: overrides what the identifiers and values suggest.
-        reading: further arguments of ``read_samples``, such as ``scale``.
-
-    Raises:
-        CellpartsError: the input cannot be used; the message says why.
-    """
-    panel = load_panel(panel, modality=modality)
+    """Fit samples that have been read on a panel that has been loaded, and judge each fit."""
     solver = suitable(method, panel)
     settings = solver.settings(options or {})
-    if not isinstance(samples, Samples) or sheet is not None:
-        samples = read_samples(
-            samples,
-            sheet=sheet,
-            keep=None if solver.self_contained else panel.features,
-            modality=modality or ("other" if panel.modality == "other" else None),
-            progress=portion(progress, 0, 0.6),
-            **reading,
-        )
-        progress = portion(progress, 0.6, 1)
     problems, fit = _fit(samples, panel, solver, settings, progress)
     fitted = problems[0].samples
     notes = [*fitted.notes, *([] if solver.self_contained else coverage_notes(fitted, panel)), *fit.notes]
@@ -107,6 +76,13 @@ def estimate(
     _, fit = _fit(samples, panel, solver, solver.settings(options or {}), progress)
     names = samples.values.columns.rename("sample")
     return pd.DataFrame(fit.fractions, names, fit.cell_types), fit.unit or "cells"
+
+
+def features_to_read(panels: Sequence[Panel]) -> dict[str, Any]:
+    """The arguments of ``read_samples`` that hold no more of a file than these panels need."""
+    if any((method := own_method(panel)) and method.self_contained for panel in panels):
+        return {}
+    return {"keep": features_of(panels)}
 
 
 def suitable(name: str | None, panel: Panel) -> Method:

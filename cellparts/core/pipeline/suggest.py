@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..io.samples import read_samples
+from ..io.samples import Sources, read_samples
 from ..model import InputError, Panel, Samples
 from ..model.panel import features_of
 from ..panels.library import list_panels, ready_panels
-from .run import deconvolve
+from .run import run_panel
 
 _SAMPLES_TRIED = 24
 _ENOUGH_FOR_A_MODEL = 0.5
@@ -19,7 +19,7 @@ _ARRAYS = ("450K", "EPIC", "EPICv2")
 _FITS, _UNTRIED, _UNFIT = range(3)
 
 
-def suggest_panels(samples: Any, extra: Iterable[Panel] = ()) -> pd.DataFrame:
+def suggest_panels(samples: Sources, extra: Iterable[Panel] = ()) -> pd.DataFrame:
     """The panels of the samples' modality, the most suitable first.
 
     Each is tried on a few samples, so the tissue is judged by the data, as verdicts are. A simulated
@@ -65,7 +65,7 @@ def _judge(panel: Panel, samples: Samples) -> dict[str, Any]:
         finding = "." if fits else ", which is too few."
     else:
         try:
-            diagnostics = deconvolve(samples, panel, "nnls").diagnostics
+            diagnostics = run_panel(samples, panel, "nnls").diagnostics
         except InputError:
             fits, finding = False, ", which is too few."
         else:

@@ -1,0 +1,84 @@
+"""The panels that are recommended for each tissue, and telling blood from solid tissue by the data."""
+
+from collections.abc import Iterable
+
+from ..model import Modality, Samples
+from ..model.messages import choose
+
+BLOOD, SOLID = "blood", "solid"
+
+TISSUES = {
+    BLOOD: ("whole blood", "pbmc", "buffy coat"),
+    SOLID: ("solid tissue", "tumour", "tumor", "other"),
+    "bladder": ("urothelial",),
+    "brain": ("glioma", "glioblastoma"),
+    "breast": (),
+    "cervix": ("cervical",),
+    "colon": ("colorectal", "rectum", "bowel"),
+    "head and neck": (),
+    "heart": (),
+    "kidney": ("renal",),
+    "liver": (),
+    "lung": (),
+    "oesophagus": ("esophagus",),
+    "ovary": ("ovarian",),
+    "pancreas": ("pancreatic",),
+    "prostate": (),
+    "skin": ("melanoma",),
+    "stomach": ("gastric",),
+    "thyroid": (),
+    "uterus": ("endometrium",),
+}
+"""Each tissue that can be named, with other words for it."""
+
+# The best panel comes first. An organ's own panels come before those for any solid tissue.
+_PANELS: dict[Modality, dict[str, tuple[str, ...]]] = {
+    "methylation": {
+        BLOOD: ("blood-450k", "blood-epic", "blood12-epic", "epidish-blood", "idol-450k", "idol-epic"),
+        SOLID: ("tumour-hepidish", "tumour"),
+    },
+    "rna": {
+        BLOOD: ("til10",),
+        SOLID: ("til10",),
+    },
+}
+_SIMULATED_PANELS = {"methylation": "ovary-sim", "rna": "ovary-sim-rna"}
+
+# Genes of stroma, epithelium, brain, liver, muscle and melanocytes, which blood cells do not express.
+_TISSUE_GENES = """COL1A1 COL1A2 COL3A1 DCN LUM CALD1 IGFBP5 MGP SPARCL1 KRT5 KRT14 KRT8 KRT19 EPCAM
+GFAP PLP1 ALB APOA1 DES MLANA PMEL TYR"""
+_LEUKOCYTE_GENES = "PTPRC CORO1A LAPTM5 CD52 ARHGDIB LCP1 CD37 RAC2"
+_TRACE, _ARRAY_BACKGROUND = 0.02, 0.1  # as shares of the leukocyte genes' level
+
+
+def tissue_named(word: str) -> str:
+    """The tissue that a word stands for, or an error that lists the tissues."""
+    spelled = " ".join(word.casefold().replace("-", " ").replace("_", " ").split())
+    known = [tissue for tissue, others in TISSUES.items() if spelled in (tissue, *others)]
+    return known[0] if known else choose(word, TISSUES, "tissue")
+
+
+def panels_for(tissue: str, modality: Modality, *, simulated: bool = False) -> list[str]:
+    """The names of the panels that suit a tissue, the best first."""
+    table = _PANELS.get(modality, {})
+    general = () if tissue == BLOOD else table.get(SOLID, ())
+    invented = [_SIMULATED_PANELS[modality]] if simulated and table else []
+    return list(dict.fromkeys([*invented, *table.get(tissue, ()), *general]))
+
+
+def every_panel(tissues: Iterable[str]) -> list[str]:
+    """The names of all panels that might be chosen for these tissues, before the samples are known."""
+    names = (name for it in tissues for kind in _PANELS for name in panels_for(it, kind, simulated=True))
+    return list(dict.fromkeys(names))
+
+
+def share_expressing_only_blood(samples: Samples) -> float | None:
+    """The share of samples that express leukocyte genes and no tissue's. None if the genes are lacking."""
+    leukocytes = samples.values.reindex(_LEUKOCYTE_GENES.split()).dropna(how="all")
+    if len(leukocytes) < 3:
+        return None
+    # A gene that is not listed counts as silent, as in a table filtered by level. One gene may be a stray.
+    tissue = samples.values.reindex(_TISSUE_GENES.split()).fillna(0)
+    second_highest = tissue.apply(lambda levels: levels.nlargest(2).min())
+    limit = _ARRAY_BACKGROUND if samples.rna_unit == "array" else _TRACE
+    return float((second_highest < limit * leukocytes.median()).mean())
