@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 import cellparts
-from cellparts.core.benchmark.immune_cap import Benchmark, run
+from cellparts.core.benchmark.immune_cap import Benchmark, run_benchmark
 from cellparts.core.figures.benchmark import truth_chart
 from cellparts.core.methods import get_method
 from cellparts.core.model import Fit, Problem
@@ -24,7 +24,7 @@ def solver_alone(result: Benchmark) -> list[partial[Fit]]:
     solver, calls = get_method(str(protocol.method)), []
     options = solver.settings({"permutations": 0} if solver.name == "cibersort" else {})
     for repeat, mixtures in enumerate(result.repeats):
-        panel = result.bench.panel(protocol, result.scenario, repeat)
+        panel = result.mixer.panel(protocol, result.scenario, repeat)
         samples = mixtures.samples(panel.features)
         x, y = np.ascontiguousarray(panel.centroids), np.ascontiguousarray(samples.values.T)
         calls.append(partial(solver.solve, Problem(x=x, y=y, panel=panel, samples=samples, options=options)))
@@ -33,7 +33,7 @@ def solver_alone(result: Benchmark) -> list[partial[Fit]]:
 
 def _overhead(method: str, mixtures: int, repeats: int) -> Row:
     result = cellparts.benchmark(method=method, mixtures=mixtures)
-    whole = partial(run, result.bench, result.protocols, result.scenario)
+    whole = partial(run_benchmark, result.mixer, result.protocols, result.scenario)
     calls = solver_alone(result)
     return Row(
         job=f"Draw, mix, estimate and score {mixtures:,} mixtures with {method}, panels ready",
@@ -56,7 +56,7 @@ def measure() -> Iterator[Row]:
     shown = cellparts.benchmark(strategy=["pairwise", "one-vs-all"])
 
     def slide() -> None:
-        moved = run(shown.bench, shown.protocols, replace(shown.scenario, immune_cap=0.4))
+        moved = run_benchmark(shown.mixer, shown.protocols, replace(shown.scenario, immune_cap=0.4))
         truth_chart(moved.scores[moved.ranking.index[0]]).figure.to_json()
 
     yield Row(

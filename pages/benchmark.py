@@ -6,8 +6,8 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from cellparts.core.benchmark.findings import headline
-from cellparts.core.benchmark.held_out_mixtures import Bench
-from cellparts.core.benchmark.immune_cap import run
+from cellparts.core.benchmark.held_out_mixtures import Mixer
+from cellparts.core.benchmark.immune_cap import run_benchmark
 from pages.common.command_options import option_words
 from pages.common.pickers import synced_select
 from pages.common.references import pick_reference
@@ -25,10 +25,10 @@ def show_profile_benchmark(top: DeltaGenerator) -> None:
     if not (picked := pick_reference()):
         return
     reference, reference_words = picked
-    bench = compute_once("bench", reference, lambda _: Bench(reference), keep=1)
+    mixer = compute_once("mixer", reference, lambda _: Mixer(reference), keep=1)
     with top:
         protocols, protocol_words = pick_protocols(reference)
-    scenario = pick_scenario(bench)
+    scenario = pick_scenario(mixer)
     if "benchmark tab" in st.session_state:
         # Streamlit would forget the open tab in a run that ends before the tabs are drawn.
         st.session_state["benchmark tab"] = st.session_state["benchmark tab"]
@@ -38,7 +38,7 @@ def show_profile_benchmark(top: DeltaGenerator) -> None:
     result = stoppable(
         "benchmark",
         (reference, protocols, scenario),
-        lambda progress: run(bench, protocols, scenario, progress),
+        lambda progress: run_benchmark(mixer, protocols, scenario, progress),
         "Mixing and estimating",
     )
     if result is None:
@@ -48,7 +48,7 @@ def show_profile_benchmark(top: DeltaGenerator) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         answer = st.container()
         if len(protocols) > 1:
-            titles = {"": "Show the best protocol"} | {one.name: f"Show {one.name}" for one in protocols}
+            titles = {"": "Show the best protocol"} | {one.label: f"Show {one.label}" for one in protocols}
             style: dict[str, Any] = {"label_visibility": "collapsed", "width": 220}
             shown = synced_select("Protocol shown", titles, None, "shown protocol", **style) or shown
         views.pin_button(result, shown)
@@ -63,7 +63,7 @@ def show_profile_benchmark(top: DeltaGenerator) -> None:
         "Download": views.show_downloads,
     }
     words = ["benchmark", *reference_words, *protocol_words, *option_words(scenario.changes)]
-    measurable = "--sweep" if bench.can_cap(scenario) else "--limits"
+    measurable = "--sweep" if mixer.can_cap(scenario) else "--limits"
     flags = {views.show_sweep: [measurable], views.show_limits: ["--limits"]}
     for tab, show in zip(
         st.tabs(list(sections), key="benchmark tab", on_change="rerun"), sections.values(), strict=True

@@ -37,7 +37,7 @@ with page("Compare", "Do different panels and methods tell the same story about 
             "study panels", reference, partial(study_panels, reference), "Building panels", keep=1
         )
         samples = state.samples(whole=True)
-    key = (samples, *((name, panel) for name, (panel, _, _) in runs.items()))
+    key = (samples, *runs)
     found = compute_once(
         "agreement", key, lambda bar: cellparts.compare(run_all(samples, runs, bar)), "Running protocols"
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from .entrants import ours, published
+from .protocols import ours, published
 from .run import score_set
 from .split import REPORTING, SIMULATED, TUNING
 from .tables import tables
@@ -18,7 +18,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scoreboard", description=__doc__)
     parser.add_argument("sets", nargs="*", help=f"sets by name, or {', '.join(GROUPS)}; by default all")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the published methods' scores")
-    parser.add_argument("--csv", type=Path, help="write every entrant's figures here")
+    parser.add_argument("--csv", type=Path, help="write every protocol's figures here")
     arguments = parser.parse_args()
     names = [name for word in arguments.sets or GROUPS for name in GROUPS.get(word, [word])]
     if unknown := set(names).difference(*GROUPS.values()):

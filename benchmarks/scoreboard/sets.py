@@ -1,6 +1,6 @@
 """The data sets as trials: what a panel may be built from, samples it has not seen, their truth."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -12,12 +12,15 @@ import cellparts
 from cellparts import Cells, Reference, Samples
 from cellparts.core.panels.rna import embedded_cells
 from cellparts.core.simulate.compositions import compositions
-from cellparts.core.simulate.mixtures import hold_out, mix
+from cellparts.core.simulate.donors import DonorSplit, folds_in_turn, hold_out, split_donors
+from cellparts.core.simulate.mixtures import mix
 from cellparts.core.simulate.ovarian import ovarian_reference
 from cellparts.core.simulate.pseudobulk import pseudobulks
 
 from ..harness import real_data
 from .split import EVERY, REPORTING_STUDIES, STUDY_GAP
+
+Source = Reference | Cells | str
 
 MIXTURES = 40
 """For each fold of held-out individuals."""
@@ -32,19 +35,19 @@ class Trial:
     Attributes:
         source: profiles or cells to build panels from, or the name of a published panel.
         pool: the held-out individuals that the samples were mixed from, if they were mixed here.
-        among: the truth covers only some of the sample, so both sides are rescaled to these types.
-        label: names the reference, where a set is scored on several.
+        partial: the truth covers only some of the sample, so both sides are rescaled to these types.
+        reference_name: names the reference, where a set is scored on several.
     """
 
-    source: Reference | Cells | str
+    source: Source
     samples: Samples
     truth: pd.DataFrame
     pool: Reference | Cells | None = None
-    among: bool = False
-    label: str = ""
+    partial: bool = False
+    reference_name: str = ""
 
 
-def mixed(source: Reference | Cells | str, pool: Reference | Cells, truth: pd.DataFrame, seed: int) -> Trial:
+def mixed(source: Source, pool: Reference | Cells, truth: pd.DataFrame, seed: int) -> Trial:
     """Mixtures in which, as in a patient, each cell type comes from one individual of the pool."""
     truth = truth.set_axis([f"mix{seed}_{number}" for number in range(len(truth))])
     if isinstance(pool, Reference):
@@ -65,21 +68,13 @@ def mixed(source: Reference | Cells | str, pool: Reference | Cells, truth: pd.Da
     return Trial(source=source, samples=samples, truth=pd.concat([part.mrna for part in parts]), pool=pool)
 
 
-def _held_out(data: Reference | Cells, out: pd.Series, seed: int, number: int = MIXTURES) -> Trial:
-    pool = data.take(out.index[out])
-    truth = compositions(sorted(pool.labels.unique()), number, seed=seed)
-    return mixed(data.take(out.index[~out]), pool, truth, seed)
+def _held_out(split: DonorSplit, seed: int, number: int = MIXTURES) -> Trial:
+    pool = split.held_out
+    return mixed(split.training, pool, compositions(sorted(pool.labels.unique()), number, seed=seed), seed)
 
 
 def _folds(data: Reference | Cells) -> Iterator[Trial]:
-    """Whole donors are dealt to the folds in turn, the rarest type's first."""
-    has = pd.crosstab(data.sheet["donor"], data.labels) > 0
-    fold = pd.Series(-1, has.index)
-    for name in has.sum().sort_values(kind="stable").index:
-        for donor in has.index[has[name] & (fold < 0)]:
-            fold[donor] = min(range(FOLDS), key=lambda f: ((fold[has[name]] == f).sum(), (fold == f).sum()))
-    for number in range(FOLDS):
-        yield _held_out(data, data.sheet["donor"].map(fold) == number, seed=number)
+    return (_held_out(split, seed) for seed, split in enumerate(folds_in_turn(data, FOLDS)))
 
 
 @cache
@@ -93,11 +88,11 @@ def _profiles(folder: str, labels: pd.Series, donors: pd.Series | None = None) -
     return Reference(values=values, modality="methylation", sheet=sheet, name=folder)
 
 
-def _measured(folder: str, source: Reference | Cells | str, truth: pd.DataFrame | None = None) -> Trial:
+def _measured(folder: str, source: Source, truth: pd.DataFrame | None = None) -> Trial:
     truth = _table(folder, "truth.csv") if truth is None else truth
     samples = cellparts.read_samples(next((real_data() / "data" / folder).glob("[be]*.csv.gz")))
     return Trial(
-        source=source, samples=samples.take(truth.index), truth=truth, among=folder[:8] == "rna/bulk"
+        source=source, samples=samples.take(truth.index), truth=truth, partial=folder[:8] == "rna/bulk"
     )
 
 
@@ -116,7 +111,7 @@ def _carcinoma_a() -> Reference:
 def _carcinoma_b() -> Iterator[Trial]:
     data, reports = _carcinoma()
     for number, name in enumerate(data.labels.index[data.labels == "Epithelium"]):
-        yield _held_out(data, reports | (reports.index == name), seed=number)
+        yield _held_out(hold_out(data, reports | (reports.index == name)), seed=number)
 
 
 def _tissues(*, reporting: bool) -> Iterator[Trial]:
@@ -185,7 +180,7 @@ def _bulk(folder: str, columns: list[str] | None = None) -> Iterator[Trial]:
         "Kang": _cells("rna/sc_pbmc_donors"),
     }
     for label, source in sources.items():
-        yield replace(_measured(folder, source, truth), label=label)
+        yield replace(_measured(folder, source, truth), reference_name=label)
 
 
 def _melanoma() -> Iterator[Trial]:
@@ -199,17 +194,11 @@ def _pure_and_mixed(folder: str) -> Iterator[Trial]:
     samples = cellparts.read_samples(real_data() / "data" / folder / "expression.csv.gz", modality="rna")
     fields = vars(samples.take(sheet.index[pure])) | {"sheet": sheet.loc[pure, ["cell_type"]]}
     truth = truth.loc[~pure, sheet["cell_type"].dropna().unique()]
-    among = truth.sum(axis=1).min() < 0.9
-    yield Trial(source=Reference(**fields), samples=samples.take(truth.index), truth=truth, among=among)
+    rescaled = truth.sum(axis=1).min() < 0.9
+    yield Trial(source=Reference(**fields), samples=samples.take(truth.index), truth=truth, partial=rescaled)
 
 
-def _simulated() -> Iterator[Trial]:
-    reference = ovarian_reference()
-    out = reference.labels.index.to_series().isin(hold_out(reference)[1])
-    yield _held_out(reference, out, seed=0, number=FOLDS * MIXTURES)
-
-
-SETS: dict[str, Callable[[], Iterator[Trial]]] = {
+SETS: dict[str, Callable[[], Iterable[Trial]]] = {
     "carcinoma-a": lambda: _folds(_carcinoma_a()),
     "tissues-a": partial(_tissues, reporting=False),
     "blood-cells": lambda: _folds(_blood({})),
@@ -220,11 +209,11 @@ SETS: dict[str, Callable[[], Iterator[Trial]]] = {
     "finotello": partial(_bulk, "rna/bulk_pbmc_finotello"),
     "carcinoma-b": _carcinoma_b,
     "tissues-b": partial(_tissues, reporting=True),
-    "blood-mixtures": lambda: iter(
-        [_measured("methylation/mix_blood", _blood(dict.fromkeys(["CD4T", "CD8T", "PanT"], "T")))]
-    ),
+    "blood-mixtures": lambda: [
+        _measured("methylation/mix_blood", _blood(dict.fromkeys(["CD4T", "CD8T", "PanT"], "T")))
+    ],
     "blood-epic-on-450k": partial(_centroids_on, "blood-epic", "blood-450k"),
-    "lung-b": lambda: iter([_held_out(*_lung(), seed=0, number=FOLDS * MIXTURES)]),
+    "lung-b": lambda: [_held_out(hold_out(*_lung()), seed=0, number=FOLDS * MIXTURES)],
     "hoek": partial(_bulk, "rna/bulk_pbmc_hoek"),
     "blood-array": partial(
         _bulk, "rna/bulk_blood_array", ["B-cells", "CD4+ T-cells", "CD8+ T-cells", "NK cells", "Monocytes"]
@@ -232,5 +221,5 @@ SETS: dict[str, Callable[[], Iterator[Trial]]] = {
     "melanoma": _melanoma,
     "rat": partial(_pure_and_mixed, "rna/mix_rat_tissues"),
     "tumour-lines": partial(_pure_and_mixed, "rna/mix_tumour_lines"),
-    "ovary-sim": _simulated,
+    "ovary-sim": lambda: [_held_out(split_donors(ovarian_reference()), seed=0, number=FOLDS * MIXTURES)],
 }

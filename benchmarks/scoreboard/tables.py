@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from .entrants import CENTROIDS, COVE
+from .protocols import CENTROIDS, COVE
 
 _LINE = ["group", "set", "reference", "case"]
 
@@ -32,7 +32,7 @@ def tables(scores: pd.DataFrame) -> Iterator[str]:
     ours = scores[scores["entrant"] == COVE].set_index(_LINE)
     yield from _section("Intervals", _intervals(scores, ours))
     flagged = ours["flagged"].unstack("case", sort=False).filter(["absent type", "plain", "other laboratory"])
-    yield from _section("Share of samples flagged", flagged[flagged["plain"].notna()])
+    yield from _section("Share of samples flagged", flagged.dropna(how="all"))
     yield from _section("On the usual markers: RMSE as a multiple of rpc's", _on_usual(scores))
 
 
@@ -51,7 +51,7 @@ def against_best(scores: pd.DataFrame, figure: str) -> pd.DataFrame:
 
 
 def _intervals(scores: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
-    if "coverage" not in ours:
+    if "coverage" not in ours or ours.empty:
         return pd.DataFrame()
     coverage = ours["coverage"].unstack("case", sort=False)
     table = ours.xs("plain", level="case")[["coverage", "width", "excess_width"]].dropna()
@@ -59,7 +59,11 @@ def _intervals(scores: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
     return table.assign(
         **coverage.filter(["other laboratory", "gaps"]).add_prefix("coverage, "),
         **{"coverage, spread withheld": withheld["coverage"]},
-        **{"false detection": ours["false_detection"].unstack("case").get("tumour-free")},
+        **{
+            "false detection": ours.reindex(columns=["false_detection"])["false_detection"]
+            .unstack("case")
+            .get("tumour-free")
+        },
     )
 
 
@@ -67,9 +71,7 @@ def _on_usual(scores: pd.DataFrame) -> pd.DataFrame:
     """What decides the default for panels that were not built for COVE. Geometric means over sets."""
     rows = scores[scores["entrant"].str.contains("on usual$|centroids") & (scores["group"] != "simulated")]
     table = np.log(rows.pivot(index=["modality", *_LINE], columns="entrant", values="rmse"))
-    table = table.rename(columns=lambda name: name.removesuffix(" on usual")).drop(
-        index="absent type", level="case"
-    )
+    table = table.rename(columns=lambda name: name.removesuffix(" on usual")).query("case != 'absent type'")
     relative = table.sub(table["rpc"], axis=0).groupby(["modality", "group", "set"]).mean()
     means = np.exp(relative.groupby(["modality", "group"]).mean()).T.drop(index="rpc")
     return means.set_axis([", ".join(column) for column in means], axis=1)

@@ -152,7 +152,7 @@ def main(
             save, {"simulated_mixtures": result.mixtures().values.round(4), "simulated_truth": result.truth}
         )
     note(*result.notes, "", result.ranking.round(3).to_string(), "", *lines)
-    emit(table, out, {"Metrics": table, "Ranking": result.ranking.assign(data="simulated")})
+    emit(table, out, {"Metrics": table, "Ranking": result.ranking.assign(data=result.data)})
 
 
 def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
@@ -187,10 +187,10 @@ def _report(
             sorted({*CAPS, scenario.immune_cap or CAPS[0]}),
             progress=portion(progress, 0, 0.5 if limits else 1),
         )
-        immune = result.bench.immune_types(scenario)
+        immune = result.mixer.immune_types(scenario)
         lines += [findings.describe_threshold(table, best, name, exact=scenario.exact) for name in immune]
     if limits:
         found = result.limits(progress=portion(progress, 0.5 if sweep else 0, 1))
         lines += [findings.describe_limit(str(name), row) for name, row in found.loc[best].iterrows()]
         table = table.join(pd.concat({scenario.immune_cap: found}, names=["immune_cap"]) if sweep else found)
-    return table.round(6).assign(design=scenario.design, data="simulated"), lines
+    return table.round(6).assign(design=scenario.design, data=result.data), lines

@@ -9,6 +9,7 @@ import typer
 from ..core.benchmark.study import run_study
 from ..core.builders.references import REFERENCES, load_reference
 from ..core.model import InputError, portion
+from ..core.model.progress import steps
 from ..core.parallel import cluster
 from .benchmark import Repeats, Seed, write_tables
 from .common import LabelColumn, Labels, Out, ReferenceFiles, Scheduler, emit, note, progress_bar
@@ -47,10 +48,7 @@ def main(
             references.append(
                 load_reference(files, labels, label_column=label_column, progress=portion(progress, 0, 0.1))
             )
-        for number, profiles in enumerate(references):
-            step = portion(
-                portion(progress, 0.1, 1), number / len(references), (number + 1) / len(references)
-            )
+        for profiles, step in steps(references, portion(progress, 0.1, 1)):
             data = f"simulated mixtures of {profiles.name}" + " (simulated profiles)" * profiles.simulated
             studies[data] = run_study(profiles, mixtures=mixtures, repeats=repeats, seed=seed, progress=step)
     tables = {

@@ -9,7 +9,7 @@ import pytest
 import cellparts
 from cellparts.cli import main
 from cellparts.core.benchmark import findings
-from cellparts.core.benchmark.immune_cap import run
+from cellparts.core.benchmark.immune_cap import run_benchmark
 from cellparts.core.figures.benchmark import limits_chart, metric_chart, sweep_chart, truth_chart
 from cellparts.core.model import InputError, LimitError
 from cellparts.core.simulate.methylome import IMMUNE
@@ -24,7 +24,7 @@ def usual():
 
 
 def changed(result, **settings):
-    return run(result.bench, result.protocols, replace(result.scenario, **settings))
+    return run_benchmark(result.mixer, result.protocols, replace(result.scenario, **settings))
 
 
 def only(*types):
@@ -44,7 +44,7 @@ def test_no_panel_has_seen_a_donor_that_is_mixed(finished):
     result = cellparts.benchmark(panel=panel, method="nnls", mixtures=60, repeats=2)
     donors, splits = ovarian_reference().sheet["donor"], set()
     for repeat, mixtures in enumerate(result.repeats):
-        seen = result.bench.panel(result.protocols[0], result.scenario, repeat).provenance.settings[
+        seen = result.mixer.panel(result.protocols[0], result.scenario, repeat).provenance.settings[
             "profiles"
         ]
         assert not set(donors[seen]) & set(donors.iloc[mixtures.columns])
@@ -93,7 +93,7 @@ def test_results_depend_on_neither_cores_nor_the_other_protocols(usual):
 def test_the_downloaded_mixtures_are_the_ones_that_were_estimated(usual):
     mixtures, first = usual.mixtures(), usual.repeats[0].truth.index
     again = cellparts.deconvolve(
-        mixtures.take(first), usual.bench.panel(usual.protocols[0], usual.scenario), "rpc"
+        mixtures.take(first), usual.mixer.panel(usual.protocols[0], usual.scenario), "rpc"
     )
     assert mixtures.simulated and list(mixtures.values) == list(usual.truth.index)
     assert np.allclose(again.fractions[usual.truth.columns], usual.scores[USUAL].estimate.loc[first])
@@ -106,7 +106,7 @@ def test_the_sweep_says_when_a_type_becomes_measurable(usual):
     assert rho[0] < rho[1] < rho[2]
     for least, words in (
         (rho[1], "from an immune cap of 25%"),
-        (-1, "already at"),
+        (-1, "at every immune cap tried"),
         (0.99, "not measurable"),
     ):
         assert words in findings.describe_threshold(sweep, USUAL, "CD8 T cells", exact=False, least=least)
@@ -114,11 +114,27 @@ def test_the_sweep_says_when_a_type_becomes_measurable(usual):
     assert np.allclose(next(line.y for line in chart.figure.data if line.name == "CD8 T cells"), rho)
 
 
-def test_a_dip_at_a_higher_cap_moves_the_threshold_up():
-    index = pd.MultiIndex.from_product(
-        [[0.1, 0.2, 0.3], ["p"], ["B"]], names=["immune_cap", "protocol", "cell_type"]
-    )
-    assert findings.measurable_from(pd.DataFrame({"spearman": [0.9, 0.7, 0.9]}, index))["p", "B"] == 0.3
+@pytest.mark.parametrize(
+    ("spearman", "words"),
+    [
+        ([0.95, 0.85, 0.7, 0.5], "measurable up to an immune cap of 20%. At 20%"),
+        ([0.5, 0.7, 0.85, 0.95], "measurable from an immune cap of 30%. At 30%"),
+        ([0.9, 0.7, 0.9, 0.9], "up to an immune cap of 10% and from an immune cap of 30%"),
+        ([0.5, 0.9, 0.9, 0.5], "at an immune cap of 20% to 30%"),
+        ([0.7, 0.6, 0.5, 0.4], "not measurable at any immune cap tried. Spearman is at best 0.70, at 10%"),
+    ],
+)
+def test_the_sentence_follows_the_curve_whichever_way_it_runs(spearman, words):
+    levels = {"immune_cap": [0.1, 0.2, 0.3, 0.4], "protocol": ["p"], "cell_type": ["Tumour"]}
+    figures = {"spearman": spearman, "missing": False, "mean_true": 0.3, "mean_immune": 0.1}
+    sweep = pd.DataFrame(figures, pd.MultiIndex.from_product(levels.values(), names=list(levels)))
+    assert words in findings.describe_threshold(sweep, "p", "Tumour", exact=False)
+
+
+def test_a_panel_built_without_some_types_is_tested_without_them():
+    panel = cellparts.build_panel("ovary-sim", leave_out=["Tumour", "NK cells"], per_pair=20, assess=False)
+    result = cellparts.benchmark(panel=panel, method="nnls", mixtures=20, repeats=1)
+    assert set(result.scores["built + nnls"].missing) == {"Tumour", "NK cells"}
 
 
 def test_noise_raises_the_detection_limit(usual):
@@ -162,14 +178,14 @@ def test_memory_grows_with_the_estimates_and_not_with_the_mixtures(usual):
     peaks = []
     for number in (6000, 18_000):
         tracemalloc.start()
-        run(
-            usual.bench,
+        run_benchmark(
+            usual.mixer,
             [replace(usual.protocols[0], method="nnls")],
             replace(usual.scenario, mixtures=number, repeats=1),
         )
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    markers = len(usual.bench.panel(usual.protocols[0], usual.scenario).features)
+    markers = len(usual.mixer.panel(usual.protocols[0], usual.scenario).features)
     assert peaks[1] - peaks[0] < 12_000 * markers * 8 / 2
 
 
@@ -253,7 +269,7 @@ def test_a_type_with_one_donor_stays_in_the_panel_and_out_of_the_mixtures():
     reference = reference.take(labels.index[(labels != "NK cells") | ~labels.duplicated()])
     result = cellparts.benchmark(reference, mixtures=30, repeats=1)
     assert "NK cells" not in result.truth
-    assert "NK cells" in result.bench.panel(result.protocols[0], result.scenario).cell_types
+    assert "NK cells" in result.mixer.panel(result.protocols[0], result.scenario).cell_types
     assert any("second donor" in note for note in result.notes)
     assert len(cellparts.train_dtd(reference, features=50, mixtures=100).tables["accuracy"]) == 3
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from benchmarks.scoreboard.entrants import CENTROIDS, COVE, ours
+from benchmarks.scoreboard.protocols import CENTROIDS, COVE, ours
 from benchmarks.scoreboard.run import score_set
 from benchmarks.scoreboard.sets import SETS
 from benchmarks.scoreboard.split import REPORTING, SIMULATED, TUNING

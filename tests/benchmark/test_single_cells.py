@@ -78,8 +78,8 @@ def test_a_timer_table_is_split_by_method():
         "B cell_EPIC": truth["B"] + 0.01,
         "T cell CD8+_EPIC": truth["CD8 T"] + 0.01,
     }
-    scores, units = score_tables([pd.DataFrame(rows).T], truth)
-    assert units == {"TIMER": "scores", "EPIC": "shares"}
+    scores = score_tables([pd.DataFrame(rows).T], truth)
+    assert {name: one.unit for name, one in scores.items()} == {"TIMER": "scores", "EPIC": "shares"}
     np.testing.assert_allclose(scores["TIMER"].by_type["pearson"], [1, -1])
     assert scores["EPIC"].overall["rmse"] == pytest.approx(0.01)
 
@@ -87,7 +87,7 @@ def test_a_timer_table_is_split_by_method():
 def test_scores_of_rare_t_cells_stay_out_of_the_sum():
     truth = pd.DataFrame({"T cells": [0.1, 0.2, 0.4]}, list("abc"))
     table = pd.DataFrame({"CD4 T": truth["T cells"], "CD8 T": truth["T cells"], "NKT": [9, 5, 1]})
-    (found,) = score_tables([table], truth, scores=True)[0].values()
+    (found,) = score_tables([table], truth, scores=True).values()
     assert found.by_type.loc["T cells", "pearson"] == pytest.approx(1)
 
 

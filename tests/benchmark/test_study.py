@@ -18,14 +18,21 @@ def study():
     return cellparts.run_study(replace(reference, values=reference.values[::3]), mixtures=20, repeats=1)
 
 
+def built(reference):
+    return {protocol.label: protocol for protocol in study_panels(reference)}
+
+
 def test_each_protocol_is_built_from_its_own_sets():
     reference = ovarian_reference()
-    panels = study_panels(
+    panels = built(
         replace(reference, sheet=reference.sheet.assign(set="set " + reference.sheet["set"].str.lower()))
     )
     sets = {
-        name: ("".join(sorted(set(reference.sheet["set"][panel.provenance.settings["profiles"]]))), method)
-        for name, (panel, method, _) in panels.items()
+        name: (
+            "".join(sorted(set(reference.sheet["set"][one.panel.provenance.settings["profiles"]]))),
+            one.method,
+        )
+        for name, one in panels.items()
     }
     assert sets == {
         "HEpiDISH-style": ("A", "rpc"),
@@ -37,8 +44,8 @@ def test_each_protocol_is_built_from_its_own_sets():
         "ARIC B+D": ("BD", "aric"),
         "ARIC A+B+C+D": ("ABCD", "aric"),
     }
-    assert len(panels["HEpiDISH-OC"][0].second.panel.cell_types) == 7
-    assert len(panels["ARIC A+C"][0].features) > 3 * len(panels["MethylCIBERSORT A+C"][0].features)
+    assert len(panels["HEpiDISH-OC"].panel.second.panel.cell_types) == 7
+    assert len(panels["ARIC A+C"].panel.features) > 3 * len(panels["MethylCIBERSORT A+C"].panel.features)
 
 
 def test_types_that_a_panel_lacks_show_as_missing(study):
@@ -82,7 +89,7 @@ def test_the_standard_panels_stand_in_where_they_fit(mirror):
     simulated, standard = ovarian_reference(), cellparts.load_panel("hepidish")
     probes = standard.features.append(simulated.values.index[len(standard.features) :])
     real = replace(simulated, values=simulated.values.set_axis(probes), simulated=False)
-    panels = study_panels(real)
-    assert panels["HEpiDISH"][0].features.equals(standard.features)
-    assert panels["HEpiDISH-OC"][0].second.panel.features.equals(standard.second.panel.features)
+    panels = built(real)
+    assert panels["HEpiDISH"].panel.features.equals(standard.features)
+    assert panels["HEpiDISH-OC"].panel.second.panel.features.equals(standard.second.panel.features)
     assert study_protocols(simulated)[0].name == "HEpiDISH-style"

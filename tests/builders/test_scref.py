@@ -13,7 +13,8 @@ from cellparts.core.builders.cell_markers import find_markers, rank_sum_p
 from cellparts.core.builders.scref import _pruned
 from cellparts.core.model import Cells, InputError
 from cellparts.core.pipeline.expression import to_panel_units
-from cellparts.core.simulate.pseudobulk import hold_out_donors, pseudobulks, tumour_compositions
+from cellparts.core.simulate.donors import split_donors
+from cellparts.core.simulate.pseudobulk import pseudobulks, tumour_compositions
 
 
 def planted(sizes=(1, 2, 4)):
@@ -95,16 +96,17 @@ def test_too_little_to_build_from(tpm):
 
 @given(st.integers(0, 1000))
 def test_no_donor_is_on_both_sides(lung, seed):
-    training, tested, _ = hold_out_donors(lung, fewest=10, seed=seed)
+    split = split_donors(lung, seed=seed)
+    training, tested = split.training, split.held_out
     assert not set(training.sheet["donor"]) & set(tested.sheet["donor"])
     assert set(training.labels) == set(tested.labels) == set(lung.labels)
 
 
 def test_cells_of_one_donor_are_split_with_a_warning():
     cells = planted()
-    training, tested, notes = hold_out_donors(replace(cells, sheet=cells.sheet.assign(donor="x")), fewest=10)
-    assert (len(training.sheet), len(tested.sheet)) == (160, 80)
-    assert "flatters" in notes[0]
+    split = split_donors(replace(cells, sheet=cells.sheet.assign(donor="x")))
+    assert (len(split.training_names), len(split.held_out_names)) == (160, 80)
+    assert "flatters" in split.notes[0]
 
 
 def test_the_tumour_share_follows_its_clipped_normal():

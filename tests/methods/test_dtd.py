@@ -13,8 +13,9 @@ from cellparts.core.methods.dtd.training.fista import Objective, fista
 from cellparts.core.model import InputError, Panel, Samples
 from cellparts.core.panels.rna import embedded_cells
 from cellparts.core.simulate.compositions import compositions
+from cellparts.core.simulate.donors import split_donors
 from cellparts.core.simulate.ovarian import ovarian_cohort, ovarian_reference, ovarian_rna_reference
-from cellparts.core.simulate.pseudobulk import hold_out_donors, pseudobulks
+from cellparts.core.simulate.pseudobulk import pseudobulks
 from cellparts.core.stats.metrics import rmse
 
 SMALL = {"features": 150, "mixtures": 200}
@@ -47,7 +48,8 @@ def test_the_loss_never_rises_and_belongs_to_the_weights(seed, penalty):
 
 
 def test_cells_of_unseen_donors_give_shares_of_cells(tmp_path):
-    training, testing, _ = hold_out_donors(embedded_cells("lung"), fewest=10, seed=1)
+    split = split_donors(embedded_cells("lung"), seed=1)
+    training, testing = split.training, split.held_out
     cellparts.save_panel(cellparts.train_dtd(training, start="equal", **SMALL), tmp_path / "model.panel")
     bulk = pseudobulks(testing, compositions(list(testing.labels.unique()), 30))
     result = cellparts.deconvolve(bulk.samples, tmp_path / "model.panel")

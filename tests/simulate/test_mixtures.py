@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from cellparts.core.model import InputError, Reference
 from cellparts.core.simulate.compositions import compositions
+from cellparts.core.simulate.donors import split_donors
 from cellparts.core.simulate.methylome import CELL_TYPES
-from cellparts.core.simulate.mixtures import hold_out, mix
+from cellparts.core.simulate.mixtures import mix
 from cellparts.core.simulate.ovarian import ovarian_reference
 
 
@@ -77,7 +78,8 @@ def test_the_averaged_design_draws_evenly_from_the_sets():
 @given(st.integers(0, 1000))
 def test_holding_out_keeps_donors_whole_and_every_type_of_every_set_on_both_sides(seed):
     sheet = ovarian_reference().sheet
-    build, test = (sheet.loc[names] for names in hold_out(ovarian_reference(), seed=seed))
+    split = split_donors(ovarian_reference(), seed=seed)
+    build, test = split.training.sheet, split.held_out.sheet
     assert not set(build["donor"]) & set(test["donor"])
     share = test.groupby(["cell_type", "set"]).size() / sheet.groupby(["cell_type", "set"]).size()
     assert share.between(0.25, 0.4).all() and len(build) + len(test) == len(sheet)
@@ -85,12 +87,12 @@ def test_holding_out_keeps_donors_whole_and_every_type_of_every_set_on_both_side
 
 def test_a_type_with_two_profiles_gives_one_to_each_side():
     reference = reference_of(["a", "a", "b", "b", "b"])
-    build, test = hold_out(reference)
-    assert sorted(reference.labels[build]) == ["a", "b", "b"] and sorted(reference.labels[test]) == ["a", "b"]
+    split = split_donors(reference)
+    assert sorted(split.training.labels) == ["a", "b", "b"] and sorted(split.held_out.labels) == ["a", "b"]
 
 
 def test_a_type_with_one_donor_cannot_be_held_out():
     with pytest.raises(InputError, match="No donor of a can be held out"):
-        hold_out(reference_of(["a", "a", "b", "b", "b"], donor=list("xxyzw")))
+        split_donors(reference_of(["a", "a", "b", "b", "b"], donor=list("xxyzw")))
     with pytest.raises(InputError, match="more than 1 profile"):
-        hold_out(reference_of(["a", "b"]))
+        split_donors(reference_of(["a", "b"]))

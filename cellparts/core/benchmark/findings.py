@@ -61,48 +61,44 @@ def headline(result: Benchmark, protocol: str) -> str:
     return " ".join(sentences)
 
 
-def measurable_from(sweep: pd.DataFrame, least: float = MEASURABLE) -> pd.Series:
-    """By protocol and type, the lowest cap from which Spearman stays at ``least`` or more, or NaN."""
-    reached = (
-        (sweep["spearman"].round(2) >= round(least, 2))
-        .unstack("immune_cap", fill_value=False)
-        .sort_index(axis=1)
-    )
-    stays = reached.iloc[:, ::-1].cummin(axis=1).iloc[:, ::-1]
-    order = sweep.index.droplevel("immune_cap").unique()
-    return stays.idxmax(axis=1).where(stays.any(axis=1)).reindex(order).rename("measurable_from_cap")
-
-
 def describe_threshold(
     sweep: pd.DataFrame, protocol: str, cell_type: str, *, exact: bool, least: float = MEASURABLE
 ) -> str:
-    """At what immune fraction one type becomes measurable."""
-    caps = measurable_from(sweep, least)
-    if (protocol, cell_type) not in caps.index:
+    """At which immune fractions one type is measurable. More immune cells help some types and hurt others."""
+    if (protocol, cell_type) not in sweep.index.droplevel("immune_cap"):
         return f"{cell_type}: {protocol} does not report this type on its own."
-    rows = sweep.xs((protocol, cell_type), level=["protocol", "cell_type"])
-    cap, lowest, highest = caps[protocol, cell_type], rows.index.min(), rows.index.max()
+    rows = sweep.xs((protocol, cell_type), level=["protocol", "cell_type"]).sort_index()
     if rows["missing"].all():
         return f"{cell_type}: never measurable, because the panel of {protocol} lacks this type."
     if exact and (rows["mean_true"] - rows["mean_immune"]).abs().max() < 1e-9:
         return f"{cell_type}: an exact immune fraction fixes its share. Use a cap that is an upper bound."
-    if math.isnan(cap):
+    bound, spearman = "immune fraction" if exact else "immune cap", rows["spearman"].fillna(0)
+    reached = spearman.round(2) >= round(least, 2)
+    if not reached.any():
         return (
-            f"{cell_type}: not measurable even with {percent(highest)} immune cells, where Spearman is "
-            f"{rows['spearman'][highest]:.2f} and {least:g} is needed."
+            f"{cell_type}: not measurable at any {bound} tried. Spearman is at best {spearman.max():.2f}, "
+            f"at {percent(spearman.idxmax())}, and {least:g} is needed."
         )
-    at = rows.loc[cap]
-    bound = "an immune fraction" if exact else "an immune cap"
-    when = (
-        f"already at {bound} of {percent(cap)}, the lowest tried"
-        if cap == lowest
-        else f"from {bound} of {percent(cap)}"
-    )
+    stretches = [part.index for _, part in reached[reached].groupby((~reached).cumsum())]
+    when = " and ".join(_describe_stretch(caps, rows.index, bound) for caps in stretches)
+    weakest = spearman[reached].idxmin()
+    at = rows.loc[weakest]
     mean = "" if exact else f"immune cells average {percent(at['mean_immune'])} of a sample and "
     return (
-        f"{cell_type}: measurable {when}. At that point {mean}this type averages {percent(at['mean_true'])}; "
-        f"its Spearman correlation with the truth is {at['spearman']:.2f}."
+        f"{cell_type}: measurable {when}. At {percent(weakest)}, {mean}this type averages "
+        f"{percent(at['mean_true'])}; its Spearman correlation with the truth is {at['spearman']:.2f}."
     )
+
+
+def _describe_stretch(caps: pd.Index, tried: pd.Index, bound: str) -> str:
+    low, high = percent(caps[0]), percent(caps[-1])
+    if len(caps) == len(tried):
+        return f"at every {bound} tried, {low} to {high}"
+    if caps[-1] == tried[-1]:
+        return f"from an {bound} of {low}"
+    if caps[0] == tried[0]:
+        return f"up to an {bound} of {high}"
+    return f"at an {bound} of {low}" + (f" to {high}" if len(caps) > 1 else "")
 
 
 def summarise_limits(limits: pd.DataFrame, truth: pd.DataFrame) -> str:

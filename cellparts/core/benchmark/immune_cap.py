@@ -3,27 +3,31 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..builders.references import load_reference
-from ..model import InputError, LimitError, Panel, Progress, Samples, portion, silent
+from ..builders.references import ReferenceSource, load_reference
+from ..io.sheets import SheetSource
+from ..model import InputError, LimitError, Panel, Progress, Reference, Samples, portion, silent
 from ..model.messages import choose, count, listing
+from ..model.progress import steps
+from ..model.protocol import PanelRecipe, Protocol
 from ..model.tree import classify
-from ..scoring.accuracy import Score
-from ..simulate.compositions import SPIKES, spike_ins
+from ..panels.library import PanelSource
+from ..panels.loading import load_panel
+from ..scoring.accuracy import LIMIT_COLUMNS, Score
+from ..scoring.imported import by_method
 from ..simulate.mixtures import Mixtures
 from ..stats.metrics import rmse
-from .held_out_mixtures import Bench
-from .protocols import gather_protocols, own_profiles
-from .scenario import Blueprint, Protocol, Scenario, find_type, make_scenario
+from .engine import evaluate
+from .held_out_mixtures import Mixer
+from .limits import detection_limits, spike_shares
+from .protocols import gather_protocols, several, with_options
+from .scenario import Scenario, find_type, make_scenario
 
 CAPS = tuple(percent / 100 for percent in range(5, 85, 5))
-LIMIT_COLUMNS = ["background", "detection_limit", "spillover"]
 
-_BLANKS, _PER_SPIKE, _PURE = 100, 40, 20
 _MOST_VALUES = 20_000_000
 
 
@@ -40,14 +44,23 @@ class Benchmark:
     truth: pd.DataFrame
     scenario: Scenario
     protocols: tuple[Protocol, ...]
-    bench: Bench
+    mixer: Mixer
     repeats: Sequence[Mixtures]
 
     @property
     def metrics(self) -> pd.DataFrame:
         """One row per protocol and cell type, with the columns of ``Score.by_type``."""
-        tables = {name: found.by_type.drop(columns=LIMIT_COLUMNS) for name, found in self.scores.items()}
-        return pd.concat(tables, names=["protocol"])
+        return by_method(self.scores, "protocol").drop(columns=LIMIT_COLUMNS)
+
+    @property
+    def caption(self) -> str:
+        """What the figures come from, in a few words."""
+        return "Simulated data" if self.mixer.reference.simulated else "Mixtures of real profiles"
+
+    @property
+    def data(self) -> str:
+        """The same, for the ``data`` column of tables that are written out."""
+        return "simulated" if self.mixer.reference.simulated else self.caption.lower()
 
     @cached_property
     def ranking(self) -> pd.DataFrame:
@@ -56,9 +69,9 @@ class Benchmark:
         ``rmse_least`` and ``rmse_most`` are those of single repeats, and show how firm the order is.
         """
         table = pd.DataFrame({name: found.overall for name, found in self.scores.items()}).T
-        errors = pd.DataFrame({name: self._errors(found) for name, found in self.scores.items()})
+        errors = pd.DataFrame({name: self._rmse_by_repeat(found) for name, found in self.scores.items()})
         table = table.assign(rmse_least=errors.min(), rmse_most=errors.max())
-        table["missing"] = [", ".join(found.by_type.query("missing").index) for found in self.scores.values()]
+        table["missing"] = [", ".join(found.missing) for found in self.scores.values()]
         ranks = table[["rmse", "medape"]].assign(spearman=-table["spearman"]).rank(na_option="bottom")
         table = table.iloc[np.lexsort((ranks["rmse"], ranks.mean(axis=1)))].rename_axis("protocol")
         table.insert(0, "rank", range(1, len(table) + 1))
@@ -67,10 +80,10 @@ class Benchmark:
     @property
     def notes(self) -> tuple[str, ...]:
         """Where the figures come from, and anything that qualifies them."""
-        reference, scenario = self.bench.reference, self.scenario
-        profiles = "simulated profiles" if reference.simulated else "profiles"
-        finished = [protocol.name for protocol in self.protocols if isinstance(protocol.panel, Panel)]
-        notes = [f"{count(len(self.truth), 'simulated mixture')} of the {profiles} of {reference.name}."]
+        reference, scenario = self.mixer.reference, self.scenario
+        profiles = "simulated profiles" if reference.simulated else "real profiles"
+        finished = [protocol.label for protocol in self.protocols if isinstance(protocol.panel, Panel)]
+        notes = [f"{count(len(self.truth), 'mixture')}, computed from the {profiles} of {reference.name}."]
         if scenario.overlap:
             notes.append(
                 "Overlapping design: the panels have seen the mixed profiles, so figures are in-sample."
@@ -83,19 +96,19 @@ class Benchmark:
             )
         else:
             notes.append("The mixed donors were held out from the panels.")
-        notes += self.bench.left_out(scenario)
+        notes += self.mixer.left_out(scenario)
         if rebuilt := {getattr(protocol.panel, "replaces", None) for protocol in self.protocols} - {None}:
             names = listing(sorted(map(str, rebuilt)))
             notes.append(f"{names} came from these profiles, so it was built afresh for this test.")
-        immune = self.bench.immune_types(scenario)
+        immune = self.mixer.immune_types(scenario)
         if not immune:
             notes.append("None of the cell types is known as immune, so no immune cap applies.")
         elif unknown := [name for name in self.truth if name not in immune and not classify(name)]:
             notes.append(f"Not known by name, so not counted as immune: {listing(unknown, 10)}.")
         for protocol in self.protocols:
-            name, found = protocol.name, self.scores[protocol.name]
-            if isinstance(protocol.panel, Blueprint):
-                built = self.bench.panel(protocol, scenario)
+            name, found = protocol.label, self.scores[protocol.label]
+            if isinstance(protocol.panel, PanelRecipe):
+                built = self.mixer.panel(protocol, scenario)
                 notes += [f"{name}: {note}" for note in built.provenance.notes if note not in reference.notes]
             if failed := int(found.estimate.isna().any(axis=1).sum()):
                 notes.append(f"{name} left {count(failed, 'mixture')} without figures; they are not scored.")
@@ -105,10 +118,10 @@ class Benchmark:
     @property
     def features(self) -> pd.Index:
         """What ``mixtures`` holds: every feature or, past 20 million values, the panels' markers."""
-        features = self.bench.reference.values.index
+        features = self.mixer.reference.values.index
         if len(features) * len(self.truth) > _MOST_VALUES:
             repeats = range(len(self.repeats))
-            panels = [self.bench.panel(one, self.scenario, n) for one in self.protocols for n in repeats]
+            panels = [self.mixer.panel(one, self.scenario, n) for one in self.protocols for n in repeats]
             features = features[features.isin(np.concatenate([panel.features for panel in panels]))]
         if len(features) * len(self.truth) > _MOST_VALUES:
             raise LimitError(
@@ -127,22 +140,21 @@ class Benchmark:
 
     def only(self, protocol: str) -> "Benchmark":
         """The same benchmark with one of its protocols, whose sweep and limits then cost less."""
-        kept = tuple(one for one in self.protocols if one.name == choose(protocol, self.scores, "protocol"))
-        return replace(self, protocols=kept, scores={kept[0].name: self.scores[kept[0].name]})
+        kept = tuple(one for one in self.protocols if one.label == choose(protocol, self.scores, "protocol"))
+        return replace(self, protocols=kept, scores={kept[0].label: self.scores[kept[0].label]})
 
     def sweep(self, caps: Sequence[float] = CAPS, *, progress: Progress = silent) -> pd.DataFrame:
         """``metrics`` under each immune cap, with the mixtures' ``mean_immune`` share."""
-        if not self.bench.can_cap(self.scenario):
+        if not self.mixer.can_cap(self.scenario):
             raise InputError(
                 f"The immune share cannot vary among {listing(self.truth.columns, 10)}: a sweep needs both "
                 "immune and other cell types. Add profiles of the other kind, or say which types are immune. "
                 "Detection limits (--limits) need neither, and give the share from which each type is seen."
             )
         tables = {}
-        for number, cap in enumerate(caps):
-            step = portion(progress, number / len(caps), (number + 1) / len(caps))
-            done = run(self.bench, self.protocols, replace(self.scenario, immune_cap=cap), step)
-            immune = done.truth[self.bench.immune_types(self.scenario)].sum(axis=1)
+        for cap, step in steps(caps, progress):
+            done = run_benchmark(self.mixer, self.protocols, replace(self.scenario, immune_cap=cap), step)
+            immune = done.truth[self.mixer.immune_types(self.scenario)].sum(axis=1)
             tables[cap] = done.metrics.assign(mean_immune=immune.mean())
         return pd.concat(tables, names=["immune_cap"])
 
@@ -153,18 +165,15 @@ class Benchmark:
         to 45% in 40 more, and tried pure. A type that a protocol does not report on its own has NaN.
         """
         types = [find_type(name, self.truth.columns) for name in cell_types or self.truth.columns]
-        shares = np.repeat([0, *SPIKES, 1], [_BLANKS, *[_PER_SPIKE] * len(SPIKES), _PURE])
-        backgrounds = self.bench.draw(self.scenario, len(shares))
-        rows = {}
-        for number, name in enumerate(types):
-            step = portion(progress, number / len(types), (number + 1) / len(types))
-            done = run(self.bench, self.protocols, self.scenario, step, spike_ins(backgrounds, name, shares))
-            for protocol, found in done.scores.items():
-                rows[protocol, name] = found.by_type.reindex([name]).loc[name, LIMIT_COLUMNS]
-        order = pd.MultiIndex.from_product([list(self.scores), types], names=["protocol", "cell_type"])
-        return pd.DataFrame([rows[key] for key in order], order, dtype=float)
+        shares = spike_shares(blanks=100, per_share=40, pure=20)
 
-    def _errors(self, found: Score) -> list[float]:
+        def mix_and_score(truth: pd.DataFrame, step: Progress) -> Mapping[str, Score]:
+            return run_benchmark(self.mixer, self.protocols, self.scenario, step, truth).scores
+
+        backgrounds = self.mixer.draw(self.scenario, len(shares))
+        return detection_limits(types, backgrounds, shares, mix_and_score, progress)
+
+    def _rmse_by_repeat(self, found: Score) -> list[float]:
         if np.isnan(found.overall["rmse"]):
             return [np.nan] * len(self.repeats)
         ends = np.cumsum([len(repeat.truth) for repeat in self.repeats])[:-1]
@@ -175,43 +184,38 @@ class Benchmark:
         return f"<Benchmark: {' '.join(self.notes[:2])}>\n{self.ranking.round(3)}"
 
 
-def run(
-    bench: Bench,
+def run_benchmark(
+    mixer: Mixer,
     protocols: Sequence[Protocol],
     scenario: Scenario,
     progress: Progress = silent,
     truth: pd.DataFrame | None = None,
 ) -> Benchmark:
     """Score each protocol on the scenario's mixtures, or on mixtures of the given compositions."""
-    scenario = bench.settle(scenario)
-    truth = bench.draw(scenario, scenario.mixtures) if truth is None else truth
-    repeats = bench.mixtures(truth, protocols, scenario)
-    step = 1 / len(protocols)
-    scores = {
-        protocol.name: bench.judge(protocol, scenario, repeats, portion(progress, n * step, (n + 1) * step))
-        for n, protocol in enumerate(protocols)
-    }
+    scenario = mixer.complete(scenario)
+    truth = mixer.draw(scenario, scenario.mixtures) if truth is None else truth
+    repeats = mixer.mixtures(truth, protocols, scenario)
     return Benchmark(
-        scores=scores,
+        scores=evaluate(mixer.cases(repeats, scenario), protocols, progress=progress).scores,
         truth=truth,
         scenario=scenario,
         protocols=tuple(protocols),
-        bench=bench,
+        mixer=mixer,
         repeats=repeats,
     )
 
 
 def benchmark(
-    reference: Any = None,
-    labels: Any = None,
+    reference: ReferenceSource | None = None,
+    labels: SheetSource | None = None,
     *,
-    panel: Any = None,
+    panel: PanelSource | Sequence[PanelSource] | None = None,
     strategy: str | Sequence[str] | None = None,
     method: str | Sequence[str] | None = None,
     options: Mapping[str, object] | None = None,
     protocols: Sequence[Protocol] = (),
     progress: Progress = silent,
-    **scenario: Any,
+    **scenario: object,
 ) -> Benchmark:
     """Score panels and methods on mixtures of pure profiles whose donors the panels have not seen.
 
@@ -222,19 +226,38 @@ def benchmark(
         reference, labels: pure profiles, as for ``build_panel``; by default the simulated ovarian ones.
             A real ``panel`` with no reference is tried on mixtures of its own profiles, in-sample.
         panel: one or several finished panels. One that was built from this reference is built again
-            without the held-out donors.
+            from its own profiles, without the held-out donors.
         strategy: one or several of ``build_panel``'s.
         method: one or several methods; by default each panel's own.
         options: settings of the methods; each takes those that it has.
-        protocols: further protocols, such as those of ``study_protocols``.
+        protocols: further ``Protocol`` objects, such as those of ``study_protocols``.
         scenario: ``immune_cap``, ``exact``, ``concentration``, ``mixtures``, ``repeats``, ``noise``,
             ``missing_probes``, ``missing_type``, ``without``, ``immune``, ``overlap`` and ``seed``.
     """
     settings = make_scenario(scenario)
-    if reference is None and labels is None and (own := own_profiles(panel)):
+    named = [*several(panel), *(one.panel for one in protocols if not isinstance(one.panel, PanelRecipe))]
+    if reference is None and labels is None and named and (own := _own_profiles(load_panel(named[0]))):
         reference, settings = own, replace(settings, overlap=True)
-    profiles = load_reference(
-        "ovary-sim" if reference is None else reference, labels, progress=portion(progress, 0, 0.1)
+    reference = "ovary-sim" if reference is None else reference
+    profiles = load_reference(reference, labels, progress=portion(progress, 0, 0.1))
+    chosen = gather_protocols(
+        profiles, panels=panel, strategies=strategy, method_names=method, presets=protocols
     )
-    chosen = gather_protocols(profiles, panel, strategy, method, options or {}, protocols)
-    return run(Bench(profiles), chosen, settings, portion(progress, 0.1, 1))
+    chosen = with_options(chosen, options or {})
+    return run_benchmark(Mixer(profiles), chosen, settings, portion(progress, 0.1, 1))
+
+
+def _own_profiles(panel: Panel) -> Reference | None:
+    """For want of a reference, a real panel's own centroids as the profiles to mix."""
+    if panel.provenance.simulated and panel.modality == "methylation":
+        return None
+    if panel.second or panel.kind == "model":
+        raise InputError(f"{panel.name} has no whole profiles to mix. Give a reference of pure profiles too.")
+    return Reference(
+        values=panel.centroids,
+        modality=panel.modality,
+        rna_unit="tpm" if panel.platform == "tpm" else None,
+        sheet=pd.DataFrame({"cell_type": panel.cell_types}, panel.cell_types),
+        name=f"panel {panel.name}",
+        simulated=panel.provenance.simulated,
+    )

@@ -1,12 +1,13 @@
-"""The settings of a benchmark: which mixtures are made, and what is tried on them."""
+"""The settings of a benchmark: which mixtures are made."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 from typing import Any
 
-from ..model import InputError, LimitError, Option, Panel
+from ..model import InputError, LimitError, Option
 from ..model.messages import choose
 from ..model.tree import classify
+from .protocols import several
 
 USUAL_CAP = 0.25
 MOST_MIXTURES = 1_000_000
@@ -79,37 +80,6 @@ class Scenario:
     def design(self) -> str:
         """Whether the panel has seen the mixed profiles, in words."""
         return "overlapping (in-sample)" if self.overlap else "held out"
-
-
-@dataclass(frozen=True)
-class Blueprint:
-    """How to build a panel from any reference.
-
-    Attributes:
-        sets: the letters of the reference's sets to build from; empty for all profiles.
-        settings: further arguments of ``build_panel``.
-        replaces: the finished panel whose recipe this is, if any.
-    """
-
-    strategy: str
-    sets: str = ""
-    settings: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    replaces: str | None = None
-
-
-@dataclass(frozen=True)
-class Protocol:
-    """A panel, finished or to be built, and the method to run on it. No method means the panel's default."""
-
-    name: str
-    panel: Panel | Blueprint
-    method: str | None = None
-    options: tuple[tuple[str, Any], ...] = ()
-
-
-def several(given: Any) -> tuple[Any, ...]:
-    """One value, a list of them or None, as a tuple."""
-    return () if given is None else tuple(given) if isinstance(given, list | tuple) else (given,)
 
 
 def find_type(wanted: str, cell_types: Collection[str]) -> str:

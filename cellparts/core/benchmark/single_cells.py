@@ -1,42 +1,42 @@
 """RNA methods scored on pseudobulks of single cells from held-out donors (Sturm et al. 2019)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from hashlib import sha256
 
-import numpy as np
 import pandas as pd
 
-from ..builders.scref import FEWEST_CELLS, build_cell_panel
+from ..builders.references import ReferenceSource
+from ..builders.scref import build_cell_panel
+from ..io.fractions import FractionSource
+from ..io.sheets import SheetSource
 from ..methods import get_method
-from ..model import Cells, InputError, OverlapError, Panel, Progress, Samples, portion, silent
-from ..model.messages import choose, count
-from ..panels.loading import load_panel
+from ..model import Cells, InputError, Option, OverlapError, Panel, Progress, Samples, portion, silent
+from ..model.messages import choose, count, listing
+from ..model.protocol import Protocol
+from ..panels.library import PanelSource
+from ..panels.loading import finished_panel, load_panel
 from ..panels.rna import load_cells
-from ..pipeline import estimate, suitable
-from ..scoring.accuracy import Score, score
-from ..scoring.imported import by_method, score_tables, summarise
-from ..simulate.compositions import SPIKES, compositions, spike_ins
-from ..simulate.pseudobulk import Pseudobulks, hold_out_donors, pseudobulks, tumour_compositions
-from .immune_cap import LIMIT_COLUMNS
+from ..scoring.accuracy import LIMIT_COLUMNS, Score, score
+from ..scoring.imported import by_method, estimates_in, score_tables, summarise
+from ..simulate.compositions import compositions
+from ..simulate.donors import split_donors
+from ..simulate.pseudobulk import Pseudobulks, pseudobulks, tumour_compositions
+from .engine import Case, Outcome, evaluate
+from .limits import detection_limits, spike_shares
+from .protocols import several
 
 USUAL_METHODS = ("cove", "dwls", "music", "epic", "rpc", "nnls", "refdeconv", "quantiseq", "mcp-counter")
-OWN_PANELS = {"quantiseq": "til10", "mcp-counter": "mcp-counter", "xcell": "xcell"}
-"""The methods that come with a fixed signature, and its name."""
-
 MOST_MIXTURES = 2000
 MOST_CELLS_EACH = 10_000
 
-_BLANKS, _PER_SPIKE, _PURE = 60, 20, 10
-
-
-@dataclass(frozen=True, eq=False)
-class Entrant:
-    """A method with the panel that it runs on."""
-
-    panel: Panel
-    method: str
-    options: Mapping[str, object]
+_LIMITS = (
+    Option("mixtures", 100, "", bounds=(5, MOST_MIXTURES)),
+    Option("cells_each", 500, "", bounds=(50, MOST_CELLS_EACH)),
+    Option("seed", 0, "", bounds=(0, 2**32 - 1)),
+)
+_TWO_TRUTHS = "A method that reports shares of mRNA is judged against the true shares of mRNA, not of cells."
+_ONE_TRUTH = "Beside an outside tool, every method is judged against the true shares of cells."
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,18 +45,17 @@ class CellBenchmark:
 
     Attributes:
         scores: by method, its ``Score``. One that reports shares of mRNA is judged against the true
-            shares of mRNA, and every other against the true shares of cells.
-        units: what each reports: "cells", "mrna" or "scores".
+            shares of mRNA, and every other against the true shares of cells, until ``with_tables`` puts
+            all on one truth.
         refused: why a fixed signature could not run on these cells' genes.
         panel: the panel that was built from the other donors.
     """
 
     scores: Mapping[str, Score]
-    units: Mapping[str, str]
     refused: Mapping[str, str]
     pseudobulks: Pseudobulks
     panel: Panel
-    entrants: Mapping[str, Entrant]
+    outcomes: Mapping[str, Outcome]
     held_out: Cells
     cells_each: int
     seed: int
@@ -80,17 +79,33 @@ class CellBenchmark:
     @property
     def ranking(self) -> pd.DataFrame:
         """The methods by mean Pearson r, with the types that each misses and its genes' ``coverage``."""
-        table = summarise(self.scores, self.units)
         genes = self.held_out.genes
         coverage = {
-            name: entrant.panel.features.isin(genes).mean() for name, entrant in self.entrants.items()
+            name: one.runs[0].panel.features.isin(genes).mean() for name, one in self.outcomes.items()
         }
-        return table.assign(coverage=pd.Series(coverage))
+        return summarise(self.scores).assign(coverage=pd.Series(coverage))
 
-    def with_tables(self, *tables: Any) -> "CellBenchmark":
-        """Also score outside tools' results for these pseudobulks, against the true shares of cells."""
-        scores, units = score_tables(tables, self.truth, taken=self.scores)
-        return replace(self, scores={**self.scores, **scores}, units={**self.units, **units})
+    def is_for_these_mixtures(self, table: FractionSource) -> bool:
+        """Whether an outside tool's table names these pseudobulks, and not those of another design."""
+        return all(part.index.isin(self.truth.index).any() for part in estimates_in(table))
+
+    def with_tables(self, *tables: FractionSource) -> "CellBenchmark":
+        """Also score outside tools' results for these pseudobulks, with all against the shares of cells."""
+        if not tables:
+            return self
+        if not all(map(self.is_for_these_mixtures, tables)):
+            raise InputError(
+                f"A table of results does not name these pseudobulks ({listing(self.truth.index, 2)}). Their "
+                "names change with the cells, the design and the seed. Run the tool on the present ones."
+            )
+        runs = {name: outcome.runs[0] for name, outcome in self.outcomes.items()}
+        ours = {
+            name: score(run.fractions, self.truth, panel=run.panel, unit=run.unit)
+            for name, run in runs.items()
+        }
+        scores = {**self.scores, **ours, **score_tables(tables, self.truth, taken=self.scores)}
+        notes = tuple(_ONE_TRUTH if note == _TWO_TRUTHS else note for note in self.notes)
+        return replace(self, scores=scores, notes=notes)
 
     def limits(self, methods: Sequence[str] | None = None, *, progress: Progress = silent) -> pd.DataFrame:
         """Background, detection limit (a share of cells) and spillover, by method and cell type.
@@ -98,38 +113,39 @@ class CellBenchmark:
         Each type is left out of 60 pseudobulks, set to each of twelve shares from 0.5% to 45% in 20
         more, and tried pure. A type that a method does not report on its own has NaN.
         """
-        methods = [choose(name, self.entrants, "scored method") for name in methods or self.entrants]
-        types = list(self.truth.columns)
-        shares = np.repeat([0, *SPIKES, 1], [_BLANKS, *[_PER_SPIKE] * len(SPIKES), _PURE])
+        chosen = [
+            self.outcomes[choose(name, self.outcomes, "scored method")] for name in methods or self.outcomes
+        ]
+        shares = spike_shares(blanks=60, per_share=20, pure=10)
         backgrounds = self.truth.sample(len(shares), replace=True, random_state=self.seed, ignore_index=True)
-        rows = {}
-        for number, name in enumerate(types):
-            progress(number / len(types), f"Adding {name}")
-            wanted = spike_ins(backgrounds, name, shares)
+
+        def mix_and_score(wanted: pd.DataFrame, step: Progress) -> Mapping[str, Score]:
             series = pseudobulks(self.held_out, wanted, cells_each=self.cells_each, seed=self.seed)
-            for method in methods:
-                found, _ = _judge(self.entrants[method], replace(series, mrna=series.cells))
-                rows[method, name] = found.by_type.reindex([name]).loc[name, LIMIT_COLUMNS]
-        order = pd.MultiIndex.from_product([methods, types], names=["method", "cell_type"])
-        return pd.DataFrame([rows[key] for key in order], order, dtype=float)
+            case = replace(
+                chosen[0].runs[0].case, samples=series.samples, truth=series.cells, mrna_truth=None
+            )
+            return evaluate([case], [outcome.protocol for outcome in chosen], progress=step).scores
+
+        limits = detection_limits(list(self.truth), backgrounds, shares, mix_and_score, progress)
+        return limits.rename_axis(["method", "cell_type"])
 
     def __repr__(self) -> str:
         return f"<CellBenchmark: {self.notes[0]}>\n{self.ranking.round(3)}"
 
 
 def benchmark_cells(
-    cells: Any = "lung",
-    labels: Any = None,
+    cells: ReferenceSource = "lung",
+    labels: SheetSource | None = None,
     *,
     method: str | Sequence[str] | None = None,
-    panel: Any = None,
+    panel: PanelSource | Sequence[PanelSource] | None = None,
     tumour: str | None = None,
     immune_cap: float | None = None,
     mixtures: int = 100,
     cells_each: int = 500,
     seed: int = 0,
     progress: Progress = silent,
-    **reading: Any,
+    **reading: str | None,
 ) -> CellBenchmark:
     """Build a panel from two thirds of the donors, and deconvolve pseudobulks of the others.
 
@@ -141,11 +157,11 @@ def benchmark_cells(
         tumour: the label of the malignant cells, if its name does not say so.
         immune_cap: the largest immune share. Without it, the tumour share is Normal(0.33, 0.30).
     """
-    _check(mixtures, 5, MOST_MIXTURES, "number of mixtures")
-    _check(cells_each, 50, MOST_CELLS_EACH, "number of cells in each mixture")
-    _check(seed, 0, 2**32 - 1, "seed")
+    for limit, value in zip(_LIMITS, (mixtures, cells_each, seed), strict=True):
+        limit.parse(value)
     cells = load_cells(cells, labels, progress=portion(progress, 0, 0.2), **reading)
-    training, held_out, notes = hold_out_donors(cells, fewest=FEWEST_CELLS, seed=seed)
+    split = split_donors(cells, seed=seed)
+    training, held_out = split.training, split.held_out
     built = build_cell_panel(training, tumour=tumour, seed=seed, progress=portion(progress, 0.2, 0.4))
     nodes = {name: built.place(name) for name in built.cell_types}
     tumours = [name for name, node in nodes.items() if node and node.key == "tumour"]
@@ -154,70 +170,56 @@ def benchmark_cells(
     else:
         immune = [name for name, node in nodes.items() if node and node.within("immune")]
         wanted = compositions(built.cell_types, mixtures, immune_cap=immune_cap, immune=immune, seed=seed)
-    wanted.index = pd.Index([f"simulated_{number}" for number in range(1, mixtures + 1)], name="sample")
-    mixed = pseudobulks(held_out, wanted, cells_each=cells_each, seed=seed)
+    mixed = _named_by_content(pseudobulks(held_out, wanted, cells_each=cells_each, seed=seed))
 
-    entrants = _entrants(built, method, panel, has_tumour=bool(tumours))
-    scores, units, refused = {}, {}, {}
-    for number, (name, entrant) in enumerate(entrants.items()):
-        progress(0.5 + number / len(entrants) / 2, f"Running {name}")
-        try:
-            scores[name], units[name] = _judge(entrant, mixed)
-        except OverlapError as error:
-            held = entrant.panel.features.isin(cells.genes).sum()
-            refused[name] = f"the cells hold only {held:,} of its {len(entrant.panel.features):,} genes"
-            if len(refused) == len(entrants):
-                raise OverlapError(f"{name} cannot be scored on {cells.name}: {refused[name]}.") from error
+    protocols = {one.label: one for one in _protocols(built, method or USUAL_METHODS, several(panel))}
+    case = Case(
+        samples=mixed.samples, truth=mixed.cells, mrna_truth=mixed.mrna, options={"tumour": bool(tumours)}
+    )
+    done = evaluate([case], [*protocols.values()], tolerate=OverlapError, progress=portion(progress, 0.5, 1))
+    refused = {}
+    for name in done.refused:
+        genes = finished_panel(protocols[name]).features
+        refused[name] = f"the cells hold only {genes.isin(cells.genes).sum():,} of its {len(genes):,} genes"
+        if not done.outcomes:
+            raise OverlapError(f"{name} cannot be scored on {cells.name}: {refused[name]}.")
+    notes = [
+        f"{count(mixtures, 'simulated pseudobulk')} of {cells_each} cells each, from {cells.name}.",
+        *split.notes,
+        _TWO_TRUTHS,
+        *(f"{name} was not scored: {reason}." for name, reason in refused.items()),
+    ]
+    if panel is not None:
+        notes.append("A finished panel is held out only if it has not seen these donors.")
     return CellBenchmark(
-        scores=scores,
-        units=units,
+        scores=done.scores,
         refused=refused,
         pseudobulks=mixed,
         panel=built,
-        entrants={name: entrants[name] for name in scores},
+        outcomes=done.outcomes,
         held_out=held_out,
         cells_each=cells_each,
         seed=seed,
-        notes=(
-            f"{count(mixtures, 'simulated pseudobulk')} of {cells_each} cells each, from {cells.name}.",
-            *notes,
-            "A method that reports shares of mRNA is judged against the true shares of mRNA, not of cells.",
-            *(f"{name} was not scored: {reason}." for name, reason in refused.items()),
-            *(
-                ["A finished panel is held out only if it has not seen these donors."]
-                if panel is not None
-                else []
-            ),
-        ),
+        notes=tuple(notes),
     )
 
 
-def _check(value: int, least: int, most: int, what: str) -> None:
-    if not least <= value <= most:
-        raise InputError(f"The {what} must be from {least:,} to {most:,}, not {value:,}.")
+def _protocols(
+    built: Panel, methods: str | Sequence[str], panels: Sequence[PanelSource]
+) -> Iterator[Protocol]:
+    """Each method on its own signature or else on the built panel, and each finished panel."""
+    for method in map(get_method, several(methods)):
+        signature = method.usual_panel if isinstance(method.usual_panel, str) else None
+        yield Protocol(load_panel(signature or built), method.name, name=method.name)
+    for panel in map(load_panel, panels):
+        if panel.modality != "rna":
+            raise InputError(f"Panel {panel.name} is for {panel.modality}, and single cells are RNA.")
+        yield Protocol(panel, name=f"panel {panel.name}")
 
 
-def _entrants(built: Panel, methods: Any, panels: Any, *, has_tumour: bool) -> dict[str, Entrant]:
-    names = [methods] if isinstance(methods, str) else list(methods or USUAL_METHODS)
-    pairs: list[tuple[str, Panel, str | None]] = []
-    for name in (get_method(name).name for name in names):
-        pairs.append((name, load_panel(OWN_PANELS[name]) if name in OWN_PANELS else built, name))
-    for finished in map(
-        load_panel, panels if isinstance(panels, list | tuple) else [] if panels is None else [panels]
-    ):
-        if finished.modality != "rna":
-            raise InputError(f"Panel {finished.name} is for {finished.modality}, and single cells are RNA.")
-        pairs.append((f"panel {finished.name}", finished, None))
-    entrants = {}
-    for label, panel, wanted in pairs:
-        method = suitable(wanted, panel)
-        wished = {"tumour": has_tumour, "permutations": 0}
-        options = {option.name: wished[option.name] for option in method.options if option.name in wished}
-        entrants[label] = Entrant(panel, method.name, options)
-    return entrants
-
-
-def _judge(entrant: Entrant, mixed: Pseudobulks) -> tuple[Score, str]:
-    fractions, unit = estimate(mixed.samples, entrant.panel, entrant.method, options=entrant.options)
-    truth = mixed.mrna if unit == "mrna" else mixed.cells
-    return score(fractions, truth, panel=entrant.panel, unit=unit), unit
+def _named_by_content(mixed: Pseudobulks) -> Pseudobulks:
+    """Put a mark of the truth into each name, so that results for one design are never scored on another."""
+    mark = sha256(mixed.mrna.round(6).to_csv().encode()).hexdigest()[:6]
+    names = pd.Index([f"simulated_{mark}_{number + 1}" for number in range(len(mixed.cells))], name="sample")
+    samples = replace(mixed.samples, values=mixed.samples.values.set_axis(names, axis=1))
+    return Pseudobulks(samples, mixed.cells.set_axis(names), mixed.mrna.set_axis(names))

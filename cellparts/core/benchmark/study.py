@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas as pd
 
 from ..builders.quality import assess_panel
-from ..builders.references import load_reference
-from ..model import InputError, Panel, Progress, Reference, portion, silent
+from ..builders.references import ReferenceSource, load_reference
+from ..io.sheets import SheetSource
+from ..model import InputError, Progress, Reference, portion, silent
 from ..model.messages import listing
+from ..model.progress import steps
+from ..model.protocol import PanelRecipe, Protocol
 from ..model.tree import TREE, classify
 from ..panels.library import ready_panels
-from .held_out_mixtures import Bench, set_letters
-from .immune_cap import run
-from .protocols import ARIC_ON_BETAS, PRESELECTION, gather_protocols, usual_protocols
-from .scenario import Blueprint, Protocol, Scenario
+from .held_out_mixtures import Mixer
+from .immune_cap import run_benchmark
+from .protocols import gather_protocols, set_letters, usual_protocols, with_panels
+from .scenario import Scenario
 
 SETS = "ABCD"
 STUDY_CAPS = tuple(percent / 100 for percent in range(25, 85, 5))
@@ -49,7 +51,9 @@ def has_sets(reference: Reference) -> bool:
     return set(SETS) <= set(set_letters(reference))
 
 
-def study_protocols(reference: Any = "ovary-sim", labels: Any = None) -> list[Protocol]:
+def study_protocols(
+    reference: ReferenceSource = "ovary-sim", labels: SheetSource | None = None
+) -> list[Protocol]:
     """The eight protocols, for a reference whose sheet has a ``set`` column.
 
     A and B are independent sets of normal cells; C and D are cancer lines. HEpiDISH is the standard
@@ -64,49 +68,34 @@ def study_protocols(reference: Any = "ovary-sim", labels: Any = None) -> list[Pr
         )
     standard = None if profiles.simulated else ready_panels().get("hepidish")
     stage = {}
-    first = Protocol("HEpiDISH-style", Blueprint("one-vs-all", "A"), "rpc")
+    first = Protocol(PanelRecipe("one-vs-all", sets="A"), "rpc", name="HEpiDISH-style")
     if standard and standard.features.isin(profiles.values.index).mean() > 0.5:
-        first, stage = Protocol("HEpiDISH", standard, "rpc"), {"immune_stage": "hepidish"}
-    unions = {"+".join(sets): sets for sets in ("AC", "BD", SETS)}
-    return [
-        first,
-        Protocol("HEpiDISH-OC", Blueprint("one-vs-all", "AC", stage), "rpc"),
-        *(
-            Protocol(f"MethylCIBERSORT {n}", Blueprint("pairwise", sets), "cibersort")
-            for n, sets in unions.items()
-        ),
-        *(
-            Protocol(f"ARIC {n}", replace(PRESELECTION, sets=sets), "aric", ARIC_ON_BETAS)
-            for n, sets in unions.items()
-        ),
-    ]
+        first, stage = Protocol(standard, "rpc", name="HEpiDISH"), {"immune_stage": "hepidish"}
+    protocols = [first, Protocol(PanelRecipe("one-vs-all", stage, "AC"), "rpc", name="HEpiDISH-OC")]
+    for title, method in (("MethylCIBERSORT", "cibersort"), ("ARIC", "aric")):
+        (usual,) = gather_protocols(profiles, method_names=method)
+        assert isinstance(usual.panel, PanelRecipe)
+        protocols += [
+            replace(usual, panel=replace(usual.panel, sets=sets), name=f"{title} {'+'.join(sets)}")
+            for sets in ("AC", "BD", SETS)
+        ]
+    return protocols
 
 
 def named_protocols(reference: Reference) -> dict[str, Protocol]:
     """Every protocol that menus offer for a reference: the usual ones, and the study's if it has the sets."""
     presets = study_protocols(reference) if has_sets(reference) else []
-    return {protocol.name: protocol for protocol in (*usual_protocols(reference), *presets)}
+    return {protocol.label: protocol for protocol in (*usual_protocols(reference), *presets)}
 
 
-def study_panels(
-    reference: Reference, progress: Progress = silent
-) -> dict[str, tuple[Panel, str, dict[str, Any]]]:
-    """By protocol: its panel, built from all the profiles of its sets, its method and the options."""
-    bench, protocols = Bench(reference), study_protocols(reference)
-    ready = {}
-    for done, protocol in enumerate(protocols):
-        progress(done / len(protocols), f"Building {protocol.name}")
-        ready[protocol.name] = (
-            bench.panel(protocol, _PAPER_DESIGN),
-            str(protocol.method),
-            dict(protocol.options),
-        )
-    return ready
+def study_panels(reference: Reference, progress: Progress = silent) -> list[Protocol]:
+    """The eight protocols, each with its panel built from all the profiles of its sets."""
+    return with_panels(study_protocols(reference), Mixer(reference).reference, progress)
 
 
 def run_study(
-    reference: Any = "ovary-sim",
-    labels: Any = None,
+    reference: ReferenceSource = "ovary-sim",
+    labels: SheetSource | None = None,
     *,
     mixtures: int = 300,
     repeats: int = 3,
@@ -125,18 +114,18 @@ def run_study(
         raise InputError(
             f"The study is about methylation, and {profiles.name} is not. Use benchmark instead."
         )
-    bench, whole = Bench(profiles), has_sets(profiles)
+    mixer, whole = Mixer(profiles), has_sets(profiles)
     strategies = [
-        *gather_protocols(profiles, None, "one-vs-all"),
-        *gather_protocols(profiles, methods=["cibersort", "aric", "cove"]),
+        *gather_protocols(profiles, strategies="one-vs-all"),
+        *gather_protocols(profiles, method_names=["cibersort", "aric", "cove"]),
     ]
-    compared = run(bench, strategies, held_out, portion(progress, 0.05, 0.35 if whole else 1))
+    compared = run_benchmark(mixer, strategies, held_out, portion(progress, 0.05, 0.35 if whole else 1))
     tables = {"strategies": compared.ranking, "strategy_metrics": compared.metrics}
-    kind = "simulated profiles" if profiles.simulated else "profiles"
+    kind = "simulated profiles" if profiles.simulated else "real profiles"
     notes = [f"Our figures are from simulated mixtures of the {kind} of {profiles.name}."]
     if whole:
         designs = {"held_out": held_out, "overlapping": replace(_PAPER_DESIGN, seed=seed)}
-        tables |= _protocol_tables(bench, designs, portion(progress, 0.35, 1))
+        tables |= _protocol_tables(mixer, designs, portion(progress, 0.35, 1))
         notes.append(
             "Overlapping figures and recognise-self are in-sample. The paper's are from its own real data."
         )
@@ -149,16 +138,15 @@ def run_study(
 
 
 def _protocol_tables(
-    bench: Bench, designs: Mapping[str, Scenario], progress: Progress
+    mixer: Mixer, designs: Mapping[str, Scenario], progress: Progress
 ) -> dict[str, pd.DataFrame]:
-    protocols = study_protocols(bench.reference)
-    tumour = tuple(_named(bench.cell_types, "tumour"))
+    protocols = study_protocols(mixer.reference)
+    tumour = tuple(_named(mixer.cell_types, "tumour"))
     parts = {}
-    for number, (name, scenario) in enumerate(designs.items()):
-        step = portion(progress, number / len(designs), (number + 1) / len(designs))
-        ten = run(bench, protocols, scenario, portion(step, 0, 0.8))
-        nine = run(bench, protocols[:1], replace(scenario, without=tumour))
-        markers = {one.name: len(bench.panel(one, ten.scenario).features) for one in protocols}
+    for (name, scenario), step in steps(designs.items(), progress):
+        ten = run_benchmark(mixer, protocols, scenario, portion(step, 0, 0.8))
+        nine = run_benchmark(mixer, protocols[:1], replace(scenario, without=tumour))
+        markers = {one.label: len(mixer.panel(one, ten.scenario).features) for one in protocols}
         parts[name] = {
             "ranking": ten.ranking.assign(markers=pd.Series(markers)),
             "metrics": ten.metrics,
@@ -168,9 +156,9 @@ def _protocol_tables(
         table: pd.concat({name: part[table] for name, part in parts.items()}, names=["design"])
         for table in ("ranking", "metrics", "caps")
     }
-    panel, letters = bench.panel(protocols[1], _PAPER_DESIGN), set_letters(bench.reference)
+    panel, letters = mixer.panel(protocols[1], _PAPER_DESIGN), set_letters(mixer.reference)
     recognised = {
-        name: assess_panel(panel, bench.reference.take(letters.index[letters.isin(list(sets))]), method="rpc")
+        name: assess_panel(panel, mixer.reference.take(letters.index[letters.isin(list(sets))]), method="rpc")
         for name, sets in (("recognise_self", "AC"), ("recognise_other", "BD"))
     }
     return tables | {

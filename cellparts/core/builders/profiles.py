@@ -14,6 +14,7 @@ from ..model import Array, InputError, Progress, Reference, silent
 from ..model.messages import count
 from ..panels.probes import probe_list
 from ..parallel import spread
+from ..simulate.donors import donor_folds
 
 Rows = NDArray[np.intp]
 
@@ -118,26 +119,11 @@ class Profiles:
             )
         return Moments(self.types, rows, *table.take(rows, axis=2))
 
-    def folds(self, number: int = 3) -> Iterator[tuple[Profiles, Profiles]]:
-        """Split by donor into profiles to build on and profiles held out, spreading each type over the folds.
-
-        A donor stays on the building side if holding them out would leave a type without profiles.
-        """
-        donors = self.reference.sheet.loc[self.labels.index, "donor"]
-        counts = np.zeros((donors.nunique(), len(self.types)))
-        donor = pd.factorize(donors)[0]
-        np.add.at(counts, (donor, pd.factorize(self.labels)[0]), 1)
-        totals = counts.sum(axis=0)
-        held, fold_of = np.zeros((number, len(totals))), np.full(len(counts), -1)
-        for person in np.argsort(-(counts / totals).max(axis=1), kind="stable"):
-            load = held / totals
-            fold = np.lexsort((load.sum(axis=1), load @ (counts[person] / totals)))[0]
-            if (held[fold] + counts[person] < totals).all():
-                fold_of[person] = fold
-                held[fold] += counts[person]
-        for fold in np.unique(fold_of[fold_of >= 0]):
-            out = fold_of[donor] == fold
-            yield replace(self, labels=self.labels[~out]), replace(self, labels=self.labels[out])
+    def folds(self) -> Iterator[tuple[Profiles, Profiles]]:
+        """Pairs of profiles to build on and profiles of other donors to test on."""
+        for split in donor_folds(self.reference, self.labels):
+            seen, unseen = self.labels[split.training_names], self.labels[split.held_out_names]
+            yield replace(self, labels=seen), replace(self, labels=unseen)
 
 
 def prepare_profiles(

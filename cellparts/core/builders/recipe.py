@@ -15,6 +15,8 @@ STRATEGIES = {
     "compact": "A few CpGs for a targeted assay, with the curve of accuracy against size.",
     "cove": "Every informative feature and how it varies between people, for the cove method.",
 }
+USUAL_METHOD = {"pairwise": "rpc", "one-vs-all": "rpc", "compact": "cp", "cove": "cove"}
+"""The method that a benchmark runs on each strategy's panel, where the user names none."""
 RANKINGS = ("absolute", "signed")
 FEWEST_COMPACT, MOST_COMPACT = 8, 1000
 
@@ -25,6 +27,8 @@ _USED_BY = {
     "immune_stage": ("one-vs-all",),
     "min_difference": ("pairwise", "one-vs-all", "compact"),
 }
+SETTINGS = (*_USED_BY, "fdr")
+"""The arguments of ``build_panel`` that steer the choice of markers."""
 _OPTIONS = [
     Option("per_pair", 100, "Markers kept for each pair of types.", bounds=(1, 100_000)),
     Option("ranking", RANKINGS[0], "How a pair's markers are ordered.", choices=RANKINGS),

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from ..io.reference import read_reference
+from ..io.samples import Sources
 from ..io.upload import Source, Upload
-from ..model import Progress, Reference, silent
+from ..model import Cells, Progress, Reference, silent
 from ..sheet.columns import column
+
+ReferenceSource: TypeAlias = Sources | Cells
 
 SINGLE_CELL = "single-cell"
 REFERENCES = {

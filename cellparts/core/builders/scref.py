@@ -24,10 +24,10 @@ from ..panels.rna import load_cells
 from ..pipeline.expression import per_kilobase, to_panel_units
 from ..prepare.combat import combat
 from ..prepare.expression import per_million
+from ..simulate.donors import FEWEST_CELLS
 from ..simulate.pseudobulk import rows_by_type, sum_cells
 from .cell_markers import find_markers
 
-FEWEST_CELLS = 10
 FEWEST_TARGETS = 3
 
 _PSEUDOBULKS = 10

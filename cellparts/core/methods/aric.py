@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..kernels.huber import huber
 from ..kernels.least_squares import ROUND_OFF, Design, determined
 from ..model import Array, Fit, InputError, Method, Option, Problem
+from ..model.protocol import PanelRecipe
 from ._cohort import by_identifier, fit_cohort, shares, thin_ones_alone, with_other, with_remainder
 from ._svr import BLOCK, closest, require_intercept, svr_candidates
 from ._units import on_panel_level
@@ -144,6 +145,7 @@ METHOD = Method(
     summary="Drops each sample's collinear and outlying markers, then weighs the rest to favour rare types.",
     citation="Zhang et al. 2022",
     solve=solve,
+    usual_panel=PanelRecipe("pairwise", {"per_pair": 1000}),  # it chooses its own markers, from a wider list
     modalities=("methylation", "rna", "other"),
     options=(
         Option("unknown", False, "Leave the shares unscaled, and report what they leave over as Other."),

@@ -24,6 +24,7 @@ METHOD = Method(
     summary="Abundance scores of immune and stromal populations from marker genes, to compare samples.",
     citation="Becht et al. 2016",
     solve=solve,
+    usual_panel="mcp-counter",
     modalities=("rna",),
     options=(Option("log", True, "Average log2 values, as the authors intend. Off averages linear values."),),
     panel_kind="model",

@@ -115,6 +115,7 @@ METHOD = Method(
     summary="Shares of ten immune types among all cells, from bulk RNA; the rest is reported as Other.",
     citation="Finotello et al. 2019",
     solve=solve,
+    usual_panel="til10",
     modalities=("rna",),
     options=(
         Option("tumour", False, "Leave out the 17 marker genes that tumour cells also express."),

@@ -14,12 +14,14 @@ class PanelRecipe:
         strategy: one of ``build_panel``'s, such as "pairwise" or "cove".
         settings: further arguments of ``build_panel``, such as ``{"per_pair": 1000}``.
         sets: the letters of the reference's sets to build from, such as "AC"; empty for all profiles.
+        profiles: the names of the only profiles to build from; None for all.
         replaces: the name of the finished panel that was made by this recipe, if there is one.
     """
 
     strategy: str
     settings: Mapping[str, object] = field(default_factory=dict, hash=False)
     sets: str = ""
+    profiles: frozenset[str] | None = None
     replaces: str | None = None
 
 
@@ -44,9 +46,11 @@ class Protocol:
 
     @property
     def panel_name(self) -> str:
-        """The name of the panel, or the strategy of the recipe."""
+        """The name of the panel, or the recipe's strategy and settings: "pairwise-1000"."""
         if isinstance(self.panel, PanelRecipe):
-            return self.panel.replaces or self.panel.strategy
+            return self.panel.replaces or "-".join(
+                map(str, [self.panel.strategy, *self.panel.settings.values()])
+            )
         return self.panel.name if isinstance(self.panel, Panel) else str(self.panel)
 
     @property

@@ -4,6 +4,7 @@ from typing import get_args
 
 from ..model import InputError, Modality, Panel
 from ..model.messages import choose
+from ..model.protocol import PanelRecipe, Protocol
 from .library import PanelSource, find_panel
 
 
@@ -21,3 +22,10 @@ def load_panel(panel: PanelSource, *, modality: Modality | None = None) -> Panel
     if modality and choose(modality, get_args(Modality), "modality") != found.modality:
         raise InputError(f"Panel {found.name} is for {found.modality}, not {modality}. Choose another panel.")
     return found
+
+
+def finished_panel(protocol: Protocol) -> Panel:
+    """The panel of a protocol that needs no building."""
+    if isinstance(protocol.panel, PanelRecipe):
+        raise InputError(f"{protocol.label} builds its panel, so it needs a reference of pure profiles.")
+    return load_panel(protocol.panel)

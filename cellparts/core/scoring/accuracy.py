@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,16 @@ from ..model.messages import count, listing
 from ..model.method import Unit
 from ..model.tree import classify
 from ..stats import metrics
-from .resolution import resolve
+from .resolution import Resolved, resolve
+
+EstimateUnit = Unit | Literal["shares"]
+"""An outside tool's table does not say whether its shares are of cells or of mRNA."""
 
 CONFIDENCE = 0.95
 FEWEST_FOR_A_LIMIT = 20
 """A 95th percentile needs this many samples: without the type, and with it at or above the limit."""
+
+LIMIT_COLUMNS = ["background", "detection_limit", "spillover"]
 
 _PURE = 1 - 1e-9
 _ON_SHARES = ["rmse", "medape", "bias", "slope", "slope_low", "slope_high", "spillover"]
@@ -42,6 +48,7 @@ class Score:
             pooled over them. A missing type counts as an estimate of 0 and a correlation of 0.
         estimate, truth: samples × cell types, as they were compared.
         judged: the truth's own columns. The others are types that only the estimates have.
+        unit: what the estimates are: shares of "cells" or of "mrna", "shares" of either, or "scores".
     """
 
     by_type: pd.DataFrame
@@ -49,7 +56,13 @@ class Score:
     estimate: pd.DataFrame
     truth: pd.DataFrame
     judged: list[str]
+    unit: EstimateUnit = "cells"
     notes: tuple[str, ...] = ()
+
+    @property
+    def missing(self) -> list[str]:
+        """The types of the truth that were not estimated."""
+        return list(self.by_type.index[self.by_type["missing"]])
 
     def __repr__(self) -> str:
         return f"<Score of {count(len(self.truth), 'sample')}>\n{self.by_type.round(3)}"
@@ -60,7 +73,8 @@ def score(
     truth: pd.DataFrame | Source,
     *,
     panel: Panel | None = None,
-    unit: Unit = "cells",
+    unit: EstimateUnit = "cells",
+    partial: bool = False,
 ) -> Score:
     """Judge estimates against the true composition.
 
@@ -70,6 +84,8 @@ def score(
     Args:
         panel: places columns whose names do not say what they are. A ``Result`` brings its own.
         unit: "scores" are judged by correlation and detection alone. A ``Result`` brings its own.
+        partial: the truth is of part of each sample, as cytometry of leukocytes is. Both sides are then
+            rescaled to the types that they share.
     """
     if isinstance(estimates, Result):
         estimates, panel, unit = estimates.fractions, estimates.panel, estimates.unit
@@ -78,27 +94,8 @@ def score(
         estimates, unit = read.values, "scores" if read.scores else unit
     truth = truth if isinstance(truth, pd.DataFrame) else read_fractions(truth).values
     shares = unit != "scores"
-    estimated, true = _table(estimates, "estimates"), _table(truth, "truth")
-    common = true.index.intersection(estimated.index, sort=False)
-    if common.empty:
-        raise InputError(
-            f"The estimates ({listing(estimated.index, 3)}) and the truth ({listing(true.index, 3)}) have no "
-            "sample in common. Both need one row per sample, under the same names."
-        )
-    notes = []
-    if lone := len(true) + len(estimated) - 2 * len(common):
-        notes.append(f"Left out {count(lone, 'sample')} that only one of the two tables has.")
-    if true.max(axis=None) > 1.5:
-        true = true / 100
-        notes.append("Read the truth as percentages.")
-    if shares and estimated.sum(axis=1).median() > 50:
-        estimated = estimated / 100
-        notes.append("Read the estimates as percentages.")
-    both = resolve(
-        estimated.loc[common], true.loc[common], place=panel.place if panel else classify, shares=shares
-    )
-    # A share that is fixed must not vary by rounding error, which would be given a correlation.
-    both = replace(both, truth=both.truth.round(12))
+    both = align(estimates, truth, panel=panel, shares=shares)
+    both = _among_shared_types(both) if partial and shares else both
     rows = {
         name: _figures(both.estimate[name].to_numpy(), both.truth[name].to_numpy()) for name in both.truth
     }
@@ -119,7 +116,48 @@ def score(
         estimate=both.estimate,
         truth=both.truth,
         judged=list(judged),
-        notes=(*notes, *both.notes),
+        unit=unit,
+        notes=both.notes,
+    )
+
+
+def align(
+    estimates: pd.DataFrame, truth: pd.DataFrame, *, panel: Panel | None, shares: bool = True
+) -> Resolved:
+    """Both tables on the same samples and cell types, with shares on the scale from 0 to 1."""
+    estimated, true = _table(estimates, "estimates"), _table(truth, "truth")
+    common = true.index.intersection(estimated.index, sort=False)
+    if common.empty:
+        raise InputError(
+            f"The estimates ({listing(estimated.index, 3)}) and the truth ({listing(true.index, 3)}) have no "
+            "sample in common. Both need one row per sample, under the same names."
+        )
+    notes = []
+    if lone := len(true) + len(estimated) - 2 * len(common):
+        notes.append(f"Left out {count(lone, 'sample')} that only one of the two tables has.")
+    if true.max(axis=None) > 1.5:
+        true = true / 100
+        notes.append("Read the truth as percentages.")
+    if shares and estimated.sum(axis=1).median() > 50:
+        estimated = estimated / 100
+        notes.append("Read the estimates as percentages.")
+    both = resolve(
+        estimated.loc[common], true.loc[common], place=panel.place if panel else classify, shares=shares
+    )
+    # A share that is fixed must not vary by rounding error, which would be given a correlation.
+    return replace(both, truth=both.truth.round(12), notes=(*notes, *both.notes))
+
+
+def _among_shared_types(both: Resolved) -> Resolved:
+    """Each side as shares of the types that both have. A type that was not estimated is not compared."""
+    shared = both.truth.columns[both.truth.sum() > 0].difference(both.missing, sort=False)
+    estimate, truth = (
+        side.div(side.sum(axis=1), axis=0).mask(side.sum(axis=1, skipna=False) == 0, 1 / len(shared), axis=0)
+        for side in (both.estimate[shared], both.truth[shared])
+    )
+    columns = [*shared, *both.missing]
+    return replace(
+        both, estimate=estimate.reindex(columns=columns), truth=truth.reindex(columns=columns), extra=[]
     )
 
 

@@ -3,17 +3,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..explore.composition import view
 from ..methods import get_method
-from ..model import InputError, Panel, Progress, Result, Samples, portion, silent
+from ..model import InputError, Panel, Progress, Result, Samples, silent
 from ..model.labels import EPITHELIUM_OR_TUMOUR, in_sentence, places
 from ..model.messages import count, listing
+from ..model.progress import steps
+from ..model.protocol import Protocol
 from ..model.tree import TREE, CellType
+from ..panels.loading import finished_panel
 from ..pipeline import deconvolve, suitable
 from ..stats.metrics import pearson
 
@@ -69,27 +71,25 @@ class Agreement:
         return "\n".join([*self.findings, str(self.by_type.round(3))])
 
 
-Run = tuple[Panel, str, dict[str, Any]]
-"""A protocol: its panel, method and options."""
-
-
-def pairings(panels: Iterable[Panel], names: Sequence[str]) -> dict[str, Run]:
+def pairings(panels: Iterable[Panel], names: Sequence[str]) -> list[Protocol]:
     """Each panel with each named method that can run on it, or with its own default if none can."""
-    chosen = [get_method(name) for name in names]
-    return {
-        f"{panel.name} + {method.name}": (panel, method.name, {})
-        for panel in panels
+    chosen = [get_method(name) for name in dict.fromkeys(names)]
+    return [
+        Protocol(panel, method.name)
+        for panel in dict.fromkeys(panels)
         for method in [it for it in chosen if not it.unsuitable_because(panel)] or [suitable(None, panel)]
-    }
+    ]
 
 
-def run_all(samples: Samples, runs: Mapping[str, Run], progress: Progress = silent) -> dict[str, Result]:
+def run_all(
+    samples: Samples, protocols: Sequence[Protocol], progress: Progress = silent
+) -> dict[str, Result]:
     """One result per protocol. Work that leaves the shares as they are, such as p-values, is skipped."""
     results = {}
-    for done, (name, (panel, method, options)) in enumerate(runs.items()):
-        settings = {**get_method(method).quick_options, **options}
-        step = portion(progress, done / len(runs), (done + 1) / len(runs))
-        results[name] = deconvolve(samples, panel, method, options=settings, progress=step)
+    for protocol, step in steps(protocols, progress):
+        panel = finished_panel(protocol)
+        options = {**suitable(protocol.method, panel).quick_options, **protocol.options}
+        results[protocol.label] = deconvolve(samples, panel, protocol.method, options=options, progress=step)
     return results
 
 

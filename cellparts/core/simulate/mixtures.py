@@ -1,6 +1,6 @@
-"""Bulk samples mixed from pure profiles, and the split that keeps those profiles out of a panel."""
+"""Bulk samples mixed from pure profiles."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -8,13 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..model import Array, InputError, Reference, Samples
-from ..model.messages import count, listing
 from ..model.tree import TREE, classify
+from .donors import Seed
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
-
-Seed = int | Sequence[int]
 
 _VALUES_PER_BLOCK = 3_000_000
 _NOISE_POOL = 1 << 16
@@ -126,49 +124,6 @@ def mix(
         noise=blurring.normal(0, noise, _NOISE_POOL + features) if noise else None,
         starts=blurring.integers(_NOISE_POOL, size=number),
     )
-
-
-def lone_types(reference: Reference) -> list[str]:
-    """The types that have one donor, who cannot be held out; none if that leaves under two others."""
-    donors = reference.sheet.groupby("cell_type", sort=False)["donor"].nunique()
-    return list(donors.index[donors == 1]) if (donors > 1).sum() > 1 else []
-
-
-def hold_out(reference: Reference, *, seed: Seed = 0) -> tuple[list[str], list[str]]:
-    """The profiles to build a panel from, and those to mix: about a third of each type, by whole donors.
-
-    Each type, within each set, keeps two profiles for the panel, or one if it has only two.
-    ``lone_types`` go to the panel alone.
-    """
-    rng = np.random.default_rng(seed)
-    sheet = reference.sheet
-    if (most := int(reference.labels.value_counts().max())) < 3:
-        raise InputError(
-            f"No cell type of {reference.name} has more than {count(most, 'profile')}. A held-out "
-            "benchmark needs three of a type: two to build the panel and one to mix."
-            + " Add profiles, or choose the overlapping design, which is in-sample."
-            * (most == 2)
-        )
-    sets = sheet["set"].fillna("") if "set" in sheet else pd.Series("", sheet.index)
-    counts = pd.crosstab(sheet["donor"], [sheet["cell_type"], sets])
-    has, types = counts.to_numpy(), counts.columns.get_level_values(0)
-    total = has.sum(axis=0)
-    spare, wanted = total - np.clip(total - 1, 1, 2), np.maximum(1, np.round(total / 3))
-    held = np.zeros(len(has), bool)
-    for stratum in np.argsort(total, kind="stable"):
-        for donor in rng.permutation(np.flatnonzero(has[:, stratum] * ~held)):
-            taken = has[held].sum(axis=0)
-            if taken[stratum] >= wanted[stratum]:
-                break
-            held[donor] = (taken + has[donor] <= spare).all()
-    mixed = sheet["donor"].isin(counts.index[held])
-    if lacking := sorted(set(types) - {*sheet["cell_type"][mixed], *lone_types(reference)}):
-        raise InputError(
-            f"No donor of {listing(lacking)} can be held out: the panel would be left without that type or "
-            "another. Add profiles from more donors, or choose the overlapping design, which mixes the very "
-            "profiles that built the panel."
-        )
-    return list(sheet.index[~mixed]), list(sheet.index[mixed])
 
 
 def _evenly(sheet: pd.DataFrame, members: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -8,9 +8,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from ..model import Array, Cells, InputError, Samples
-from ..model.messages import count, listing
-
-_SPLITS_TRIED = 200
+from ..model.messages import listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,48 +79,3 @@ def tumour_compositions(
     for part, share in ((malignant, tumour), (~malignant, 1 - tumour)):
         weights[:, part] *= share / weights[:, part].sum(axis=1, keepdims=True).clip(min=1e-9)
     return pd.DataFrame(weights / weights.sum(axis=1, keepdims=True), columns=cell_types)
-
-
-def hold_out_donors(cells: Cells, *, fewest: int, seed: int = 0) -> tuple[Cells, Cells, list[str]]:
-    """Cells to build from, the cells of a third of the donors to test on, and notes.
-
-    Of many random splits, the first is taken that leaves the most types with ``fewest`` cells to
-    build from and half as many to test on. Other types are left out of both.
-    """
-    donors = cells.sheet["donor"]
-    by_cell = donors.nunique() in (1, len(donors))
-    donors = donors.index.to_series() if by_cell else donors
-    table = cells.labels.groupby([donors, cells.labels]).size().unstack(fill_value=0)
-    notes = []
-    random, numbers = np.random.default_rng(seed), table.to_numpy()
-    splits = [
-        random.permutation(len(table))[: max(1, round(len(table) / 3))]
-        for _ in range(1 if by_cell else _SPLITS_TRIED)
-    ]
-
-    def usable(split: np.ndarray) -> np.ndarray:
-        tested = numbers[split].sum(axis=0)
-        return (tested >= fewest / 2) & (numbers.sum(axis=0) - tested >= fewest)
-
-    best = max(splits, key=lambda split: usable(split).sum())
-    types = table.columns[usable(best)]
-    if len(types) < 2:
-        raise InputError(
-            f"No split of the donors of {cells.name} leaves two cell types on both sides. "
-            f"A benchmark needs types that each have {2 * fewest} or more cells, from several donors."
-        )
-    if len(types) < table.shape[1]:
-        notes.append(
-            f"Left out {listing(table.columns.drop(types))}: too few cells on one side of the split."
-        )
-    tested = donors.isin(table.index[best]).to_numpy()
-    notes.insert(
-        0,
-        "The cells come from one donor, or name none, so they were split at random: "
-        "this flatters every method."
-        if by_cell
-        else f"The panel was built from {count(len(table) - len(best), 'donor')}, "
-        f"and the pseudobulks from the other {len(best)}.",
-    )
-    kept = cells.labels.isin(types).to_numpy()
-    return cells.take(cells.sheet.index[kept & ~tested]), cells.take(cells.sheet.index[kept & tested]), notes

@@ -5,12 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from cellparts.core.benchmark.held_out_mixtures import Bench
+from cellparts.core.benchmark.held_out_mixtures import Mixer
 from cellparts.core.benchmark.protocols import gather_protocols
-from cellparts.core.benchmark.scenario import MOST_MIXTURES, USUAL_CAP, Protocol, Scenario
+from cellparts.core.benchmark.scenario import MOST_MIXTURES, USUAL_CAP, Scenario
 from cellparts.core.benchmark.study import named_protocols
 from cellparts.core.model import Panel, Reference
 from cellparts.core.model.messages import listing
+from cellparts.core.model.protocol import Protocol
 from cellparts.core.model.tree import TREE, classify
 
 from ...common import state
@@ -44,14 +45,14 @@ def pick_protocols(reference: Reference) -> tuple[tuple[Protocol, ...], list[str
     return tuple(menu[name][0] for name in chosen), [word for name in chosen for word in menu[name][1]]
 
 
-def pick_scenario(bench: Bench) -> Scenario:
+def pick_scenario(mixer: Mixer) -> Scenario:
     """The immune cap in view, and every other setting one click away."""
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         slider, bound = st.container(), st.container(width="content")
         with st.popover("More settings", icon=":material/tune:"):
-            scenario = _more_settings(bench)
-    notes = bench.left_out(scenario)
-    if bench.can_cap(scenario):
+            scenario = _more_settings(mixer)
+    notes = mixer.left_out(scenario)
+    if mixer.can_cap(scenario):
         about = "The share of all cells that the immune types make up together."
         cap = slider.slider(
             "Immune cap",
@@ -67,10 +68,10 @@ def pick_scenario(bench: Bench) -> Scenario:
             bounds = {"most": "At most", "exact": "Exactly"}
             exact = synced_select("Bound", bounds, None, "bound", buttons=True) == "exact"
         scenario = replace(scenario, immune_cap=cap / 100, exact=exact)
-        mixed = bench.mixed_types(scenario)
+        mixed = mixer.mixed_types(scenario)
         if unknown := [name for name in mixed if not classify(name) and name not in scenario.immune]:
             notes.append(f"Not counted as immune: {listing(unknown)}. Change that under More settings.")
-    elif bench.immune_types(scenario):
+    elif mixer.immune_types(scenario):
         slider.caption(
             "Every cell type here is immune, so the immune fraction is always 100%. To vary it, add profiles "
             "of another type, such as tumour, to your files and label sheet."
@@ -89,13 +90,13 @@ def _menu(reference: Reference, panels: tuple[Panel, ...]) -> Menu:
             panel.modality == reference.modality
             and (reference.values.index.get_indexer(panel.features) >= 0).mean() > 0.5
         ):
-            (protocol,) = gather_protocols(reference, panel)
-            menu.setdefault(protocol.name, (protocol, ["--panel", state.panel_word(panel.name)]))
+            (protocol,) = gather_protocols(reference, panels=panel)
+            menu.setdefault(protocol.label, (protocol, ["--panel", state.panel_word(panel.name)]))
     return menu
 
 
-def _more_settings(bench: Bench) -> Scenario:
-    usual, types, reference = Scenario(), bench.cell_types, bench.reference
+def _more_settings(mixer: Mixer) -> Scenario:
+    usual, types, reference = Scenario(), mixer.cell_types, mixer.reference
     tumour = tuple(name for name in types if classify(name) == TREE["tumour"])
     unfamiliar = [name for name in types if classify(name) is None]
 

@@ -10,7 +10,7 @@ from cellparts.core.io.bundle import SAMPLE_DATA
 from cellparts.core.methods import default_method, get_method, methods
 from cellparts.core.model import Result
 from cellparts.core.scoring.accuracy import Score
-from cellparts.core.scoring.imported import by_method, run_name, score_tables, summarise
+from cellparts.core.scoring.imported import by_method, score_tables, summarise
 
 from ...common import state
 from ...common.pickers import synced_select
@@ -43,7 +43,7 @@ def show_measured() -> None:
     results = [] if truths and is_demo else _pick_results()
     if not results and not tables:
         return
-    scores, units = compute_once(
+    scores = compute_once(
         "measured scores",
         (truth, *results, *tables),
         lambda _: score_tables([*results, *tables], truth),
@@ -55,7 +55,7 @@ def show_measured() -> None:
         if truths
         else "Against the known composition of the simulated demo cohort."
     )
-    show_scores(scores, summarise(scores, units), "measured", about, simulated=simulated)
+    show_scores(scores, summarise(scores), "measured", about, simulated=simulated)
     files = {f"{result.method}_on_{result.panel.name}.csv": result for result in results}
     runs = [
         [
@@ -84,8 +84,8 @@ def _pick_results() -> list[Result]:
     pairs += [
         (name, default_method(panels[name])) for name in state.suggestions().query("ready and fits").index
     ]
-    choices = {run_name(method, panel): state.Choice(panel, method) for panel, method in pairs}
-    first = run_name(own, current.panel)
+    choices = {f"{method} on {panel}": state.Choice(panel, method) for panel, method in pairs}
+    first = f"{own} on {current.panel}"
     chosen = st.multiselect("Methods to run on the cohort in use", choices, first, key=f"measured {first}")
     return [state.result(current if name == first else choices[name]) for name in chosen]
 

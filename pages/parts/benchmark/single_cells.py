@@ -7,7 +7,6 @@ import streamlit as st
 from cellparts.core.benchmark.single_cells import (
     MOST_CELLS_EACH,
     MOST_MIXTURES,
-    OWN_PANELS,
     USUAL_METHODS,
     CellBenchmark,
     benchmark_cells,
@@ -57,7 +56,7 @@ def show_cell_benchmark() -> None:
             "cell benchmark tables", (ours, tables), lambda _: ours.with_tables(*tables), keep=1
         )
         shown = show_scores(done.scores, done.ranking, "pseudobulk", " ".join(done.notes[:2]), simulated=True)
-        if shown in done.entrants:
+        if shown in done.outcomes:
             _limits(ours, shown)
         show_notes([*done.notes[2:], *_coverage_notes(done)])
     words = [word for name in chosen for word in ("--method", name) if tuple(chosen) != USUAL_METHODS]
@@ -77,9 +76,9 @@ def _settings(cells: Cells) -> tuple[list[str], dict[str, Any]]:
         for method in methods()
         if "rna" in method.modalities
         and (
-            OWN_PANELS[method.name] in state.panels()
-            if method.name in OWN_PANELS
-            else method.panel_kind == "profiles" and {*method.needs} <= {"spread"}
+            method.usual_panel in state.panels()
+            if isinstance(method.usual_panel, str)
+            else method.panel_kind == "profiles" and not method.needs
         )
     }
     chosen = st.multiselect(
@@ -119,7 +118,7 @@ def _limits(done: CellBenchmark, method: str) -> None:
         left, right = st.columns([3, 2])
         with left:
             show_chart(limits_chart(limits, done.truth.mean(), title=method), "pseudobulk_limits")
-        shares = done.units[method] != "scores"
+        shares = done.scores[method].unit != "scores"
         right.dataframe(
             limits[["background", "spillover"]],
             column_config={

@@ -32,7 +32,7 @@ _TITLES = {
 
 def show_accuracy(result: Benchmark, shown: str) -> None:
     """Estimates against the truth, and every metric by type."""
-    title = f"{shown} on {result.bench.reference.name}, {result.scenario.design}"
+    title = f"{shown} on {result.mixer.reference.name}, {result.scenario.design}"
     show_chart(truth_chart(result.scores[shown], title=title), "simulated_estimates")
     _show_figures(result.metrics.loc[shown], "simulated_metrics")
 
@@ -51,12 +51,12 @@ def show_ranking(result: Benchmark, shown: str) -> None:
 
 def show_sweep(result: Benchmark, shown: str) -> None:
     """The immune fraction from which a type can be measured."""
-    scenario, immune = result.scenario, result.bench.immune_types(result.scenario)
+    scenario, immune = result.scenario, result.mixer.immune_types(result.scenario)
     likeliest = sorted(result.truth, key=lambda name: (classify(name) != TREE["cd8"], name not in immune))
     with (row := st.container(horizontal=True, vertical_alignment="center")):
         answer = st.container()
         name = synced_select("Cell type", {name: name for name in likeliest}, None, "swept type", width=170)
-    if not result.bench.can_cap(scenario):
+    if not result.mixer.can_cap(scenario):
         if (limits := _limits(result, shown)) is not None:
             answer.info(plain(findings.describe_limit(name, limits.loc[name])))
             show_chart(limits_chart(limits, result.truth.mean(), title=shown), "simulated_detection_limits")
@@ -79,7 +79,7 @@ def show_sweep(result: Benchmark, shown: str) -> None:
             persist_state="session",
         )
     alone = result.only(shown)
-    key = (result.bench.reference, alone.protocols, replace(scenario, immune_cap=None))
+    key = (result.mixer.reference, alone.protocols, replace(scenario, immune_cap=None))
     sweep = stoppable(
         "sweep", key, lambda progress: alone.sweep(progress=progress), "Sweeping the immune cap"
     )
@@ -149,7 +149,7 @@ def show_downloads(result: Benchmark, shown: str) -> None:
         )
         features = len(result.features)
         download("Mixtures", lambda: csv_bytes(result.mixtures().values.round(4)), "simulated_mixtures.csv")
-    cut = "" if features == len(result.bench.reference.values) else ", those that the panels use"
+    cut = "" if features == len(result.mixer.reference.values) else ", those that the panels use"
     st.caption(
         f"{len(result.truth):,} simulated mixtures on {features:,} features{cut}. "
         "To judge another program's estimates of them, run `cellparts score`."
@@ -158,7 +158,7 @@ def show_downloads(result: Benchmark, shown: str) -> None:
 
 def _limits(result: Benchmark, shown: str) -> pd.DataFrame | None:
     alone = result.only(shown)
-    key = (result.bench.reference, alone.protocols, result.scenario)
+    key = (result.mixer.reference, alone.protocols, result.scenario)
     return stoppable(
         "limits", key, lambda progress: alone.limits(progress=progress).loc[shown], "Finding detection limits"
     )
@@ -173,7 +173,7 @@ def _pinned(result: Benchmark, shown: str) -> tuple[pd.DataFrame, pd.Series]:
 
 
 def _pin_name(result: Benchmark, shown: str) -> str:
-    return f"{result.bench.reference.name}, {shown}: {findings.describe_scenario(result.scenario)}"
+    return f"{result.mixer.reference.name}, {shown}: {findings.describe_scenario(result.scenario)}"
 
 
 def _pick_metric() -> str:

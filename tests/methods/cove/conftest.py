@@ -2,7 +2,8 @@ import pytest
 
 import cellparts
 from cellparts.core.simulate.compositions import compositions
-from cellparts.core.simulate.mixtures import hold_out, mix
+from cellparts.core.simulate.donors import split_donors
+from cellparts.core.simulate.mixtures import mix
 from cellparts.core.simulate.ovarian import ovarian_reference
 
 TYPES = ["Tumour", "Epithelium", "Fibroblast", "B cells", "Monocytes"]
@@ -13,7 +14,8 @@ def people():
     """Simulated individuals of five types: those to build from, and those to mix."""
     reference = ovarian_reference()
     reference = reference.take(reference.labels.index[reference.labels.isin(TYPES)])
-    return tuple(reference.take(names) for names in hold_out(reference))
+    split = split_donors(reference)
+    return split.training, split.held_out
 
 
 @pytest.fixture(scope="session")

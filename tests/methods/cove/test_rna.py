@@ -8,14 +8,16 @@ import cellparts
 from cellparts.core.methods import default_method
 from cellparts.core.panels.rna import embedded_cells
 from cellparts.core.simulate.compositions import compositions
-from cellparts.core.simulate.pseudobulk import hold_out_donors, pseudobulks
+from cellparts.core.simulate.donors import split_donors
+from cellparts.core.simulate.pseudobulk import pseudobulks
 from cellparts.core.stats.metrics import rmse
 
 
 @pytest.fixture(scope="module")
 def lung():
     """A panel from real single cells, and pseudobulks of the donors that it has not seen."""
-    seen, unseen, _ = hold_out_donors(embedded_cells("lung"), fewest=10)
+    split = split_donors(embedded_cells("lung"))
+    seen, unseen = split.training, split.held_out
     panel = cellparts.build_panel(seen, strategy="cove", assess=False)
     return panel, pseudobulks(unseen, compositions(panel.cell_types, 32))
 
@@ -47,7 +49,8 @@ def test_the_depth_of_a_sample_does_not_matter(lung, factor):
 
 
 def test_an_unlisted_tumour_is_flagged():
-    seen, unseen, _ = hold_out_donors(embedded_cells("lung"), fewest=10)
+    split = split_donors(embedded_cells("lung"))
+    seen, unseen = split.training, split.held_out
     normal = seen.take(seen.labels.index[seen.labels != "Malignant cells"])
     panel = cellparts.build_panel(normal, strategy="cove", assess=False)
     truth = (0.6 * compositions(panel.cell_types, 20)).assign(**{"Malignant cells": 0.4})

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...model import Array, Fit, InputError, Method, Panel, Problem
 from ...model.panel_tables import CellSizes
+from ...model.protocol import PanelRecipe
 from .._cohort import fit_cohort, shares
 from .._units import MRNA_SCALING, cell_sizes
 from .fit import BLOCK, Figures, fit_block
@@ -110,6 +111,7 @@ METHOD = Method(
     summary="Allows for how each cell type varies between people and laboratories; can give 90% intervals.",
     citation="Cellparts",
     solve=solve,
+    usual_panel=PanelRecipe("cove"),
     modalities=("methylation", "rna", "other"),
     options=(MRNA_SCALING,),
     fits_whole_panel=True,

@@ -8,7 +8,6 @@ import pandas as pd
 
 from ....builders.labels import MOST_TYPES, usable_labels
 from ....builders.profiles import prepare_profiles
-from ....builders.scref import FEWEST_CELLS
 from ....io.gene_tables import gene_tables
 from ....model import Array, Cells, InputError, Panel, Reference
 from ....model.messages import choose, count, listing
@@ -16,8 +15,9 @@ from ....model.panel_tables import CellSizes
 from ....pipeline.expression import per_kilobase
 from ....prepare.expression import LENGTH_BIASED, length_bias, per_million
 from ....simulate.compositions import compositions
-from ....simulate.mixtures import hold_out, lone_types, mix
-from ....simulate.pseudobulk import hold_out_donors, pseudobulks, rows_by_type, sum_cells
+from ....simulate.donors import FEWEST_CELLS, single_donor_types, split_donors
+from ....simulate.mixtures import mix
+from ....simulate.pseudobulk import pseudobulks, rows_by_type, sum_cells
 
 _CELLS_EACH = {"training": 100, "testing": 500}
 _NOISE = {"methylation": 0.02, "rna": 0.1, "other": 0.1}
@@ -44,7 +44,8 @@ class FromCells:
 
     def split(self, seed: int) -> tuple["FromCells", "FromCells", str]:
         """A part to train on, a part from other donors to test on, and what was held out."""
-        first, second, _ = hold_out_donors(self.data, fewest=FEWEST_CELLS, seed=seed)
+        split = split_donors(self.data, seed=seed)
+        first, second = split.training, split.held_out
         by_cell = self.data.sheet["donor"].nunique() in (1, len(self.data.sheet))
         held = (
             "held-out cells (no donors are named, which flatters the figures)"
@@ -95,8 +96,9 @@ class FromProfiles:
     def split(self, seed: int) -> tuple["FromProfiles", "FromProfiles", str]:
         """A part to train on, a part from other donors to test on, and what was held out."""
         labels = self.data.labels
-        shared = self.data.take(labels.index[~labels.isin(lone_types(self.data))])
-        first, second = (shared.take(names) for names in hold_out(shared, seed=seed))
+        shared = self.data.take(labels.index[~labels.isin(single_donor_types(self.data))])
+        split = split_donors(shared, seed=seed)
+        first, second = split.training, split.held_out
         named = self.data.sheet["donor"].nunique() < len(self.data.sheet)
         held = count(second.sheet["donor"].nunique(), "held-out donor" if named else "held-out profile")
         return replace(self, data=first), replace(self, data=second), held

@@ -1,4 +1,4 @@
-"""The hard cases, each made from a set's ordinary trials."""
+"""The hard conditions, each made from a set's ordinary trials."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from cellparts.core.model.labels import immune_types
-from cellparts.core.model.tree import TREE, classify
+from cellparts.core.scoring.overall import tumour_type
 from cellparts.core.simulate.compositions import compositions
 
 from .sets import Trial, mixed
 
-Case = Callable[[Sequence[Trial]], Iterator[Trial]]
+Condition = Callable[[Sequence[Trial]], Iterator[Trial]]
 
 NUMBER = 20
 """Mixtures for each fold or absent type."""
@@ -20,19 +20,14 @@ IMMUNE_CAP = 0.25
 ABSENT_SHARE = 0.3
 
 
-def tumour_of(names: Sequence[str] | pd.Index) -> str | None:
-    """The tumour's label, if there is one."""
-    return next((name for name in names if classify(name) == TREE["tumour"]), None)
-
-
-def _altered(change: Callable[[pd.DataFrame, bool], pd.DataFrame | None]) -> Case:
-    def case(trials: Sequence[Trial]) -> Iterator[Trial]:
+def _altered(change: Callable[[pd.DataFrame, bool], pd.DataFrame | None]) -> Condition:
+    def condition(trials: Sequence[Trial]) -> Iterator[Trial]:
         for trial in trials:
             samples = trial.samples.take(trial.truth.index[:NUMBER])
             if (values := change(samples.values, samples.modality == "methylation")) is not None:
                 yield replace(trial, samples=replace(samples, values=values), truth=trial.truth[:NUMBER])
 
-    return case
+    return condition
 
 
 def _shifted(values: pd.DataFrame, betas: bool) -> pd.DataFrame | None:
@@ -54,7 +49,7 @@ def _gaps(values: pd.DataFrame, betas: bool) -> pd.DataFrame:
 
 def _tumour_free(trials: Sequence[Trial]) -> Iterator[Trial]:
     for seed, trial in enumerate(trials, 10):
-        if trial.pool is not None and (tumour := tumour_of(trial.truth.columns)):
+        if trial.pool is not None and (tumour := tumour_type(trial.truth.columns)):
             truth = compositions(list(trial.truth.columns.drop(tumour)), NUMBER, seed=seed)
             yield mixed(trial.source, trial.pool, truth, seed)
 
@@ -62,7 +57,7 @@ def _tumour_free(trials: Sequence[Trial]) -> Iterator[Trial]:
 def _capped(trials: Sequence[Trial]) -> Iterator[Trial]:
     for seed, trial in enumerate(trials, 20):
         types = list(trial.truth)
-        if trial.pool is not None and tumour_of(types) and len(immune_types(types)) > 1:
+        if trial.pool is not None and tumour_type(types) and len(immune_types(types)) > 1:
             truth = compositions(types, 3 * NUMBER // len(trials), immune_cap=IMMUNE_CAP, seed=seed)
             yield mixed(trial.source, trial.pool, truth, seed)
 
@@ -76,10 +71,10 @@ def _absent_type(trials: Sequence[Trial]) -> Iterator[Trial]:
         rest = compositions(list(types.drop(name)), NUMBER // 2, seed=seed) * (1 - ABSENT_SHARE)
         lacking = source.take(source.labels.index[source.labels != name])
         trial = mixed(lacking, pool, rest.assign(**{name: ABSENT_SHARE}), seed)
-        yield replace(trial, truth=trial.truth.drop(columns=name), among=True)
+        yield replace(trial, truth=trial.truth.drop(columns=name), partial=True)
 
 
-CASES: dict[str, Case] = {
+CONDITIONS: dict[str, Condition] = {
     "plain": iter,
     "shifted": _altered(_shifted),
     "other laboratory": _altered(_other_laboratory),
