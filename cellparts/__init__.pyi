@@ -1,5 +1,12 @@
+from .core.benchmark.engine import Case as Case
+from .core.benchmark.engine import Evaluation as Evaluation
+from .core.benchmark.engine import Outcome as Outcome
+from .core.benchmark.engine import evaluate as evaluate
 from .core.benchmark.immune_cap import Benchmark as Benchmark
 from .core.benchmark.immune_cap import benchmark as benchmark
+from .core.benchmark.ranking import Ranking as Ranking
+from .core.benchmark.ranking import rank_protocols as rank_protocols
+from .core.benchmark.scenario import Scenario as Scenario
 from .core.benchmark.single_cells import CellBenchmark as CellBenchmark
 from .core.benchmark.single_cells import benchmark_cells as benchmark_cells
 from .core.benchmark.study import Study as Study

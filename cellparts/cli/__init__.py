@@ -17,6 +17,7 @@ COMMANDS = {
     "study": "Run the eight ovarian protocols on a reference.",
     "compare": "See whether several panels and methods agree on one cohort.",
     "score": "Score a table of estimates against a measured truth.",
+    "rank": "Rank panels and methods on your own samples of known composition.",
     "train": "Train gene weights (DTD), or carry an RNA reference over to methylation.",
     "purity": "Estimate tumour share from expression and normal samples (DeMix).",
 }
