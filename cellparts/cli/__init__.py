@@ -40,7 +40,9 @@ def main(arguments: list[str] | None = None) -> None:
 def _run(name: str, arguments: list[str]) -> None:
     from ..core.model import CellpartsError, ChoiceError
     from .common import note, protect_inputs
+    from .reading import expand_wildcards
 
+    arguments = expand_wildcards(arguments)
     app = import_module(f".{name.replace('-', '_')}", __name__).app
     app._add_completion = app.pretty_exceptions_enable = False
     try:

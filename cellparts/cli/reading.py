@@ -1,6 +1,8 @@
 """The flags that say how to read a cohort's files, declared once for every command that reads one."""
 
+import glob
 import inspect
+import os
 from collections.abc import Callable
 from functools import wraps
 from typing import Annotated, Any, Literal
@@ -15,14 +17,29 @@ def _flag(name: str, summary: str, **settings: Any) -> Any:
     return typer.Option(name, help=summary, rich_help_panel="Reading the samples", **settings)
 
 
+_SCALE_HELP = (
+    "What the values are: beta, percent, m or 1-beta; counts, cpm, umi, tpm, fpkm, array or vst; "
+    "or a log of a unit, such as log2-tpm."
+)
 _FLAGS = {
     "modality": Annotated[
         Literal["methylation", "rna", "other"] | None,
         _flag("--modality", "Overrides what the identifiers suggest.", case_sensitive=False),
     ],
-    "scale": Annotated[str | None, _flag("--scale", "What the values are, such as beta, counts or tpm.")],
+    "scale": Annotated[str | None, _flag("--scale", _SCALE_HELP)],
     "table": Annotated[str | None, _flag("--table", "Which Excel sheet or R object holds the matrix.")],
 }
+
+
+def expand_wildcards(arguments: list[str]) -> list[str]:
+    """Replace each pattern such as ``*.csv`` by its files, which the shells of Windows leave to us."""
+    expanded = []
+    for word in arguments:
+        is_pattern = any(mark in word for mark in "*?") and not word.startswith("-")
+        pattern = word.replace("[", "[[]")  # brackets are ordinary letters on Windows
+        found = glob.glob(pattern) if is_pattern and not os.path.lexists(word) else []  # noqa: PTH207
+        expanded += sorted(found) or [word]
+    return expanded
 
 
 def with_reading_flags(command: Callable[..., None]) -> Callable[..., None]:

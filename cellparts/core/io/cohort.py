@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..model import InputError, Modality, Progress, Samples, silent
@@ -19,14 +18,14 @@ from ..prepare.modality import SIMULATED, detect_modality
 from ..prepare.probes import DESIGN_CODE, bare_probes, platform_of
 from ..prepare.stack import average_repeats, keep_rows
 from ..sheet.matching import file_stem
-from .files import File
+from .files import File, named
 from .formats.excel import FULL_SHEETS
 from .formats.gdc_rna import is_gdc_rna, read_gdc_rna
 from .measurements import Measurements, read_measurements
 from .raw_table import FrameGrid
-from .row_selection import among
+from .row_selection import Wanted
 from .sample_files import SampleFiles
-from .tables import IN_MEMORY, are_genes, named, open_grid
+from .tables import IN_MEMORY, are_genes, open_grid
 
 _HASHED_ASIDE_BYTES = 1 << 25
 
@@ -35,7 +34,7 @@ _HASHED_ASIDE_BYTES = 1 << 25
 class Reading:
     """The settings of ``read_samples`` that apply to each file."""
 
-    wanted: pa.Array | None
+    wanted: Wanted | None
     modality: Modality | None
     scale: str | None
     table: str | None
@@ -93,10 +92,10 @@ def _as_samples(found: Measurements, name: str, reading: Reading) -> Samples:
     )
     if modality == "other" and reading.scale and not reading.modality:
         modality = "rna"
-    ids, values, rejected = found.ids, found.values, {}
+    ids, values, rejected, scale = found.ids, found.values, {}, None
     if modality != "rna":
         ids = bare_probes(ids) if modality == "methylation" else ids
-        kept = among(ids, reading.wanted) & flags(pc.not_equal(ids, ""))
+        kept = flags(pc.not_equal(ids, "")) & (reading.wanted.among(ids) if reading.wanted else True)
         ids, values = (ids, values) if kept.all() else (ids.filter(kept), keep_rows(values, kept))
     index = pd.Index(ids, dtype="str")
     if modality == "methylation":
@@ -130,6 +129,8 @@ def _as_samples(found: Measurements, name: str, reading: Reading) -> Samples:
         simulated=share(found.seen_ids, SIMULATED) > 0.5,
         notes=tuple(notes),
         rejected=rejected,
+        scale=scale,
+        reading=betas.METHYLATION_SCALES.get(scale or "", "values as they are"),
         platform=platform_of(found.seen_ids, found.features) if modality == "methylation" else None,
         features_in_file=found.features,
         example_features=tuple(found.first_ids),
@@ -183,7 +184,7 @@ def _gdc_expression(file: File) -> Samples:
         digests={file.name: file.digest},
         features_in_file=len(tpm),
         example_features=tuple(tpm.index[:5]),
-        rna_unit="tpm",
+        scale="tpm",
     )
 
 

@@ -9,7 +9,7 @@ import os
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -18,8 +18,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from ..model import InputError
-from ..model.messages import listing
+from ..model import ChoiceError, InputError
 from . import limits
 from .upload import Source, Upload
 
@@ -33,18 +32,6 @@ _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
 }
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, UnicodeError)
-
-
-class ChoiceError(InputError):
-    """A file holds several tables that could be meant. ``table=`` takes one of ``choices``."""
-
-    def __init__(self, name: str, choices: Sequence[str]) -> None:
-        super().__init__(name, list(choices))
-        self.name, self.choices = name, list(choices)
-
-    def __str__(self) -> str:
-        tables = listing(self.choices, 30)
-        return f"{self.name} holds several tables: {tables}. Name one with the option 'table'."
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,6 +144,17 @@ def open_file(source: Source | File) -> File:
     if not file.size:
         raise InputError(f"{file.name} is empty. Copy, download or save it again.")
     return file
+
+
+@contextmanager
+def named(name: str) -> Iterator[None]:
+    """Put the file's name before any complaint that lacks it."""
+    try:
+        yield
+    except InputError as error:
+        if name in str(error) or isinstance(error, ChoiceError):
+            raise
+        raise type(error)(f"Cannot read {name}. {error}") from error
 
 
 class _Unpacked(io.RawIOBase):

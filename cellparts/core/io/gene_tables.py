@@ -14,7 +14,8 @@ GENE_DATA = SAMPLE_DATA / "genes"
 def gene_tables() -> GeneTables:
     """Read once, and shared: treat them as read-only."""
     facts = _table("lengths")
-    return GeneTables(_table("names")["symbol"], facts["length"], facts.index[facts["coding"]])
+    coding = facts.index[facts["coding"]]
+    return GeneTables(_table("names")["symbol"], facts["length"], coding, _table("tpm_profiles"))
 
 
 def _table(name: str) -> pd.DataFrame:

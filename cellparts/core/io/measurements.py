@@ -21,7 +21,7 @@ from ..sheet.matching import BARCODE, file_stem
 from . import limits
 from .formats.parquet import ParquetGrid
 from .raw_table import RawTable, Request
-from .row_selection import SURVEY_ROWS, Sieve, among, survey_step
+from .row_selection import SURVEY_ROWS, RowCollector, Wanted, among, survey_step
 from .tables import IN_MEMORY, are_genes, key_column, number_columns
 
 BATCH = 250
@@ -62,7 +62,7 @@ class Measurements:
 def read_measurements(
     grid: RawTable,
     name: str,
-    wanted: pa.Array | None,
+    wanted: Wanted | None,
     modality: Modality | None,
     detection_p: float,
     progress: Progress,
@@ -78,7 +78,7 @@ def read_measurements(
         kept = wanted if modality != "rna" and names_sites(names) else None
         yield _across(grid, name, key, columns, kept, progress)
         return
-    if wanted is not None and _wanted_across(grid.header, ids, wanted):
+    if wanted is not None and _wanted_across(grid.header, ids, wanted.ids):
         yield _across(grid, name, key, columns, None, progress)
         return
     layout = _sample_columns(grid, name, key, columns)
@@ -99,13 +99,13 @@ def read_measurements(
     for number, batch in enumerate(batches):
         convert = partial(batch.measured, detection_p=detection_p if masked else np.inf)
         surveyed = SURVEY_ROWS * (16 if batch.signals[0] else 1)  # medians need more than a scale does
-        sieve = Sieve(name, len(batch.columns), None if maybe_genes else wanted, convert, surveyed)
+        collector = RowCollector(name, len(batch.columns), None if maybe_genes else wanted, convert, surveyed)
         report = portion(progress, number / len(batches), (number + 1) / len(batches))
         for block in grid.blocks(
-            Request(key=key, columns=batch.columns, pick=sieve.pick), partial(_noting, sieve, report)
+            Request(key=key, columns=batch.columns, pick=collector.pick), partial(_noting, collector, report)
         ):
-            sieve.add(block)
-        (kept_ids, values), (seen_ids, seen) = sieve.kept(), sieve.survey()
+            collector.add(block)
+        (kept_ids, values), (seen_ids, seen) = collector.kept(), collector.survey()
         if len(layout.samples) <= 2 < len(grid.header):
             _refuse_stacked(kept_ids, len(layout.samples))
         yield Measurements(
@@ -114,8 +114,8 @@ def read_measurements(
             seen_ids=seen_ids,
             seen=seen,
             layout=batch,
-            features=sieve.rows,
-            first_ids=sieve.first_ids,
+            features=collector.rows,
+            first_ids=collector.first_ids,
             masked=masked,
             sheet=grid.sheet,
             notes=[*grid.notes, *batch.notes],
@@ -137,9 +137,9 @@ def _refuse_stacked(ids: pa.Array, samples: int) -> None:
         raise InputError("It has a row for each feature and sample. Pivot it to a column for each sample.")
 
 
-def _noting(sieve: Sieve, progress: Progress, done: float, doing: str) -> None:
+def _noting(collector: RowCollector, progress: Progress, done: float, doing: str) -> None:
     progress(done, doing)
-    sieve.done = done
+    collector.done = done
 
 
 def _genes_across(names: list[str], ids: list[str]) -> bool:
@@ -184,7 +184,7 @@ def _sample_columns(grid: RawTable, name: str, key: int, columns: list[int]) -> 
 
 
 def _across(
-    grid: RawTable, name: str, key: int, columns: list[int], wanted: pa.Array | None, progress: Progress
+    grid: RawTable, name: str, key: int, columns: list[int], wanted: Wanted | None, progress: Progress
 ) -> Measurements:
     """A table with a row for each sample. Its columns that are no features become the sheet."""
     header, is_feature = strings(grid.header), np.zeros(len(grid.header), bool)
@@ -198,7 +198,7 @@ def _across(
         if at != key and not re.match(UNNAMED, grid.header[at])
     ]
     ids = header.take(features)
-    kept = among(ids, wanted)
+    kept = wanted.among(ids) if wanted else np.ones(len(ids), bool)
     surveyed = np.arange(len(ids)) % survey_step(len(ids), 256) == 0
     read = kept | surveyed
     values, seen, blocks = Stack(kept.sum()), Stack(surveyed.sum()), []

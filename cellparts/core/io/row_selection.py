@@ -3,13 +3,14 @@
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..model import Array
 from ..model.number_text import flags, strings
 from ..prepare.probes import bare_probes
-from ..prepare.stack import Stack
+from ..prepare.stack import Stack, keep_rows
 from . import limits
 from .raw_table import Block
 
@@ -29,14 +30,35 @@ def among(ids: pa.Array, wanted: pa.Array | None) -> np.ndarray:
     return flags(pc.is_in(bare_probes(ids), wanted))
 
 
-class Sieve:
+class Wanted:
+    """The features to hold: all of ``ids`` or, with ``most``, that many of the earliest that the input has.
+
+    The bar rises as rows are met, so a row that passes now may have to go later.
+    """
+
+    def __init__(self, ids: pa.Array, most: int | None = None) -> None:
+        self.ids, self.most = ids, most
+        self._index = pd.Index(ids, dtype="str").unique().astype(object) if most else None
+        self._met = np.zeros(len(ids) + 1, bool)
+
+    def among(self, ids: pa.Array) -> np.ndarray:
+        """Which of these identifiers are wanted, as far as is known yet."""
+        if self._index is None or self.most is None:
+            return among(ids, self.ids)
+        ranks = self._index.get_indexer(bare_probes(ids).to_numpy(zero_copy_only=False))
+        self._met[ranks] = True
+        earliest = np.flatnonzero(self._met[:-1])[: self.most]
+        return (ranks >= 0) & (ranks <= earliest.max(initial=-1))
+
+
+class RowCollector:
     """Collects one table. The survey depends only on the table, so neither does what is decided from it."""
 
     def __init__(
         self,
         name: str,
         columns: int,
-        wanted: pa.Array | None,
+        wanted: Wanted | None,
         convert: Callable[[Array], Array],
         most_surveyed: int,
     ) -> None:
@@ -49,7 +71,7 @@ class Sieve:
 
     def pick(self, ids: pa.Array) -> np.ndarray:
         """The rows to parse: the wanted, the surveyed, and the last, which shows a file cut short."""
-        picked = among(ids, self.wanted).copy()
+        picked = self._wanted(ids).copy()
         before, self.rows = self.rows, self.rows + len(ids)
         self.first_ids += ids[: 5 - len(self.first_ids)].to_pylist()
         self._picked += int(picked.sum())
@@ -62,10 +84,15 @@ class Sieve:
     def add(self, block: Block) -> None:
         """Take in parsed rows."""
         self._survey.append(_rows(block, block.positions % self._step == 0))
-        kept = among(block.ids, self.wanted)
+        kept = self._wanted(block.ids)
         block = block if kept.all() else _rows(block, kept)
         self._ids.append(block.ids)
         self._stack.add(self.convert(block.numbers))
+        if self.wanted and self.wanted.most and len(self._stack.rows) > 1.5 * self.wanted.most:
+            ids, values = self.kept()
+            kept = self.wanted.among(ids)
+            self._ids, self._picked = [ids.filter(kept)], int(kept.sum())
+            self._stack.rows = keep_rows(values, kept)
 
     def kept(self) -> tuple[pa.Array, Array]:
         """The wanted rows' identifiers and converted values."""
@@ -77,6 +104,9 @@ class Sieve:
         return pa.concat_arrays([block.ids for block in blocks]), np.concatenate(
             [block.numbers for block in blocks]
         )
+
+    def _wanted(self, ids: pa.Array) -> np.ndarray:
+        return self.wanted.among(ids) if self.wanted else np.ones(len(ids), bool)
 
     @property
     def _step(self) -> int:

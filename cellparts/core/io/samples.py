@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import TypeAlias, cast
+from typing import TypeAlias, TypedDict, cast
 
 import pandas as pd
 
@@ -15,17 +15,18 @@ from ..model.messages import choose, count, listing
 from ..model.number_text import as_text
 from ..parallel import stream
 from ..prepare.betas import METHYLATION_SCALES
-from ..prepare.expression import RNA_SCALES
 from ..prepare.joining import join_samples
 from ..prepare.modality import MODALITIES
 from ..prepare.probes import bare_probes
+from ..prepare.rna_scale import RNA_SCALES, RnaScale
 from ..sheet.matching import file_stem
 from . import limits
 from .cohort import Reading, read_parts, read_together
-from .expression import prepared
+from .expression import ExpressionReader, with_scale
 from .files import File
 from .folders import gather
 from .measurements import BATCH
+from .row_selection import Wanted
 from .sheets import SheetSource, with_sheet
 from .tables import IN_MEMORY
 from .upload import Source, Upload
@@ -37,11 +38,20 @@ Sources: TypeAlias = Source | pd.DataFrame | pd.Series | Samples | Iterable[Sour
 _ALONE_BYTES = 1 << 26
 
 
+class ReadingOptions(TypedDict, total=False):
+    """The arguments of ``read_samples`` that other functions pass on to it."""
+
+    scale: str | None
+    table: str | None
+    detection_p: float
+
+
 def read_samples(
     sources: Sources,
     *,
     sheet: SheetSource | None = None,
     keep: Collection[str] | None = None,
+    most: int | None = None,
     modality: Modality | None = None,
     scale: str | None = None,
     table: str | None = None,
@@ -56,6 +66,7 @@ def read_samples(
         sheet: a sample sheet, as a file, DataFrame or Series. Its identifiers may be in any column.
         keep: hold only these features, streaming past the rest. Modality, scale and quality control
             still rest on the whole file. Expression keeps every gene, since its units rest on all.
+        most: of the probes in ``keep`` that the input has, hold only this many: the earliest in ``keep``.
         modality: "methylation", "rna" or "other", to override what identifiers and values suggest.
         scale: what the values are, one of ``SCALES``, to override what their range suggests.
         table: which sheet of a workbook, or which object of an RData file.
@@ -70,11 +81,17 @@ def read_samples(
     if not given:
         raise InputError("No file was given. Give a table of features × samples.")
     if len(given) == 1 and isinstance(given[0], Samples):
-        return given[0] if sheet is None else with_sheet(given[0], sheet)
-    reading = _checked(keep, modality, scale, table, detection_p)
+        cohort = _restated(given[0], scale) if scale else given[0]
+        return cohort if sheet is None else with_sheet(cohort, sheet)
+    reading = _checked(keep, most, modality, scale, table, detection_p)
     skipped: list[str] = []
-    parts = prepared(_parts(given, reading, skipped, sheet, progress), reading.scale)
+    expression = ExpressionReader(reading.scale)
+    parts = expression.prepared(_parts(given, reading, skipped, sheet, progress))
     cohort = join_samples(parts, partial(_check_size, _name(given)), shared_only=shared_only)
+    cohort = expression.in_one_unit(cohort)
+    if most and reading.wanted and cohort.modality != "rna":
+        kept = reading.wanted.among(as_text(cohort.values.index))
+        cohort = cohort if kept.all() else replace(cohort, values=cohort.values[kept])
     notes = [f"Joined {count(len(cohort.digests), 'file')}."] if len(cohort.digests) > 1 else []
     if skipped:
         notes.append(
@@ -83,6 +100,17 @@ def read_samples(
     cohort = with_sheet(replace(cohort, name=_name(given), notes=(*notes, *cohort.notes)), sheet)
     progress(1, "Reading the samples")
     return cohort
+
+
+def _restated(samples: Samples, scale: str) -> Samples:
+    """Samples that were already read, in the unit that is now stated. Undoing a log needs the file."""
+    if scale == samples.scale and not samples.other_scales:
+        return samples
+    if samples.modality == "rna":
+        stated, transform = RnaScale.named(scale), RnaScale.named(samples.scale).transform
+        if stated.unit and (transform is None or stated.transform in (None, "linear", transform)):
+            return with_scale(samples, stated, f"Read the values as {stated.words}, as stated.")
+    raise InputError(f"{samples.name} has been read already. To take it as '{scale}', read its file again.")
 
 
 def _is_single(sources: object) -> bool:
@@ -97,6 +125,7 @@ def _is_single(sources: object) -> bool:
 
 def _checked(
     keep: Collection[str] | None,
+    most: int | None,
     modality: str | None,
     scale: str | None,
     table: str | None,
@@ -111,7 +140,7 @@ def _checked(
     implied = "methylation" if scale in METHYLATION_SCALES else None
     wanted = None if keep is None else pd.Index([keep] if isinstance(keep, str) else list(keep))
     return Reading(
-        wanted=None if wanted is None else bare_probes(as_text(wanted)),
+        wanted=None if wanted is None else Wanted(bare_probes(as_text(wanted)), most),
         modality=cast(Modality | None, modality or implied),
         scale=scale,
         table=table,

@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from ..model import InputError, LimitError, Progress, silent
+from ..model import ChoiceError, InputError, LimitError, Progress, silent
 from ..model.messages import choose
 from ..model.number_text import is_gap, share
 from ..prepare.header import ID_NAME
@@ -17,7 +16,7 @@ from ..prepare.modality import GENE_CODE, names_sites
 from ..prepare.probes import share_of_probes
 from ..prepare.stack import Stack
 from . import limits
-from .files import ChoiceError, File
+from .files import File, named
 from .folders import only_file
 from .formats.excel import is_workbook, workbook_sheets
 from .formats.parquet import ParquetGrid, is_parquet
@@ -90,17 +89,6 @@ def matrix_blocks(
         if held is None:
             raise InputError("It has no rows.")
         yield replace(held, notes=tuple(grid.notes))
-
-
-@contextmanager
-def named(name: str) -> Iterator[None]:
-    """Put the file's name before any complaint that lacks it."""
-    try:
-        yield
-    except InputError as error:
-        if name in str(error) or isinstance(error, ChoiceError):
-            raise
-        raise type(error)(f"Cannot read {name}. {error}") from error
 
 
 def open_grid(file: File, table: str | None = None) -> RawTable:
@@ -205,7 +193,7 @@ def _chosen(file: File, openers: dict[str, Callable[[], RawTable]], table: str |
     if not grids:
         raise InputError(f"No {kind} in it is a table of numbers with labels: {', '.join(openers)[:200]}.")
     if len(grids) > 1:
-        raise ChoiceError(file.name, list(grids))
+        raise ChoiceError(f"{file.name} holds several tables.", "table", grids)
     [(name, grid)] = grids.items()
     grid.notes.insert(0, f"Read the {kind} '{name}'.")
     return grid

@@ -5,10 +5,10 @@ inverse's diagonal and the coefficients. So a step costs K², where a pseudo-inv
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from ..model import Array
+from ..model.compiled import compiled
 from .least_squares import ROUND_OFF
 
 
@@ -31,7 +31,7 @@ def prune(x: Array, y: Array, pairs: NDArray[np.intp], queues: NDArray[np.int32]
     return pruned
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _delete(
     x: Array,
     y: Array,

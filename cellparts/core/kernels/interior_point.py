@@ -11,8 +11,9 @@ import numpy as np
 from numba import njit
 
 from ..model import Array
+from ..model.compiled import compiled
 
-_compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_compiled = compiled(fastmath=True, error_model="numpy")
 _inner = njit(fastmath=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)  # type: ignore[call-overload]
 
 # The first axis of a point, and of a move. A dual's own slack stands two places after it.

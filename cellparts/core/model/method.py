@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .errors import InputError
@@ -138,6 +139,8 @@ class Method:
         self_contained: it picks its own features from ``Problem.samples``, runs both stages of the
             panel, and judges each sample through ``Fit.doubts`` and ``Fit.failures``. The problem then
             has the whole panel, and ``x`` and ``y`` have no features.
+        features: what a self-contained method reads of the samples, the most useful first. None is all.
+        most_features: how many of those are enough, so that no more of a large file is held.
         usual_panel: what benchmarks run it on: the name of the signature that it comes with, or the
             recipe of the panel that it is meant for. None means any panel.
         quick_options: settings that save time without changing the shares, for runs that need no more.
@@ -156,6 +159,8 @@ class Method:
     fits_whole_panel: bool = False
     reports_remainder: bool = False
     self_contained: bool = False
+    features: Callable[[Panel], pd.Index] | None = None
+    most_features: int | None = None
     usual_panel: str | PanelRecipe | None = None
     quick_options: Mapping[str, object] = field(default_factory=dict)
 

@@ -30,6 +30,10 @@ class Samples:
         features_in_file: how many features the input held, when ``values`` keeps only some.
         example_features: the input's first identifiers, for messages when none was kept.
         rna_unit: what expression values are, where that is known.
+        scale: how the file's values were read, as the ``scale`` argument would state it.
+        reading: the same in plain words, such as "read counts" or "M-values".
+        other_scales: readings that the values do not rule out. A run checks that they agree.
+        quality: for raw input, a row of quality-control figures for each sample.
     """
 
     values: pd.DataFrame
@@ -44,9 +48,15 @@ class Samples:
     features_in_file: int | None = None
     example_features: tuple[str, ...] = ()
     rna_unit: Literal["counts", "tpm", "array"] | None = None
+    scale: str | None = None
+    reading: str = ""
+    other_scales: tuple[str, ...] = ()
+    quality: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "sheet", self.sheet.reindex(self.values.columns).rename_axis("sample"))
+        for name in ("sheet", "quality"):
+            by_sample = getattr(self, name).reindex(self.values.columns).rename_axis("sample")
+            object.__setattr__(self, name, by_sample)
 
     def take(self, samples: Collection[str]) -> Self:
         """The same cohort, cut to these samples."""

@@ -8,10 +8,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ..io.files import ChoiceError
 from ..io.samples import read_samples
 from ..io.upload import Source
-from ..model import InputError, LimitError, Modality, Panel, Provenance, Samples, Stage
+from ..model import ChoiceError, InputError, LimitError, Modality, Panel, Provenance, Samples, Stage
 from ..model.labels import immune_types
 from ..model.messages import choose, count, listing
 from .guides import GUIDES, recognise

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
-from ..io.samples import Sources, read_samples
+from ..io.samples import ReadingOptions, Sources, read_samples
 from ..io.sheets import SheetSource
 from ..model import Modality, Progress, Result, Samples, portion, silent
 from ..panels.library import PanelSource
@@ -23,7 +23,7 @@ def deconvolve(
     sheet: SheetSource | None = None,
     modality: Modality | None = None,
     progress: Progress = silent,
-    **reading: Any,
+    **reading: Unpack[ReadingOptions],
 ) -> Result:
     """Estimate the cell composition of each sample.
 
@@ -50,7 +50,7 @@ def deconvolve(
         suitable(method, named).settings(options or {})  # so that a mistake is refused before the reading
         if tissue:
             notes = (f"Panel {named.name} was named, so the tissue '{tissue}' played no part.",)
-    if not isinstance(samples, Samples) or sheet is not None:
+    if not isinstance(samples, Samples) or sheet is not None or reading:
         samples = read_samples(
             samples,
             sheet=sheet,

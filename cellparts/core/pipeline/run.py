@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -80,9 +81,15 @@ def estimate(
 
 def features_to_read(panels: Sequence[Panel]) -> dict[str, Any]:
     """The arguments of ``read_samples`` that hold no more of a file than these panels need."""
-    if any((method := own_method(panel)) and method.self_contained for panel in panels):
-        return {}
-    return {"keep": features_of(panels)}
+    keep, most = features_of(panels), 0
+    named_by_panels = len(keep)
+    for panel in panels:
+        if (method := own_method(panel)) and method.self_contained:
+            if method.features is None:
+                return {}
+            features = method.features(panel)
+            keep, most = keep.append(features), max(most, method.most_features or len(features))
+    return {"keep": keep, "most": named_by_panels + most} if most else {"keep": keep}
 
 
 def suitable(name: str | None, panel: Panel) -> Method:
@@ -100,19 +107,26 @@ def _fit(
     samples: Samples, panel: Panel, solver: Method, settings: Mapping[str, Any], progress: Progress
 ) -> tuple[list[Problem], Fit]:
     """Run the method on the samples, in the panel's units."""
-    if solver.self_contained:
-        _check_modality(samples, panel)
-        x, y = np.empty((0, panel.centroids.shape[1])), np.empty((samples.values.shape[1], 0))
-        problem = Problem(x=x, y=y, panel=panel, samples=samples, options=settings, progress=progress)
-        fit = solver.solve(problem)
-        return [problem], replace(fit, cell_types=fit.cell_types or tuple(panel.cell_types))
-    if samples.modality == panel.modality == "rna":
-        from .expression import fit_expression
+    fit_with = _fit_alone if solver.self_contained else _fit_stages
+    solve = partial(fit_with, panel=panel, solver=solver, settings=settings, progress=progress)
+    if not samples.modality == panel.modality == "rna":
+        return solve(samples)
+    from .expression import fit_expression, under_each_reading
 
-        return fit_expression(
-            samples, panel, lambda scaled: _fit_stages(scaled, panel, solver, settings, progress)
-        )
-    return _fit_stages(samples, panel, solver, settings, progress)
+    if solver.self_contained:
+        return under_each_reading(samples, solve)
+    return fit_expression(samples, panel, solve)
+
+
+def _fit_alone(
+    samples: Samples, panel: Panel, solver: Method, settings: Mapping[str, Any], progress: Progress
+) -> tuple[list[Problem], Fit]:
+    """Hand a self-contained method the samples and the panel, whole."""
+    _check_modality(samples, panel)
+    x, y = np.empty((0, panel.centroids.shape[1])), np.empty((samples.values.shape[1], 0))
+    problem = Problem(x=x, y=y, panel=panel, samples=samples, options=settings, progress=progress)
+    fit = solver.solve(problem)
+    return [problem], replace(fit, cell_types=fit.cell_types or tuple(panel.cell_types))
 
 
 def _fit_stages(

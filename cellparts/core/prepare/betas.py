@@ -6,7 +6,8 @@ import pandas as pd
 from ..model import Array, InputError
 from ..model.messages import count, listing
 
-METHYLATION_SCALES = ("beta", "percent", "m", "1-beta")
+METHYLATION_SCALES = {"beta": "betas", "percent": "percentages", "m": "M-values", "1-beta": "1 − β"}
+"""What methylation values can be stated to be, with the plain words for each."""
 
 LOWEST_INTENSITY = 10.5
 """A sample fails below this mean of its methylated and unmethylated log2 medians."""

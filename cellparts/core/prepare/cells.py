@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 from ..model import Cells, InputError
 from ..model.messages import choose, count, listing
 from ..sheet.matching import match_sheet
-from .expression import LOG_BASES, RNA_SCALES
 from .genes import GeneTables, name_genes
+from .rna_scale import LOG_BASES, RnaScale
 
 MOST_TYPES = 200
 
@@ -117,7 +117,7 @@ def _linear(counts: csr_array, scale: str | None, notes: list[str]) -> csr_array
             f"It has negative values, down to {counts.data.min():.3g}, as z-scores do. "
             "Use the counts, or their logs before scaling."
         )
-    scale = choose(scale, RNA_SCALES, "scale of expression") if scale else _scale(counts)
+    scale = RnaScale.named(scale).transform or _scale(counts)
     if scale in LOG_BASES:
         if counts.data.max(initial=0) * np.log2(LOG_BASES[scale]) > 2 * _HIGHEST_LOG:
             raise InputError(f"Values up to {counts.data.max():,.6g} cannot be {scale} values.")

@@ -31,11 +31,17 @@ class GeneTables:
         symbols: the current symbol, by the ``spelling`` of any symbol, alias, Ensembl or Entrez id.
         lengths: merged-exon length in bases, by current symbol.
         coding: the symbols of protein-coding genes.
+        tpm_profiles: genes × cell types that are known to be in TPM, as a yardstick for other tables.
     """
 
     symbols: pd.Series
     lengths: pd.Series
     coding: pd.Index
+    tpm_profiles: pd.DataFrame
+
+    def non_coding(self, symbols: pd.Index) -> pd.Index:
+        """Those of the symbols that are known genes but code for no protein."""
+        return symbols.intersection(self.lengths.index).difference(self.coding)
 
 
 def spelling(names: pd.Index) -> pd.Index:

@@ -11,7 +11,6 @@ import pandas as pd
 from ..model import InputError, Samples
 from ..model.messages import count, listing
 from ..sheet.matching import ROUNDED
-from .expression import RnaUnit
 from .stack import Stack
 
 
@@ -34,27 +33,27 @@ def join_samples(
         return first
     features, stack = first.values.index, Stack(len(first.values))
     stack.add(first.values.to_numpy().T)
-    everywhere, facts = np.ones(len(features), bool), _Facts(first)
+    everywhere, described = np.ones(len(features), bool), _Descriptions(first)
     first, met = replace(first, values=first.values.iloc[:0].copy()), features
     while part is not None:
-        facts.add(part, first)
+        described.add(part, first)
         ids, block = part.values.index, part.values.to_numpy().T
         if ids.equals(features):
-            check_size(len(features), len(facts.samples))
+            check_size(len(features), len(described.samples))
             stack.add(block)
         else:
             met = met.append(ids.difference(met, sort=False))
             if not shared_only and (added := len(met) - len(features)):
-                check_size(len(met), len(facts.samples))
+                check_size(len(met), len(described.samples))
                 stack.widen(added)
                 features, everywhere = met, np.pad(everywhere, (0, added))
-            check_size(len(features), len(facts.samples))
+            check_size(len(features), len(described.samples))
             stack.add_aligned(block, columns := ids.get_indexer(features))
             everywhere &= columns >= 0
         del part, block
         part = next(parts, None)
-    require_distinct(facts.samples, "these files")
-    notes = facts.summary()
+    require_distinct(described.samples, "these files")
+    notes = described.summary()
     if everywhere.sum() < len(met):
         outcome = "left the rest out" if shared_only else "the rest are missing where a file lacks them"
         notes.append(f"The files share {everywhere.sum():,} of {count(len(met), 'feature')}; {outcome}.")
@@ -63,15 +62,17 @@ def join_samples(
         features = features[everywhere]
     return replace(
         first,
-        values=pd.DataFrame(stack.rows.T, features, facts.samples, copy=False),
-        sheet=pd.concat(facts.sheets) if facts.sheets else pd.DataFrame(),
+        values=pd.DataFrame(stack.rows.T, features, described.samples, copy=False),
+        sheet=pd.concat(described.sheets) if described.sheets else pd.DataFrame(),
         notes=tuple(notes),
-        rejected=facts.rejected,
-        digests=facts.digests,
-        platform=first.platform if len(facts.platforms) == 1 else None,
-        rna_unit=facts.rna_unit(),
-        features_in_file=facts.most_features,
-        simulated=facts.simulated,
+        rejected=described.rejected,
+        digests=described.digests,
+        platform=first.platform if len(described.platforms) == 1 else None,
+        quality=pd.concat(described.quality) if described.quality else pd.DataFrame(),
+        scale=first.scale if len(described.readings) == 1 else None,
+        reading=listing(described.readings),
+        features_in_file=described.most_features,
+        simulated=described.simulated,
     )
 
 
@@ -85,7 +86,7 @@ def require_distinct(samples: list[str], where: str) -> None:
         )
 
 
-class _Facts:
+class _Descriptions:
     """All but the values of the parts so far."""
 
     def __init__(self, first: Samples) -> None:
@@ -95,7 +96,8 @@ class _Facts:
         self.digests: dict[str, str] = {}
         self.platforms: set[str | None] = set()
         self.notes: defaultdict[str, dict[str, str]] = defaultdict(dict)
-        self.units: dict[RnaUnit | None, str] = {}
+        self.quality: list[pd.DataFrame] = []
+        self.readings: dict[str, None] = {}
         self.names: set[str] = set()
         self.parts = self.most_features = 0
         self.simulated = False
@@ -107,7 +109,8 @@ class _Facts:
                 f"{part.name} reads as {part.modality}, but {first.name} as {first.modality}. "
                 "Give only files of one kind, and a sample sheet as the sheet."
             )
-        self.units.setdefault(part.rna_unit, part.name)
+        self.readings[part.reading] = None
+        self.quality += [part.quality] if part.quality.shape[1] else []
         self.parts += 1
         self.names.add(part.name)
         self.samples += part.values.columns.tolist()
@@ -121,17 +124,6 @@ class _Facts:
             self.digests[f"{name} ({self.parts})" if clash else name] = digest
         for note in part.notes:
             self.notes[re.sub(r"\d[\d,.]*|:.*", "", note)].setdefault(part.name, note)
-
-    def rna_unit(self) -> RnaUnit | None:
-        """The unit that all parts have. Counts and TPM may mix, since each sample is converted on its own."""
-        if "array" in self.units and (
-            others := [name for unit, name in self.units.items() if unit != "array"]
-        ):
-            raise InputError(
-                f"{self.units['array']} reads as array intensities, but {others[0]} does not. "
-                "Give them separately, or state the scale."
-            )
-        return next(iter(self.units)) if len(self.units) == 1 else None
 
     def summary(self) -> list[str]:
         """Each kind of note once, however many files it was made for."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..model import Array, Modality
 from ..model.number_text import share
-from .expression import HIGHEST_LOG
 from .probes import share_of_probes
+from .rna_evidence import HIGHEST_LOG
 
 MODALITIES = ("methylation", "rna", "other")
 

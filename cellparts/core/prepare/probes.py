@@ -21,6 +21,7 @@ _PLATFORMS = {
     "EPIC": range(600_000, 870_000),
     "EPICv2": range(870_000, 940_000),
 }
+_MSA_ROWS = range(260_000, 290_000)
 
 
 def is_probe(cell: str) -> bool:
@@ -46,11 +47,19 @@ def bare_probes(ids: Iterable[str] | pd.Index | pa.Array) -> pa.Array:
     return pc.replace_with_mask(text, odd, pc.if_else(matches(others, PROBE), bare, others))
 
 
+def _coded_platform(cpgs: pa.Array, rows: int) -> str:
+    """Which of the arrays that add design codes it is. The mouse's CpGs are numbered from 28 million up."""
+    numbers = pc.utf8_slice_codeunits(cpgs, 2, 10).cast(pa.int64()).to_numpy()
+    if np.mean(numbers >= 28_000_000) > 0.95:
+        return "mouse"
+    return "MSA" if rows in _MSA_ROWS else "EPICv2"
+
+
 def platform_of(some_ids: pa.Array, rows: int) -> str | None:
     """The array that a file of this many rows, with these among its identifiers, comes from."""
     cpgs = matches(some_ids, r"(?i)^cg\d{8}")
     if not cpgs.any():
         return None
     if np.mean(matches(some_ids, DESIGN_CODE)[cpgs]) > 0.5:
-        return "EPICv2"
+        return _coded_platform(some_ids.filter(cpgs), rows)
     return next((name for name, sizes in _PLATFORMS.items() if rows in sizes), None)

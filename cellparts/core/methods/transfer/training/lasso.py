@@ -8,9 +8,9 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
 from ....model import Array
+from ....model.compiled import compiled
 
 _MOST_SWEEPS = 1000
 _FEWEST_JOINING = 30
@@ -52,7 +52,7 @@ def _lengths(columns: Array) -> Array:
     return np.sqrt(np.einsum("ij,ij->j", columns, columns))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _descend(gram: Array, pull: Array, coefficients: Array, penalty: float, tolerance: float) -> None:
     """Block coordinate descent in place. ``pull`` is the residuals' product with each feature."""
     responses, features = coefficients.shape

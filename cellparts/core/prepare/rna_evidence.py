@@ -1,0 +1,247 @@
+"""Telling from a table's own values what they are. Every such decision is made here, once for a file."""
+
+import numpy as np
+import pandas as pd
+
+from ..kernels.log_fit import fitted_logs
+from ..model import Array, InputError
+from .genes import GeneTables, gene_symbols
+from .rna_scale import LOG_BASES
+
+HIGHEST_LOG = 30
+
+WHOLE_TRANSCRIPTOME = 8000
+"""With this many genes, a sample's total means something."""
+
+LENGTH_BIASED = 0.22
+"""A trend with gene length above this marks read counts."""
+UNBIASED = 0.14
+"""A trend below this marks TPM, FPKM or UMI counts. Between the two, the trend does not decide."""
+
+_ARRAY_BACKGROUND = 1.5  # no log2 intensity is lower
+_ARRAY_PILE_UP = 1.1  # log2 distance from the 1st to the 10th percentile, where silent probes gather
+_HIGHEST_ARRAY_MEDIAN = 9  # log2; the median gene of a filtered table of counts is higher
+_USUALLY_SILENT = r"(?i)OR\d+[A-Z]\d+|Olf?r\d+|KRTAP.*"  # smell receptors and hair proteins
+_SAMPLES_INSPECTED = 24
+_FEWEST_MARKERS = 30
+
+
+def inspected(numbers: Array) -> Array:
+    """Enough evenly spaced samples to judge genes × samples by. Empty ones are passed over."""
+    filled = np.flatnonzero((np.isfinite(numbers) & (numbers != 0)).any(axis=0))
+    some = numbers[:, filled[:: max(1, len(filled) // _SAMPLES_INSPECTED)]]
+    return np.where(np.isfinite(some), some, np.nan)
+
+
+def find_transform(seen: Array) -> str:
+    """Whether the inspected values are "linear", "vst", or which log. Z-scores are refused."""
+    _refuse_centred(seen)
+    if not _looks_logged(seen):
+        return "linear"
+    return "vst" if _is_stabilised(seen) else _likeliest_base(seen)
+
+
+def silent_level(seen: Array) -> float | None:
+    """The log value that stands for "not detected", if many genes of a sample share the lowest one."""
+    lowest = np.nanmin(seen, initial=np.inf)
+    shared = np.sum(seen == lowest, axis=0).max(initial=0)
+    return float(lowest) if lowest == 0 or shared > max(2, 0.005 * len(seen)) else None
+
+
+def zero_count_level(seen: Array) -> float | None:
+    """The log value of a count of zero, however few genes have it: it recurs, and stands apart."""
+    lowest = np.nanmin(seen, initial=np.inf)
+    above = np.nanmin(seen, initial=np.inf, where=seen > lowest)
+    return float(lowest) if np.sum(seen == lowest) > 2 and above - lowest > 0.04 else None
+
+
+def array_evidence(seen: Array, transform: str, ids: pd.Index, genes: GeneTables) -> str:
+    """Whether the values are array intensities: "yes", "likely", "unlikely" or "no".
+
+    Sequencing gives silent genes a zero, and an array gives them its background. So a table with no
+    low values is from an array if it lists genes that are silent in most tissues. If it does not, it
+    may be sequencing with those filtered out, whose lowest values still rise a read at a time.
+    """
+    linear = transform == "linear"
+    if transform == "vst" or not seen.size or np.nanmin(seen) <= 0:
+        return "no"
+    logs = np.log2(seen) if linear else seen * np.log2(LOG_BASES[transform])
+    if np.nanmin(logs) < _ARRAY_BACKGROUND or (linear and len(seen) < WHOLE_TRANSCRIPTOME):
+        return "no"
+    if not linear and zero_count_level(logs) is not None:
+        return "no"
+    first, tenth, middle = np.median(np.nanquantile(logs, [0.01, 0.1, 0.5], axis=0), axis=1)
+    piled_up = tenth - first < _ARRAY_PILE_UP and middle < _HIGHEST_ARRAY_MEDIAN
+    lists_silent = gene_symbols(ids, genes).str.fullmatch(_USUALLY_SILENT).sum() >= 15
+    if is_whole(seen) if linear else np.mean([_rises_in_steps(sample) for sample in logs.T]) > 0.5:
+        return "likely" if lists_silent and piled_up else "no"
+    if lists_silent and (piled_up or not linear):
+        return "yes"
+    if linear or _total_a_million(np.exp2(logs)):
+        return "unlikely" if piled_up and not _total_a_million(np.exp2(logs)) else "no"
+    return "likely" if middle < _HIGHEST_ARRAY_MEDIAN else "unlikely"
+
+
+def sequencing_units(values: pd.DataFrame, genes: GeneTables) -> list[str]:
+    """The units that linear genes × samples may be in, the likeliest first. None if nothing tells.
+
+    Long genes collect more reads, so read counts and CPM rise with gene length. TPM and FPKM have
+    been divided by length, and UMI counts never depended on it.
+    """
+    seen = pd.DataFrame(inspected(values.to_numpy(float)), values.index)
+    trends = pd.DataFrame(
+        {"all": length_biases(seen, genes), "markers": bias_against(genes.tpm_profiles, seen, genes)}
+    )
+    trends = trends.mean(axis=1).dropna()
+    numbers = seen.to_numpy()
+    whole = is_whole(numbers) or lowest_are_whole(numbers)
+    if whole and not (len(seen) >= WHOLE_TRANSCRIPTOME and _total_a_million(numbers)):
+        reads, free_of_length = "counts", "umi"
+    else:
+        reads, free_of_length = "cpm", "tpm"
+    if trends.empty:
+        return ["counts"] if reads == "counts" and numbers.size else []
+    typical = trends.median()
+    units = [reads, free_of_length] if typical > (UNBIASED + LENGTH_BIASED) / 2 else [free_of_length, reads]
+    samples_differ = trends.min() < -0.05 and trends.max() > 0.35
+    return units if UNBIASED < typical <= LENGTH_BIASED or samples_differ else units[:1]
+
+
+def length_bias(values: pd.DataFrame, genes: GeneTables) -> float | None:
+    """Whether long genes collect more in these samples together, or None where too few genes are known."""
+    [bias] = length_biases(values.sum(axis=1).to_frame(), genes)
+    return None if np.isnan(bias) else float(bias)
+
+
+def length_biases(values: pd.DataFrame, genes: GeneTables) -> Array:
+    """For each sample, the slope of log expression on log length in coding genes; NaN with too few.
+
+    It is about 0.5 higher in read counts and CPM than in TPM, FPKM and UMI counts.
+    """
+    coding = np.flatnonzero(genes.coding.get_indexer(values.index) >= 0)
+    biases = np.full(values.shape[1], np.nan)
+    if len(coding) < WHOLE_TRANSCRIPTOME:
+        return biases
+    lengths = genes.lengths.reindex(values.index[coding]).reset_index(drop=True)
+    lengths = lengths[lengths >= 1000].sort_values(kind="stable")
+    rows, logs = coding[lengths.index], np.log(lengths.to_numpy(float))
+    for column, sample in enumerate(values.to_numpy(float).T):
+        level = sample.take(rows)
+        expressed = np.flatnonzero(level > 0)
+        length, level = logs.take(expressed), level.take(expressed)
+        if len(level) < WHOLE_TRANSCRIPTOME / 2:
+            continue
+        # Upper quartiles of the longer genes, since short ones are more often silent in any unit.
+        tenth = len(level) // 10
+        length, level = (side[-8 * tenth :].reshape(8, tenth) for side in (length, level))
+        length, level = length.mean(axis=1), np.log(np.sort(level)[:, 3 * tenth // 4])
+        length -= length.mean()
+        biases[column] = length @ level / (length @ length)
+    return biases
+
+
+def bias_against(profiles: pd.DataFrame, values: pd.DataFrame, genes: GeneTables) -> Array:
+    """For each sample, how much more it favours long genes than its best mixture of these profiles does.
+
+    This is a slope like ``length_biases``, but it needs few genes and is not moved by filtering.
+    """
+    markers = profiles.index.intersection(values.index).intersection(genes.coding)
+    biases = np.full(values.shape[1], np.nan)
+    if len(markers) < max(_FEWEST_MARKERS, 3 * profiles.shape[1]) or values.empty:
+        return biases
+    observed, fitted = fitted_logs(profiles.loc[markers].to_numpy(float), values.loc[markers].to_numpy().T)
+    lengths = np.log2(genes.lengths[markers].to_numpy(float))
+    for sample, clear in enumerate((observed > -3) & (fitted > -3)):
+        if clear.sum() >= _FEWEST_MARKERS / 2:
+            biases[sample] = np.polyfit(lengths[clear], (observed - fitted)[sample, clear], 1)[0]
+    return biases
+
+
+def is_whole(numbers: Array) -> bool:
+    """Whether the values are whole numbers. High ones say nothing, since they may have been rounded."""
+    small = numbers[(numbers > 0) & (numbers < 1e4)]
+    return bool(np.all(np.abs(small - np.rint(small)) < 1e-6))
+
+
+def lowest_are_whole(numbers: Array) -> bool:
+    """Whether values that came out of rounded logs were whole. Only the low ones can still show it."""
+    small = numbers[(numbers > 0) & (numbers < 20)]
+    return bool(small.size and np.all(np.abs(small - np.rint(small)) < 0.02))
+
+
+def _total_a_million(numbers: Array, least: float = 0.7) -> bool:
+    """Whether every sample does, or did before some genes were filtered out."""
+    totals = np.nansum(numbers, axis=0) / 1e6
+    return bool(np.all((totals > least) & (totals < 1.05)))
+
+
+def _rises_in_steps(logs: Array) -> bool:
+    """Whether a sample's lowest values come as ties with gaps between them, as small counts do."""
+    distinct, times = np.unique(logs[~np.isnan(logs)], return_counts=True)
+    if len(distinct) < 500:
+        return False
+    gaps = np.diff(distinct)
+    apart = gaps[:200] > 1.5 * gaps.min()
+    tied_and_apart = (times[1:200] > 1) & apart[:-1] & apart[1:]
+    return bool(times[1:200][tied_and_apart].sum() > 0.4 * times[1:200].sum())
+
+
+def _refuse_centred(seen: Array) -> None:
+    finite = seen[~np.isnan(seen)]
+    if not finite.size or np.mean(finite < 0) < 0.2:
+        return
+    table = pd.DataFrame(seen)
+    by_gene = table.shape[1] >= 2 and table.mean(axis=1).var() < 0.6 * finite.var()
+    by_sample = (table.mean().abs() < 0.05).all() and ((table.std() - 1).abs() < 0.05).all()
+    narrow = silent_level(seen) is None and abs(np.median(finite)) < 1.5 and np.quantile(finite, 0.95) < 3
+    if by_gene or by_sample or narrow:
+        raise InputError(
+            f"The values look like z-scores or centred log ratios ({np.mean(finite < 0):.0%} are negative, "
+            f"from {finite.min():.3g} to {finite.max():.3g}). They have lost each gene's level, so they "
+            "cannot be split into cell types. Use counts, TPM or their logs; "
+            "if these are plain logs, set the scale."
+        )
+
+
+def _looks_logged(seen: Array) -> bool:
+    """Logs are small, and lack the long upper tail that small linear values have."""
+    positive = seen[seen > 0]
+    if not positive.size or positive.max() > HIGHEST_LOG:
+        return False
+    if np.mean(seen < 0) > 0.02:
+        return True
+    tail, bulk = np.quantile(positive, [0.999, 0.9])
+    return positive.max() > 2.5 and tail < 3.2 * bulk and not is_whole(seen)
+
+
+def _is_stabilised(seen: Array) -> bool:
+    """DESeq2's transformation puts a count of zero at a level that is no log of a round pseudo-count."""
+    floor = zero_count_level(seen)
+    if floor is None or floor <= 0 or len(seen) < 100:
+        return False
+    plain = 2**seen - 2**floor
+    round_offset = abs(2**floor - np.rint(2**floor)) < 1e-3 * 2**floor
+    if round_offset:  # a pseudo-count, unless the first steps above it shrink as a square root does
+        firsts = [np.unique(sample[sample > 0])[:2] for sample in plain.T]
+        steps = [pair[1] / pair[0] for pair in firsts if len(pair) == 2]
+        return bool(steps) and not any(abs(step - 2) < 0.1 for step in steps)
+    return not _total_a_million(plain, least=0.9)
+
+
+def _likeliest_base(seen: Array) -> str:
+    """Base 2, unless another gives back whole counts, equal totals, or the only plausible total."""
+    floor = silent_level(seen)
+    if floor is None:
+        return "log2"
+    undone = {name: base**seen - base**floor for name, base in LOG_BASES.items()}
+    totals = {name: np.nansum(linear, axis=0) for name, linear in undone.items()}
+    for name, total in totals.items():
+        equal = len(total) > 2 and np.ptp(total) < 1e-3 * total.mean() and np.ptp(np.nansum(seen, axis=0)) > 1
+        if equal or lowest_are_whole(undone[name]):
+            return name
+    if len(seen) < WHOLE_TRANSCRIPTOME:
+        return "log2"
+    typical = {name: np.median(total) for name, total in totals.items()}
+    if 7e5 < typical["ln"] < 1.02e6:
+        return "ln"
+    return next((name for name, total in typical.items() if 1.2e5 < total < 1e9), "log2")
