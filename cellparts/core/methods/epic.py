@@ -58,4 +58,5 @@ METHOD = Method(
     modalities=("rna",),
     options=(MRNA_SCALING,),
     needs_spread=True,
+    reports_remainder=True,
 )

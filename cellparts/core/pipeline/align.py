@@ -1,5 +1,8 @@
 """Matching samples to a panel by identifier, and refusing a match that cannot give an answer."""
 
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +10,34 @@ from ..model import InputError, OverlapError, Panel, Samples
 from ..model.messages import count, listing
 
 _SAME, _ALIKE = 0.01, 0.08  # a pair's distance, as a share of the panel's widest
+_FEWEST_OF_A_PLATFORM = {"methylation": 25_000, "rna": 15_000}  # features; a shorter table may be filtered
+
+
+class _IdentifierKind(NamedTuple):
+    """A way of naming features, and what to do with samples that use it when the panel does not."""
+
+    name: str
+    pattern: str
+    advice: str
+
+
+_TO_SYMBOLS = "Convert them to gene symbols with the array's annotation."
+_SAME_SPECIES = "Use a panel for that species, or convert the genes to their orthologues."
+_KINDS = (
+    _IdentifierKind("array probe ids", r"(?i)(cg\d{8}|ch\.).*", "Convert them to the panel's identifiers."),
+    _IdentifierKind(
+        "genome positions",
+        r"(?i)(chr[\dXYM]\w*[:_.-]|(\d\d?|[XY])[:_])\d{3,}.*",
+        "Convert them to probe ids with the array's manifest, in the same genome build.",
+    ),
+    _IdentifierKind("Affymetrix probe sets", r".*_(at|st)|TC\w+\.(hg|mm)\.\d", _TO_SYMBOLS),
+    _IdentifierKind("Illumina or Agilent expression probes", r"ILMN_\d+|A_\d\d_P\d+", _TO_SYMBOLS),
+    _IdentifierKind("transcript ids", r"(ENS[A-Z]*T|[NX][MR]_)\d+.*", "Sum the transcripts of each gene."),
+    _IdentifierKind("the Ensembl ids of a species other than human", r"ENS[A-Z]{3}G\d+.*", _SAME_SPECIES),
+    _IdentifierKind("numbers", r"\d+", "If they number probes or rows, replace them by names."),
+    _IdentifierKind("mouse or rat gene names", r"[A-Z][a-z][a-z\d.-]*|\d{7}[A-Z]\d\dRik", _SAME_SPECIES),
+    _IdentifierKind("human gene names", r"[A-Z][A-Z\d.-]*(orf\d+)?", _SAME_SPECIES),
+)
 
 
 def fewest_markers(panel: Panel) -> int:
@@ -25,18 +56,36 @@ def shared_markers(samples: Samples, panel: Panel) -> pd.Index:
         return shared
     held = samples.features_in_file or len(samples.values)
     examples = samples.example_features or tuple(samples.values.index[:3])
-    if panel.provenance.simulated and not samples.simulated:
-        remedy = "This panel is simulated and cannot score real samples."
-    elif panel.modality != samples.modality:
-        remedy = f"The samples read as {samples.modality}, and the panel is for {panel.modality}."
-    else:
-        remedy = "Use the unfiltered matrix, or a panel that was built on these features."
     raise OverlapError(
         f"Too little overlap: {samples.name} holds {len(shared):,} of the {count(len(markers), 'marker')} of "
         f"panel {panel.name}, and at least {fewest_markers(panel)} are needed. "
         f"It has {count(held, 'feature')}, such as {listing(examples[:3])}; "
-        f"the panel's are like {listing(markers[:3])}. {remedy}"
+        f"the panel's are like {listing(markers[:3])}. {_remedy(samples, panel, examples, held)}"
     )
+
+
+def _remedy(samples: Samples, panel: Panel, examples: Sequence[str], features: int) -> str:
+    """Why the samples lack the panel's markers, as far as the identifiers show, and what to do."""
+    if panel.provenance.simulated and not samples.simulated:
+        return "This panel is simulated and cannot score real samples."
+    if samples.simulated and not panel.provenance.simulated:
+        return "The samples are simulated, so only a simulated panel can score them."
+    ours, theirs = _kind_of([*examples, *samples.values.index[:200]]), _kind_of(panel.centroids.index[:200])
+    if panel.modality != samples.modality:
+        return f"The samples read as {samples.modality}, and the panel is for {panel.modality}."
+    if ours and theirs and ours != theirs:
+        return f"The samples have {ours.name}, and the panel has {theirs.name}. {ours.advice}"
+    if ours != theirs:
+        return "The two name their features in different ways. Rename the rows to match the panel's."
+    if features < _FEWEST_OF_A_PLATFORM.get(samples.modality, 0):
+        return "If the matrix was filtered, use the whole one. Otherwise use a panel built on these features."
+    return "The panel was probably made for another platform. Use one that was built on these features."
+
+
+def _kind_of(identifiers: Iterable[object]) -> _IdentifierKind | None:
+    """The kind that most of these identifiers are of."""
+    names = pd.Index([str(name) for name in identifiers], dtype=str)
+    return next((kind for kind in _KINDS if names.str.fullmatch(kind.pattern).sum() > len(names) / 2), None)
 
 
 def type_coverage(panel: Panel, features: pd.Index) -> pd.DataFrame:

@@ -1,59 +1,100 @@
-"""How well an RNA panel explains each sample, whichever method was chosen."""
+"""How well an RNA panel explains each sample, and the signs of cells that the panel lacks.
+
+docs/trust.md gives the rules and the data behind their limits.
+"""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from ..kernels.least_squares import Design
-from ..methods import get_method
-from ..model import Array, Problem
+from ..kernels.log_fit import NOISE_FLOOR, fitted_logs
+from ..model import Array, Panel, Problem
+from ..model.panel_tables import BatchAdjustment
+from ..parallel import by_blocks
+from .lineages import missing_lineages
+from .reconstruction import Reconstruction, centred, correlations, quantiles, rows
 
-TRUSTED_CORRELATION = 0.5
-LOWEST_CORRELATION = 0.3
+_TRUSTED_CORRELATION, _LOWEST_CORRELATION = 0.4, 0.3
+_MOST_UNEXPLAINED = 0.7
+_FAR_ABOVE = 2  # in log2 units: a gene at four times its fit
+_USUAL_FAINTNESS = 0.5
+_GENES_COMPARED = 0.3  # the share of the panel's genes that count as specific, and as common
 
-# As shares of the mean marker: below these, differences are noise, which ComBat magnifies.
-_FLOOR, _ADJUSTED_FLOOR = 0.02, 0.5
+# ComBat magnifies the noise in low values, so an adjusted panel has a higher floor.
+_ADJUSTED_FLOOR = 0.5
 _HOUSEKEEPING = ("ACTB", "B2M", "EEF1A1", "FTL", "GAPDH", "RPL8", "RPLP0", "RPS18", "RPS27A", "TPT1", "UBC")
 
 
-def expression_fit(problem: Problem) -> tuple[Array, Array, np.ndarray]:
-    """How well the best mixture of the panel's profiles explains each sample, whatever the method.
+def expression_fit(problem: Problem, panel: Panel, *, reports_remainder: bool) -> Reconstruction:
+    """Rebuild each sample from the panel's profiles, and say what is wrong with the match.
 
-    Returns:
-        The root mean squared log2 ratio of sample to mixture; their correlation on the log scale,
-        less what fitting this many types would give by chance; and a grade: 0 ok, 1 check, 2 unreliable.
+    The error is the standard deviation of log2(sample / fit). The correlation is on the log scale too,
+    less what fitting this many types would give by chance.
+
+    Args:
+        panel: the whole panel, of which the problem holds the first stage's shared markers.
+        reports_remainder: the method reports what the panel lacks as "Other", so that is no fault.
     """
-    floor = _ADJUSTED_FLOOR if "adjustment" in problem.panel.tables else _FLOOR
-    observed, fitted = (pd.DataFrame(logs) for logs in fitted_logs(problem.x, problem.y, floor))
-    error = np.sqrt((observed - fitted).var(axis=1, ddof=0))
-    with np.errstate(invalid="ignore", divide="ignore"):
-        observed, fitted = (logs.sub(logs.mean(axis=1), axis=0) for logs in (observed, fitted))
-        raw = (observed * fitted).sum(axis=1) / np.sqrt((observed**2).sum(axis=1) * (fitted**2).sum(axis=1))
-        genes = observed.count(axis=1)
-        unexplained = (1 - raw.clip(lower=0) ** 2) * (genes - 1) / (genes - problem.x.shape[1]).clip(lower=1)
-    correlation = np.sqrt((1 - unexplained).clip(lower=0)).to_numpy()
-    grade = 2 - (correlation >= LOWEST_CORRELATION) - (correlation >= TRUSTED_CORRELATION).astype(int)
-    if problem.panel.method and get_method(problem.panel.method).reports_remainder:
-        # TIL10 has no profile of tumour or stroma, so a real tissue that fits badly is only doubtful.
-        grade[(grade == 2) & _is_transcriptome(problem.samples.values)] = 1
-    return error.to_numpy(), correlation, grade
+    floor = _ADJUSTED_FLOOR if BatchAdjustment.find(panel) else NOISE_FLOOR
+    measure = partial(_measure, problem.x, floor)
+    error, correlation, unexplained, faintness = by_blocks(measure, problem.y, size=128).T
+
+    # The purer a tumour is, the worse it fits. It is still a real measurement, so it is only in doubt.
+    real = _is_transcriptome(problem.samples.values)
+    failures = dict.fromkeys(
+        rows(~(correlation >= _LOWEST_CORRELATION) & ~real),
+        "The panel does not describe this sample, and nothing shows that it is a human transcriptome. "
+        "It may be another tissue, a failed assay, or values beside the wrong gene names.",
+    )
+    loose = ~(correlation >= _TRUSTED_CORRELATION) | (unexplained > _MOST_UNEXPLAINED)
+    doubts = {
+        row: f"The panel describes this sample only loosely (correlation {correlation[row]:.2f}). "
+        "It may hold a cell type that the panel lacks, or come from a very different platform."
+        for row in rows(loose & ~(real & reports_remainder))
+    }
+    if not reports_remainder:
+        if not any((node := panel.place(name)) and node.within("tumour") for name in panel.centroids):
+            doubts |= dict.fromkeys(
+                rows(faintness > _USUAL_FAINTNESS),
+                "The markers of the panel's cell types are faint beside the genes that they all share. The "
+                "sample probably holds a cell type that the panel lacks, such as tumour.",
+            )
+        doubts |= missing_lineages(problem.samples.values, panel)
+    return Reconstruction(error=error, correlation=correlation, doubts=doubts, failures=failures)
 
 
-def _is_transcriptome(values: pd.DataFrame) -> np.ndarray:
-    """By sample, whether the housekeeping genes are among its highest tenth, as in any human tissue."""
+@np.errstate(invalid="ignore", divide="ignore")
+def _measure(x: Array, floor: float, y: Array) -> Array:
+    """Columns: error, correlation, the share of the signal in genes far above their fit, and faintness."""
+    observed, fitted = fitted_logs(x, y, floor)
+    ratios, genes = observed - fitted, (~np.isnan(observed)).sum(axis=1)
+    error = np.sqrt(np.square(centred(ratios)).sum(axis=1) / genes)
+    by_chance = (genes - 1) / (genes - x.shape[1]).clip(1)
+    correlation = np.sqrt((1 - (1 - correlations(observed, fitted).clip(0) ** 2) * by_chance).clip(0))
+
+    excess, signal = ratios - quantiles(ratios, 0.5)[:, None], np.exp2(observed)
+    far_above = np.where(excess > _FAR_ABOVE, signal * (1 - np.exp2(-excess)), 0)
+    unexplained = far_above.sum(axis=1) / np.nansum(signal, axis=1)
+    return np.column_stack([error, correlation, unexplained, _faintness(x, ratios, error, genes)])
+
+
+def _faintness(x: Array, ratios: Array, error: Array, genes: Array) -> Array:
+    """How far, in log2 units, the types' own markers fall short of the genes that they have in common.
+
+    Cells that the panel lacks add to the common genes alone. One standard error is taken off.
+    """
+    top = x.max(axis=1)
+    order = np.argsort((top - np.median(x, axis=1)) / (top + NOISE_FLOOR * x.mean()))
+    number = max(1, int(_GENES_COMPARED * len(x)))
+    common, specific = (quantiles(ratios[:, part], 0.5) for part in (order[:number], order[-number:]))
+    return common - specific - error * np.sqrt(np.pi / (_GENES_COMPARED * genes))
+
+
+def _is_transcriptome(values: pd.DataFrame) -> NDArray[np.bool_]:
+    """By sample, whether the housekeeping genes are among its highest fifth, as in any human tissue."""
     held = values.index.intersection(_HOUSEKEEPING)
     if len(held) < len(_HOUSEKEEPING) / 2:
         return np.zeros(values.shape[1], bool)
-    return ((values < values.loc[held].median()).sum() > 0.9 * values.count()).to_numpy()
-
-
-def fitted_logs(x: Array, y: Array, floor: float = _FLOOR) -> tuple[Array, Array]:
-    """Log2 of the samples and of their fits. Weights follow the fit, so no few high genes rule it."""
-    present = ~np.isnan(y)
-    level = np.nansum(y, axis=1, keepdims=True) / np.maximum(present.sum(axis=1, keepdims=True), 1)
-    y = y / np.where(level > 0, level, np.nan)
-    x = x / max(x.mean(), 1e-300)
-    design, fitted = Design(x), np.broadcast_to(x.mean(axis=1), y.shape)
-    for _ in range(3):
-        weights = 1 / ((fitted + floor) * (np.nan_to_num(y) + floor))
-        fitted = np.maximum(np.nan_to_num(design.fit(y, weights, "non-negative")) @ x.T, 0)
-    return np.log2(np.maximum(y, 0) + floor), np.where(np.isnan(y), np.nan, np.log2(fitted + floor))
+    return ((values < values.loc[held].median()).sum() > 0.8 * values.count()).to_numpy()

@@ -24,7 +24,8 @@ from ..model import (
 from ..model.method import Unit
 from ..model.panel import features_of
 from .align import coverage_notes, fewest_markers, lookalike_notes, shared_markers
-from .trust import diagnose, judge_alone, tissue_notes
+from .notes import tissue_notes
+from .trust import diagnose
 
 
 def run_panel(
@@ -44,7 +45,7 @@ def run_panel(
 
     names = samples.values.columns.rename("sample")
     tables = {name: pd.DataFrame(values, names, fit.cell_types) for name, values in fit.tables.items()}
-    diagnostics = judge_alone(fitted, fit) if solver.self_contained else diagnose(panel.stages, problems, fit)
+    diagnostics = diagnose(samples, panel, solver, problems, fit)
     if fit.unit != "scores" and not solver.self_contained:
         notes += tissue_notes(tables["fractions"], diagnostics, panel)
     return Result(

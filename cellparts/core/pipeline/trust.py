@@ -1,116 +1,119 @@
 """How far to trust each sample: its coverage, how well the panel rebuilds it, and a verdict."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from ..model import Array, Fit, Panel, Problem, Samples
-from ..model.labels import immune_types, places
+from ..model import Array, Fit, Method, Panel, Problem, Samples
 from .align import fewest_markers
-from .reconstruction import UNRELIABLE, Reconstruction, reconstruct
+from .expression_fit import expression_fit
+from .methylation_fit import methylation_fit
+from .reconstruction import Reconstruction, rows
 
 _FEW_MARKERS, _FEW_PER_TYPE = 50, 10  # precision follows the number of markers left, not their share
+_FIGURES = ("markers", "coverage", "error", "fit_r")
 
 
-def diagnose(stages: Sequence[Panel], problems: Sequence[Problem], fit: Fit) -> pd.DataFrame:
-    """One row per sample. The verdict is the worst finding, and the reason gives every such finding."""
-    samples = problems[0].samples
-    counts = [(~np.isnan(problem.y)).sum(axis=1) for problem in problems]
-    sizes = [len(stage.centroids) for stage in stages]
-    rebuilt = reconstruct(problems[0])
-    blank = np.isnan(fit.fractions)
+@dataclass(kw_only=True)
+class _Findings:
+    """What is known of a cohort's fits. Of several failures of one sample, the last added is reported.
 
-    unreliable: dict[int, str] = {}
-    for row in _rows(rebuilt.grade == UNRELIABLE):
-        unreliable[row] = _misfit(rebuilt, row)
-    for row in _rows(blank.all(axis=1) | ~(np.nan_to_num(fit.fractions) != 0).any(axis=1)):
-        if fit.unit != "scores" or blank[row].all():
-            unreliable.setdefault(row, "No mixture of the panel's cell types fits this sample.")
-    for row in _rows(counts[0] < (needed := fewest_markers(stages[0]))):
-        unreliable[row] = f"Only {counts[0][row]} of {sizes[0]:,} markers were measured; {needed} are needed."
+    Attributes:
+        fine: the reason to give where there is no doubt and no failure.
+        doubts, failures: sentences, by the sample's row.
+    """
 
-    doubts: dict[int, list[str]] = {}
-    for row in _rows(rebuilt.grade > 0):
-        doubts.setdefault(row, []).append(
-            f"The panel describes this sample only loosely (error {rebuilt.error[row]:.2f}): "
-            "it may hold a cell type that the panel lacks, or be of low quality."
-        )
-    for held, stage in zip(counts, stages, strict=True):
-        size, types = stage.centroids.shape
-        for row in _rows(held < min(max(_FEW_MARKERS, _FEW_PER_TYPE * types), 0.75 * size)):
-            doubts.setdefault(row, []).append(f"Only {held[row]:,} of {size:,} markers were measured.")
-    for row in _rows(blank.any(axis=1)):
-        doubts.setdefault(row, []).append("Some cell types could not be estimated.")
+    fine: str
+    figures: Mapping[str, Array] = field(default_factory=dict)
+    doubts: defaultdict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+    failures: dict[int, str] = field(default_factory=dict)
 
-    fine = np.where(
-        np.isnan(rebuilt.error), "Enough markers were measured.", "The panel describes this sample well."
-    )
-    figures = {
-        "markers": sum(counts),
-        "coverage": sum(counts) / sum(sizes),
-        "error": rebuilt.error,
-        "fit_r": rebuilt.correlation,
-    }
-    return _verdicts(samples, fit, fine, doubts, unreliable).assign(**{**figures, **fit.statistics})
+    def doubt(self, sentences: Mapping[int, str]) -> None:
+        """Add a doubt to each of these rows."""
+        for row, sentence in sentences.items():
+            self.doubts[row].append(sentence)
 
 
-def judge_alone(samples: Samples, fit: Fit) -> pd.DataFrame:
-    """The same table for a method that judges its own fit. Its statistics fill the usual columns."""
-    failed = dict.fromkeys(_rows(np.isnan(fit.fractions).all(axis=1)), "This sample could not be fitted.")
-    fine = np.full(len(fit.fractions), "The method's model describes this sample well.")
-    figures = dict.fromkeys(("markers", "coverage", "error", "fit_r"), np.nan)
-    return _verdicts(samples, fit, fine, {}, failed).assign(**{**figures, **fit.statistics})
-
-
-def _verdicts(
-    samples: Samples, fit: Fit, fine: ArrayLike, doubts: dict[int, list[str]], unreliable: dict[int, str]
+def diagnose(
+    samples: Samples, panel: Panel, method: Method, problems: Sequence[Problem], fit: Fit
 ) -> pd.DataFrame:
-    """Join these findings with the method's and the reader's. ``fine`` is the reason where there is none."""
-    names = samples.values.columns
-    rejected = {names.get_loc(name): why for name, why in samples.rejected.items() if name in names}
-    verdict, reason = np.full(len(names), "ok", dtype=object), np.array(fine, dtype=object)
-    for row in {*doubts, *fit.doubts}:
-        findings = filter(None, [fit.doubts.get(row), *doubts.get(row, [])])
-        verdict[row], reason[row] = "check", " ".join(findings)
-    for row, why in {**unreliable, **fit.failures, **rejected}.items():
-        verdict[row], reason[row] = "unreliable", why
-    return pd.DataFrame({"verdict": verdict, "reason": reason}, index=names.rename("sample"))
+    """One row per sample, with its verdict, the reason for it, and the figures behind it.
 
-
-def tissue_notes(fractions: pd.DataFrame, diagnostics: pd.DataFrame, panel: Panel) -> list[str]:
-    """Guidance when the cohort as a whole points to another kind of panel."""
-    nodes = places(fractions, panel)
-    immune = immune_types(nodes, panel)
-    solid = [
-        node for node in nodes.values() if node and node.main.key not in ("immune", "erythroid", "other")
-    ]
-    unreliable = diagnostics["verdict"] == "unreliable"
-    if unreliable.mean() > 0.5:
-        wanted = "a panel for their own tissue" if solid else "a solid-tissue panel, if they are not blood"
-        return [f"Most samples are unreliable on this panel. Check the file's scale, or try {wanted}."]
-    share: Array = fractions.loc[~unreliable, immune].sum(axis=1).to_numpy()
-    if solid and np.median(share) > 0.9:
-        return [
-            "These samples are almost all immune cells, like blood. A blood panel splits them more finely."
-        ]
-    return []
-
-
-def _rows(where: ArrayLike) -> list[int]:
-    return np.flatnonzero(where).tolist()
-
-
-def _misfit(rebuilt: Reconstruction, row: int) -> str:
-    if rebuilt.inverted[row]:
-        return (
-            "The values look inverted (1 − β): the panel fits only their opposite. Flip them and run again."
+    Args:
+        samples: as they were read, before any conversion to the panel's units.
+        problems: one for each stage of the panel.
+    """
+    if method.self_contained:
+        found = _Findings(fine="The method's model describes this sample well.")
+        found.failures = dict.fromkeys(
+            rows(np.isnan(fit.fractions).all(axis=1)), "This sample could not be fitted."
         )
-    if np.isnan(rebuilt.correlation[row]) and not np.isnan(rebuilt.error[row]):
-        return "Every marker has the same value, so this is no real measurement."
-    return (
-        f"The panel does not describe this sample (error {rebuilt.error[row]:.2f}, correlation "
-        f"{rebuilt.correlation[row]:.2f}). It may be another tissue, a failed assay, "
-        "or values on the wrong scale."
+    else:
+        found = _on_markers(panel, method, problems, fit)
+    names = samples.values.columns
+    found.doubt(fit.doubts)
+    found.failures |= fit.failures
+    found.failures |= dict.fromkeys(
+        rows(_is_constant(samples.values.to_numpy().T)),
+        "Every feature has the same value, so this is no real measurement.",
     )
+    found.failures |= {names.get_loc(name): why for name, why in samples.rejected.items() if name in names}
+
+    verdict, reason = np.full(len(names), "ok", dtype=object), np.full(len(names), found.fine, dtype=object)
+    for row, doubts in found.doubts.items():
+        verdict[row], reason[row] = "check", " ".join(doubts)
+    for row, why in found.failures.items():
+        verdict[row], reason[row] = "unreliable", why
+    columns = {**dict.fromkeys(_FIGURES, np.nan), **found.figures, **fit.statistics}
+    return pd.DataFrame({"verdict": verdict, "reason": reason, **columns}, index=names.rename("sample"))
+
+
+def _on_markers(panel: Panel, method: Method, problems: Sequence[Problem], fit: Fit) -> _Findings:
+    """Judge a fit on the panel's markers. A two-stage panel is rebuilt from its first stage."""
+    counts = [(~np.isnan(problem.y)).sum(axis=1) for problem in problems]
+    sizes = [len(stage.centroids) for stage in panel.stages]
+    rebuilt, fine = _reconstruct(problems[0], panel, method)
+    figures = sum(counts), sum(counts) / sum(sizes), rebuilt.error, rebuilt.correlation
+    found = _Findings(fine=fine, figures=dict(zip(_FIGURES, figures, strict=True)))
+
+    found.doubt(rebuilt.doubts)
+    for held, stage in zip(counts, panel.stages, strict=True):
+        size, types = stage.centroids.shape
+        few = held < min(max(_FEW_MARKERS, _FEW_PER_TYPE * types), 0.75 * size)
+        found.doubt({row: f"Only {held[row]:,} of {size:,} markers were measured." for row in rows(few)})
+    blank = np.isnan(fit.fractions)
+    found.doubt(dict.fromkeys(rows(blank.any(axis=1)), "Some cell types could not be estimated."))
+
+    empty = blank.all(axis=1) if fit.unit == "scores" else ~np.nan_to_num(fit.fractions).any(axis=1)
+    found.failures = dict.fromkeys(rows(empty), "No mixture of the panel's cell types fits this sample.")
+    found.failures |= rebuilt.failures
+    found.failures |= dict.fromkeys(
+        rows(_is_constant(problems[0].y)), "Every marker has the same value, so they show nothing."
+    )
+    for row in rows(counts[0] < (needed := fewest_markers(panel))):
+        found.failures[row] = (
+            f"Only {counts[0][row]} of {sizes[0]:,} markers were measured; {needed} are needed."
+        )
+    return found
+
+
+def _reconstruct(problem: Problem, panel: Panel, method: Method) -> tuple[Reconstruction, str]:
+    """The reconstruction, and what can be said of a sample in which it finds no fault."""
+    if panel.kind == "model" or panel.modality == "other":
+        none = np.full(len(problem.y), np.nan)
+        return Reconstruction(error=none, correlation=none), "Enough markers were measured."
+    described = "The panel describes this sample as well as is usual."
+    if panel.modality == "methylation":
+        return methylation_fit(problem), described
+    if method.reports_remainder:
+        described = "Enough markers were measured, and what the panel does not explain is reported as Other."
+    return expression_fit(problem, panel, reports_remainder=method.reports_remainder), described
+
+
+def _is_constant(values: Array) -> np.ndarray:
+    """Which rows have values, and all of them equal."""
+    highest, lowest = (way.reduce(values, axis=1, initial=np.nan) for way in (np.fmax, np.fmin))
+    return (highest == lowest) & (values.shape[1] > 1)

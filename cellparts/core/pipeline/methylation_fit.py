@@ -1,0 +1,190 @@
+"""How well a methylation panel explains each sample, and the signs of cells that the panel lacks.
+
+The reported error is CETYGO's (Vellame et al. 2023): the root mean square left by non-negative least
+squares. The rules first allow each sample its own offset and scale, as laboratories differ in both.
+docs/trust.md gives the rules and the data behind their limits.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..kernels.least_squares import Design, determined, solve_normal
+from ..model import Array, Panel, Problem
+from ..parallel import by_blocks
+from .reconstruction import Reconstruction, centred, correlations, quantiles, rows
+
+# The misfit that is usual for any sample, and what a whole sample of a solid type or of tumour adds.
+_USUAL_MISFIT, _SOLID_MISFIT, _TUMOUR_MISFIT = 0.08, 0.14, 0.5
+_SCALES = (0.75, 1.15)  # the range over which laboratories compress or stretch betas
+# The unlisted share that is usual for any sample, and what solid types and tumour add.
+_USUAL_UNLISTED, _SOLID_UNLISTED, _TUMOUR_UNLISTED = 0.10, 0.25, 0.5
+_UNMETHYLATED, _FEWEST_UNMETHYLATED, _USUAL_GAIN = 0.2, 15, 0.095
+_TOTAL_WITHIN = 0.3
+_NOT_BLOOD = 0.15  # one and a half times CETYGO's limit
+_LEAST_SLOPE = 0.22
+_FLAT = 0.15  # a profile with a smaller standard deviation has no pattern for a sample to follow
+_INVERTED_CORRELATION = 0.7
+
+
+class _Kinds(NamedTuple):
+    """Which columns are tumour, and which are normal cells of solid tissue. The rest are blood cells."""
+
+    tumour: NDArray[np.bool_]
+    solid: NDArray[np.bool_]
+
+
+class _Signs(NamedTuple):
+    """Figures of each sample's fit.
+
+    Attributes:
+        error, correlation, total: of plain non-negative least squares; the total is its coefficients'.
+        steepest: the upper bound of the sample's slope on its fitted profile. Noise has no slope.
+        misfit, unlisted, gain: three signs of other cells, each as a multiple of its limit.
+    """
+
+    error: Array
+    correlation: Array
+    total: Array
+    steepest: Array
+    misfit: Array
+    unlisted: Array
+    gain: Array
+
+
+def methylation_fit(problem: Problem) -> Reconstruction:
+    """Rebuild each sample from the panel's profiles, and say what is wrong with the match."""
+    kinds = _kinds(problem.panel)
+    measure = partial(_measure, Design(np.column_stack([problem.x, np.median(problem.x, axis=1)])), kinds)
+    signs = _Signs(*by_blocks(measure, problem.y, size=128).T)
+
+    failed = signs.steepest < _LEAST_SLOPE
+    if not (kinds.tumour | kinds.solid).any():
+        failed |= signs.error > _NOT_BLOOD
+    failures = {
+        row: f"The panel does not describe this sample (error {signs.error[row]:.2f}). "
+        "It may be another tissue, a failed assay, or values on the wrong scale."
+        for row in rows(failed)
+    }
+    if (poor := np.flatnonzero(failed | (signs.misfit > 1))).size:
+        flipped = _Signs(*by_blocks(measure, 1 - problem.y[poor], size=128).T)
+        inverted = (flipped.correlation > _INVERTED_CORRELATION) & (flipped.error < 0.75 * signs.error[poor])
+        failures |= dict.fromkeys(
+            poor[inverted].tolist(),
+            "The values look inverted (1 − β): the panel fits only their opposite. Flip them and run again.",
+        )
+    return Reconstruction(
+        error=signs.error,
+        correlation=signs.correlation,
+        doubts=_doubts(signs, has_tumour=bool(kinds.tumour.any())),
+        failures=failures,
+    )
+
+
+def _doubts(signs: _Signs, *, has_tumour: bool) -> dict[int, str]:
+    """Each sample's most telling doubt: a later one replaces an earlier one."""
+    doubts = {
+        row: f"The panel's profiles add up to {signs.total[row]:.0%} of this sample's betas, not to 100%. "
+        "It may hold a cell type that the panel lacks, or be on another scale."
+        for row in rows(np.abs(signs.total - 1) > _TOTAL_WITHIN)
+    }
+    unlike = "more tumour than was found, or " if has_tumour else ""
+    for row in rows(signs.misfit > 1):
+        doubts[row] = (
+            f"The panel describes this sample only loosely (error {signs.error[row]:.2f}). "
+            f"It may hold {unlike}a cell type that the panel lacks, or be of low quality."
+        )
+    for row in rows(signs.unlisted > 1):
+        doubts[row] = (
+            "The marks of the panel's cell types are too faint to account for the whole sample. It probably "
+            "holds a cell type that the panel lacks, whose share has then gone to the others."
+        )
+    for row in rows(signs.gain > 1):
+        doubts[row] = (
+            "CpGs that the panel's tissue cells leave unmethylated are methylated here. The sample may hold "
+            "tumour, or another cell type that the panel lacks, whose share has then gone to the others."
+        )
+    return doubts
+
+
+def _kinds(panel: Panel) -> _Kinds:
+    """An unfamiliar name counts as a blood cell among blood cells, and otherwise as a solid type."""
+    mains = np.array([node.main.key if (node := panel.place(name)) else "" for name in panel.centroids])
+    blood = np.isin(mains, ["immune", "erythroid"])
+    if blood.any() and (blood | (mains == "")).all():
+        blood[:] = True
+    return _Kinds(tumour=mains == "tumour", solid=~blood & (mains != "tumour"))
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def _measure(design: Design, kinds: _Kinds, y: Array) -> Array:
+    """The columns of ``_Signs``. The design holds the panel's profiles, and then their median."""
+    x, present = design.x[:, :-1], ~np.isnan(y)
+    markers, gaps = present.sum(axis=1), np.where(present, 0, np.nan)
+    gram, moment = design.normal_equations(y)
+    plain = solve_normal(gram[:, :-1, :-1], moment[:, :-1])
+    fitted = plain @ x.T + gaps
+    error = np.sqrt(np.nansum((y - fitted) ** 2, axis=1) / markers)
+
+    # Centring the normal equations gives each sample an offset of its own.
+    means = present @ design.x / markers[:, None]
+    gram = gram - markers[:, None, None] * means[:, :, None] * means[:, None, :]
+    moment = moment - means * np.nansum(y, axis=1, keepdims=True)
+    amounts = solve_normal(gram[:, :-1, :-1], moment[:, :-1])
+    amounts = np.where(np.isnan(amounts), plain, amounts)  # profiles that add up to a constant
+    residual, scale = centred(y - amounts @ x.T), amounts.sum(axis=1)
+    noise = np.sqrt(np.vecdot(residual, residual) / markers)
+
+    shares = plain / plain.sum(axis=1, keepdims=True)
+    tumour, solid = shares[:, kinds.tumour].sum(axis=1), shares[:, kinds.solid]
+    usual = _USUAL_MISFIT**2 + _SOLID_MISFIT**2 * np.vecdot(solid, solid) + (_TUMOUR_MISFIT * tumour) ** 2
+    usual_unlisted = _USUAL_UNLISTED + _SOLID_UNLISTED * solid.sum(axis=1) + _TUMOUR_UNLISTED * tumour
+
+    # A tumour may be unlike the panel's and yet keep the pattern of normal cells, or the reverse.
+    mixtures = (part + 0.01 for part in np.nan_to_num([shares, shares * ~kinds.tumour]))
+    slopes = [_steepest_slope(y, mixture @ x.T / mixture.sum(axis=1)[:, None], noise) for mixture in mixtures]
+    signs = _Signs(
+        error=error,
+        correlation=correlations(y, fitted),
+        total=plain.sum(axis=1),
+        steepest=np.maximum(*slopes),
+        misfit=noise / scale.clip(*_SCALES) / np.sqrt(usual),
+        unlisted=_unlisted_share(gram, moment, noise) / usual_unlisted,
+        gain=_gained_methylation(x, kinds, residual + gaps) / _USUAL_GAIN,
+    )
+    return np.column_stack(signs)
+
+
+def _steepest_slope(y: Array, profiles: Array, noise: Array) -> Array:
+    """The slope of each sample on its profile, plus two standard errors. A flat profile sets no bound."""
+    profiles = centred(np.where(np.isnan(y), np.nan, profiles))
+    contrast = np.sqrt(np.vecdot(profiles, profiles))
+    slope = (np.vecdot(profiles, centred(y)) / contrast + 2 * noise) / contrast
+    return np.where(contrast > _FLAT * np.sqrt((~np.isnan(y)).sum(axis=1)), slope, np.inf)
+
+
+def _unlisted_share(gram: Array, moment: Array, noise: Array) -> Array:
+    """The share of a cell that bears no type's marks, less its standard error.
+
+    A marker sets one type apart from the rest, and a cell of any other type looks like the rest there.
+    So the median profile stands in for whatever the panel lacks.
+    """
+    amounts, variance = solve_normal(gram, moment), np.full(len(gram), np.nan)
+    sound = determined(gram)
+    variance[sound] = np.linalg.inv(gram[sound])[:, -1, -1]
+    return (amounts[:, -1] - noise * np.sqrt(variance)) / amounts.sum(axis=1)
+
+
+def _gained_methylation(x: Array, kinds: _Kinds, residual: Array) -> Array:
+    """The ninth decile of the residuals where all solid types are unmethylated.
+
+    Tumours methylate such CpGs, while normal individuals hardly differ there. On a panel with a tumour
+    column, or of blood cells alone, it is no sign of a missing type.
+    """
+    unmethylated = residual[:, x[:, kinds.solid].max(axis=1, initial=0) < _UNMETHYLATED]
+    if kinds.tumour.any() or not kinds.solid.any() or not unmethylated.size:
+        return np.zeros(len(residual))
+    enough = (~np.isnan(unmethylated)).sum(axis=1) >= _FEWEST_UNMETHYLATED
+    return np.where(enough, quantiles(unmethylated, 0.9), 0)
