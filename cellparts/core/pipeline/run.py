@@ -85,7 +85,8 @@ def features_to_read(panels: Sequence[Panel]) -> dict[str, Any]:
     keep, most = features_of(panels), 0
     named_by_panels = len(keep)
     for panel in panels:
-        if (method := own_method(panel)) and method.self_contained:
+        # Every gene of an expression table is read in any case.
+        if panel.modality != "rna" and (method := own_method(panel)) and method.self_contained:
             if method.features is None:
                 return {}
             features = method.features(panel)
@@ -114,7 +115,7 @@ def _fit(
         return solve(samples)
     from .expression import fit_expression, under_each_reading
 
-    if solver.self_contained:
+    if solver.self_contained and panel.platform != "tpm":
         return under_each_reading(samples, solve)
     return fit_expression(samples, panel, solve)
 
