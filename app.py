@@ -1,5 +1,14 @@
 """The dashboard's entry: ``cellparts app``, or ``streamlit run app.py``."""
 
-from pages.common.shell import run_app
+import streamlit as st
 
-run_app()
+from cellparts.cli.app import serving
+
+if __name__ == "__main__":
+    # Streamlit runs this file as a script each time that it draws a page.
+    from pages.common.shell import run_app
+
+    run_app()
+else:
+    # It also imports the file once, so that `serving` is in force before the first connection.
+    app = st.App(__file__, lifespan=serving)

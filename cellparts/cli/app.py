@@ -1,5 +1,8 @@
 """``cellparts app``: the dashboard, on this machine only."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Annotated
 
 import typer
@@ -24,3 +27,19 @@ def run(
     flags += [f"--server.port={port}"] if port else []
     flags += [] if browser else ["--server.headless=true"]
     streamlit(["run", str(BUNDLE / "app.py"), *flags], prog_name="cellparts app")
+
+
+@asynccontextmanager
+async def serving(_app: object) -> AsyncIterator[None]:
+    """Start the server without its look-ups of this machine's addresses, and open the browser.
+
+    When another site's page tries to connect, Streamlit asks an outside service for this machine's
+    address to compare it with that site's. It has no setting against this, so the functions are replaced.
+    """
+    from streamlit import cli_util, config, net_util
+    from streamlit.web.server.server_util import get_url
+
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    if not config.get_option("server.headless"):
+        asyncio.get_running_loop().call_later(0.2, cli_util.open_browser, get_url("127.0.0.1"))
+    yield
