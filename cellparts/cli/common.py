@@ -2,21 +2,27 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 from pathlib import Path
 from typing import Annotated
 
-import pandas as pd
 import typer
 
-from ..core.io.write import write_file
 from ..core.model import InputError, Progress, silent
-from ..core.report.tables import csv_bytes, xlsx_bytes
+from .output import emit as emit
+from .output import protect_inputs as protect_inputs
+from .output import require_extension as require_extension
+from .output import table_path
 
 Out = Annotated[
-    Path | None, typer.Option("--out", "-o", help="Write here (.csv or .xlsx), not to standard output.")
+    Path | None,
+    typer.Option(
+        "--out",
+        "-o",
+        callback=table_path,
+        help="Write here, not to standard output: .csv, .tsv, .csv.gz, .xlsx or .parquet.",
+    ),
 ]
 Sheet = Annotated[Path | None, typer.Option("--sheet", help="Sample sheet: CSV, TSV or Excel.")]
 Scheduler = Annotated[
@@ -45,23 +51,11 @@ LabelColumn = Annotated[
     str | None, typer.Option("--label-column", help="Its cell type column, if the name does not say.")
 ]
 
-_OUTPUT_FLAG = re.compile(r"-o|--(out|diagnostics|save[\w-]*|adjusted-matrix|enrichment)")
-
 
 def note(*lines: str) -> None:
     """Tell the user something. Control characters from a file cannot drive the terminal."""
     for line in lines:
         typer.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", line), err=True)
-
-
-def emit(table: pd.DataFrame, out: Path | None, workbook: Mapping[str, pd.DataFrame] | None = None) -> None:
-    """Write a table as CSV, or as Excel when ``out`` ends in .xlsx (then ``workbook``'s sheets, if given)."""
-    if out is None:
-        typer.echo(csv_bytes(table), nl=False)
-    elif out.suffix.lower() == ".xlsx":
-        write_file(out, xlsx_bytes(workbook or {"Table": table}))
-    else:
-        write_file(out, csv_bytes(table))
 
 
 def parse_options(pairs: Iterable[str] | None) -> dict[str, str]:
@@ -82,20 +76,6 @@ def parse_filters(pairs: Iterable[str] | None) -> dict[str, list[str]]:
         for name, value in parse_options([pair]).items():
             filters.setdefault(name, []).append(value)
     return filters
-
-
-def protect_inputs(arguments: list[str]) -> None:
-    """Before any work, refuse an output that has no folder, or that would replace another named file."""
-    joined = (re.fullmatch(r"(--[^=]+)=(.*)|(-o)(.+)", word) or word for word in arguments)
-    words = [part for it in joined for part in ([it] if isinstance(it, str) else filter(None, it.groups()))]
-    for flag, value in pairwise(words):
-        if _OUTPUT_FLAG.fullmatch(flag):
-            target = Path(value).resolve()
-            if not target.parent.is_dir():
-                raise InputError(f"Cannot write {value}: the folder {Path(value).parent} does not exist.")
-            twice = sum(Path(word).resolve() == target for word in words) > 1
-            if twice and (target.is_file() or target.suffix):
-                raise InputError(f"{flag} {value} would overwrite a file that this command also uses.")
 
 
 @contextmanager

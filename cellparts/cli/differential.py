@@ -1,28 +1,29 @@
 """``cellparts differential``: a test for every feature, as CSV."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
-import pandas as pd
 import typer
 
 import cellparts
 
 from ..core.io.fractions import read_fractions
-from ..core.io.write import write_file
 from ..core.model import InputError, portion
-from ..core.report.large import csv_pieces
-from .cohort import ModalityName, SampleFiles, Scale, Table
-from .common import Only, Out, Sheet, emit, note, parse_filters, progress_bar
+from .cohort import SampleFiles
+from .common import Only, Out, emit, note, parse_filters, parse_options, progress_bar
+from .output import table_path
+from .reading import Reading, with_reading_flags
 from .study_options import (
     FRACTIONS_HELP,
     Compare,
     Covariates,
+    FractionsAre,
     Independent,
     KeepUnreliable,
     Patient,
     Reference,
+    Sheets,
+    Treat,
     patient_choice,
 )
 
@@ -30,17 +31,18 @@ app = typer.Typer()
 
 
 @app.command()
+@with_reading_flags
 def run(
     samples: SampleFiles,
-    fractions: Annotated[Path, typer.Option(help=FRACTIONS_HELP)],
     phenotype: Annotated[str, typer.Option(metavar="COLUMN", help="Two groups, or a quantity.")],
-    sheet: Sheet = None,
+    fractions: Annotated[Path | None, typer.Option(help=FRACTIONS_HELP)] = None,
+    sheet: Sheets = None,
     method: Annotated[
         str,
         typer.Option(
-            metavar="celldmc|celldiff|adjusted",
+            metavar="celldmc|celldiff|adjusted|plain",
             help="The first two test within each cell type; 'adjusted' tests the bulk, "
-            "before and after allowing for composition.",
+            "before and after allowing for composition; 'plain' tests the values as they are.",
         ),
     ] = "celldmc",
     compare: Compare = None,
@@ -48,6 +50,8 @@ def run(
     covariate: Covariates = None,
     patient: Patient = None,
     independent: Independent = False,
+    treat: Treat = None,
+    fractions_are: FractionsAre = None,
     batch: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Correct these batches by ComBat.")
     ] = None,
@@ -67,17 +71,19 @@ def run(
     ] = False,
     out: Out = None,
     adjusted_matrix: Annotated[
-        Path | None, typer.Option(help="Also write the values adjusted for composition here.")
+        Path | None,
+        typer.Option(callback=table_path, help="Also write the values adjusted for composition here."),
     ] = None,
-    enrichment: Annotated[Path | None, typer.Option(help="Also test gene sets, and write them here.")] = None,
+    enrichment: Annotated[
+        Path | None, typer.Option(callback=table_path, help="Also test gene sets, and write them here.")
+    ] = None,
     gene_sets: Annotated[Path | None, typer.Option(help="A GMT file. By default, the Hallmark sets.")] = None,
     probe_genes: Annotated[Path | None, typer.Option(help="A table of probes and their genes.")] = None,
     expression: Annotated[
         Path | None, typer.Option(help="Paired expression, for each gene's direction.")
     ] = None,
-    modality: ModalityName = None,
-    scale: Scale = None,
-    table: Table = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Find the CpGs or genes that differ, and in which cell type.
 
@@ -85,15 +91,10 @@ def run(
     """
     if (gene_sets or probe_genes or expression) and not enrichment:
         raise InputError("--gene-sets, --probe-genes and --expression need --enrichment FILE to write to.")
-    shares = read_fractions(fractions)
+    shares = read_fractions(fractions, unit=fractions_are) if fractions else None
     with progress_bar() as progress:
         read = cellparts.read_samples(
-            samples,
-            sheet=sheet,
-            modality=modality,
-            scale=scale,
-            table=table,
-            progress=portion(progress, 0, 0.7),
+            samples, sheet=sheet or None, progress=portion(progress, 0, 0.7), **reading
         )
         found = cellparts.differential(
             read,
@@ -104,6 +105,7 @@ def run(
             reference=reference,
             covariates=covariate or (),
             patient=patient_choice(patient, independent),
+            treat=parse_options(treat),
             batch=batch,
             main_types=main_types,
             robust=robust,
@@ -111,10 +113,10 @@ def run(
             keep_unreliable=keep_unreliable,
             progress=portion(progress, 0.7, 1),
         )
-    note(*read.notes, *shares.notes, *found.notes, found.sentence)
-    _stream(found.tables(hits_only=hits_only), out)
+    note(*read.notes, *(shares.notes if shares else ()), *found.notes, found.sentence)
+    emit(found.tables(hits_only=hits_only), out)
     if adjusted_matrix:
-        _stream((block.reset_index() for block in found.adjusted_blocks()), adjusted_matrix)
+        emit(found.adjusted_blocks(), adjusted_matrix)
     if enrichment:
         with progress_bar() as progress:
             sets = cellparts.enrich(
@@ -122,14 +124,3 @@ def run(
             )
         note(*sets.notes, sets.sentence)
         emit(sets.table, enrichment)
-
-
-def _stream(parts: Iterable[pd.DataFrame], out: Path | None) -> None:
-    """``emit`` for a table that is too large to hold as text."""
-    if out is None:
-        for piece in csv_pieces(parts):
-            typer.echo(piece, nl=False)
-    elif out.suffix.lower() == ".xlsx":
-        emit(pd.concat(parts, ignore_index=True), out)
-    else:
-        write_file(out, csv_pieces(parts))

@@ -9,16 +9,19 @@ import cellparts
 
 from ..core.io.fractions import read_fractions
 from ..core.model import InputError
-from ..core.sheet.columns import groupings
-from .common import Only, Out, Sheet, emit, note, parse_filters
+from ..core.sheet.columns import likeliest_grouping
+from .common import Only, Out, emit, note, parse_filters, parse_options
 from .study_options import (
     FRACTIONS_HELP,
     Compare,
     Covariates,
+    FractionsAre,
     Independent,
     KeepUnreliable,
     Patient,
     Reference,
+    Sheets,
+    Treat,
     patient_choice,
 )
 
@@ -28,7 +31,7 @@ app = typer.Typer()
 @app.command()
 def run(
     fractions: Annotated[Path, typer.Argument(metavar="FRACTIONS", help=FRACTIONS_HELP)],
-    sheet: Sheet = None,
+    sheet: Sheets = None,
     by: Annotated[
         str | None,
         typer.Option(
@@ -44,6 +47,8 @@ def run(
     covariate: Covariates = None,
     patient: Patient = None,
     independent: Independent = False,
+    treat: Treat = None,
+    fractions_are: FractionsAre = None,
     view: Annotated[
         str | None, typer.Option(metavar="main|immune|all", help="Which cell types to test.")
     ] = None,
@@ -53,6 +58,10 @@ def run(
     only: Only = None,
     keep_unreliable: KeepUnreliable = False,
     survival: Annotated[bool, typer.Option("--survival", help="Test against follow-up instead.")] = False,
+    endpoint: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Such as PFS; by default overall survival. Implies --survival."),
+    ] = None,
     time: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Follow-up time; implies --survival.")
     ] = None,
@@ -66,7 +75,7 @@ def run(
 
     Writes each effect with its 95% interval, p and q. The finding, in words, goes to standard error.
     """
-    shares = read_fractions(fractions, sheet=sheet)
+    shares = read_fractions(fractions, sheet=sheet or None, unit=fractions_are)
     note(*shares.notes)
     if shares.sheet.empty:
         raise InputError("Give a sample sheet with --sheet, to say which sample is in which group.")
@@ -74,20 +83,21 @@ def run(
         "only": parse_filters(only),
         "covariates": covariate or (),
         "patient": patient_choice(patient, independent),
+        "treat": parse_options(treat),
         "view": view,
         "log_ratio": log_ratio,
         "keep_unreliable": keep_unreliable,
     }
-    if survival or time or event or event_value:
+    if survival or endpoint or time or event or event_value:
         if by or compare or reference:
             raise InputError(
                 "Survival is split by cell share, not by group. Use --only or --covariate for the groups."
             )
-        found = cellparts.survival(shares, time, event, event_value=event_value, **shared)
+        found = cellparts.survival(shares, time, event, endpoint=endpoint, event_value=event_value, **shared)
         note(*found.notes, found.sentence)
         emit(found.table, out)
         return
-    if not (by := by or next(iter(groupings(shares.sheet)), None)):
+    if not (by := by or likeliest_grouping(shares.sheet)):
         raise InputError("No column of the sheet looks like a grouping. Name one with --by.")
     tests = cellparts.compare_groups(shares, by, group=compare, reference=reference, **shared)
     note(

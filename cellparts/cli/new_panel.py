@@ -8,17 +8,14 @@ import typer
 
 import cellparts
 
-from ..core.io.write import write_file
 from ..core.methods import is_fitted_whole
 from ..core.model import InputError, Panel
 from ..core.panels import library
 from ..core.panels.describe import facts, remarks
 from ..core.panels.importing import slug
 from ..core.panels.naming import unfamiliar
-from ..core.report.tables import inert
 from .common import emit, note
-
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+from .output import table_path
 
 Name = Annotated[str | None, typer.Option(help="The panel's name. By default it follows the file's.")]
 Target = Annotated[
@@ -42,6 +39,8 @@ def free_name(name: str | None, usual: str, out: Path | None, overwrite: bool) -
     name = name or slug(out.name if out else usual)
     if out is None:
         library.saved_path(name, overwrite=overwrite)
+    elif out.suffix.lower() != ".panel":
+        table_path(out)
     return name
 
 
@@ -49,16 +48,12 @@ def keep_panel(panel: Panel, out: Path | None, overwrite: bool) -> None:
     """Save a new panel, and say what it is and how to use it."""
     if out is None:
         where = library.install_panel(panel, overwrite=overwrite)
-    elif (where := out).suffix.lower() not in _TABLE_SUFFIXES:
+    elif (where := out).suffix.lower() in ("", ".panel"):
         cellparts.save_panel(panel, out)
     elif panel.second or is_fitted_whole(panel):
         raise InputError(f"One table cannot hold this panel. Write it to {out.with_suffix('.panel')}.")
-    elif out.suffix.lower() in (".csv", ".xlsx"):
-        emit(panel_tables(panel)["centroids"], out)
     else:
-        write_file(
-            out, panel_tables(panel)["centroids"].rename(index=inert, columns=inert).to_csv(sep="\t").encode()
-        )
+        emit(panel_tables(panel)["centroids"], out)
     note(*description(panel))
     if names := unfamiliar(panel):
         note(f"To say what such a name stands for, add --cell-type '{names[0]}=TYPE', as in NAME=immune.")

@@ -1,28 +1,31 @@
 """``cellparts report``: a printable HTML report."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import cellparts
 
 from ..core.explore.composition import select
-from ..core.io.write import write_file
 from ..core.model import InputError
 from ..core.report.analysis import EXTENSION
-from ..core.sheet.columns import groupings
-from .cohort import PANEL_HELP, MethodName, ModalityName, SampleFiles, Scale, Table, tell
+from ..core.sheet.columns import likeliest_grouping
+from .cohort import PANEL_HELP, MethodName, SampleFiles, Tissue, tell
 from .common import Only, Options, Sheet, note, parse_filters, parse_options, progress_bar
-from .study_options import Compare, Covariates, Reference
+from .output import emit_file, require_extension
+from .reading import Reading, with_reading_flags
+from .study_options import Compare, Covariates, KeepUnreliable, Reference, Treat
 
 app = typer.Typer()
 
 
 @app.command()
+@with_reading_flags
 def run(
     samples: SampleFiles,
     out: Annotated[Path, typer.Option("--out", "-o", help="The HTML file to write.")],
+    tissue: Tissue = None,
     panel: Annotated[str | None, typer.Option(metavar="NAME|FILE", help=PANEL_HELP)] = None,
     method: MethodName = None,
     option: Options = None,
@@ -33,23 +36,36 @@ def run(
     compare: Compare = None,
     reference: Reference = None,
     covariate: Covariates = None,
+    patient_column: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN|none", help="Says which samples share a patient, for the group tests."),
+    ] = None,
+    treat: Treat = None,
+    keep_unreliable: KeepUnreliable = False,
     only: Only = None,
     patient: Annotated[
         str | None, typer.Option(metavar="SAMPLE", help="Report on this sample alone.")
     ] = None,
-    modality: ModalityName = None,
-    scale: Scale = None,
-    table: Table = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Write a self-contained report on a cohort or one patient.
 
     SAMPLES may be a saved .cellparts analysis.
     """
+    require_extension(out, ".html", ".htm")
     filters = parse_filters(only)
-    asked = {"group": compare, "reference": reference, "covariates": covariate}
-    comparison = {name: value for name, value in asked.items() if value}
+    asked = {
+        "group": compare,
+        "reference": reference,
+        "covariates": covariate,
+        "patient": patient_column,
+        "treat": parse_options(treat),
+        "keep_unreliable": keep_unreliable,
+    }
+    comparison: Any = {name: value for name, value in asked.items() if value}
     if samples[0].suffix.lower() == EXTENSION:
-        if samples[1:] or panel or method or option or sheet:
+        if samples[1:] or tissue or panel or method or option or sheet:
             raise InputError(
                 "A saved analysis holds its own samples, sheet, panel and method: give it alone."
             )
@@ -58,8 +74,6 @@ def run(
             comparison = saved.display.get("comparison", {})
         result, group = saved.result, group or saved.display.get("group")
         filters = filters or saved.display.get("filters", {})
-    elif panel is None:
-        raise InputError("Name a panel with --panel. 'cellparts panel list' shows them.")
     else:
         with progress_bar() as progress:
             result = cellparts.deconvolve(
@@ -68,13 +82,12 @@ def run(
                 method,
                 options=parse_options(option),
                 sheet=sheet,
-                modality=modality,
-                scale=scale,
-                table=table,
+                tissue=tissue,
                 progress=progress,
+                **reading,
             )
-    group = group or next(iter(groupings(result.sheet)), None)
+    group = group or likeliest_grouping(result.sheet, by_name_only=patient is not None)
     result = select(result, filters)
-    write_file(out, cellparts.html_report(result, group=group, sample=patient, comparison=comparison))
+    emit_file(cellparts.html_report(result, group=group, sample=patient, comparison=comparison), out)
     tell(result)
     note(f"Wrote {out}.")

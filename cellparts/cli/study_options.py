@@ -1,6 +1,7 @@
 """The options that say who is compared with whom, shared by ``groups`` and ``differential``."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
 
@@ -23,10 +24,25 @@ Covariates = Annotated[
 Patient = Annotated[
     str | None,
     typer.Option(
-        "--patient", metavar="COLUMN", help="Says which samples share a patient. By default, found by name."
+        "--patient", metavar="COLUMN", help="Says which samples share a patient. By default it is found."
     ),
 ]
 Independent = Annotated[bool, typer.Option("--independent", help="Count every sample as its own patient.")]
+Treat = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--treat",
+        metavar="COLUMN=quantity|categories",
+        help="How to read a column of numbers; repeatable. By default its values decide.",
+    ),
+]
+FractionsAre = Annotated[
+    Literal["shares", "scores"] | None,
+    typer.Option("--fractions-are", help="What the table holds, where its rows do not add up to 1."),
+]
+Sheets = Annotated[
+    list[Path] | None, typer.Option("--sheet", help="Sample sheet or clinical export; repeatable.")
+]
 KeepUnreliable = Annotated[
     bool, typer.Option("--keep-unreliable", help="Also use samples marked unreliable.")
 ]

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 import cellparts
 from cellparts.cli import main
 from cellparts.core.io.bundle import SAMPLE_DATA
-from cellparts.core.report.large import csv_pieces
-from cellparts.core.report.tables import csv_bytes
+from cellparts.core.report.tables import csv_bytes, csv_pieces
 
 BETAS, SHEET = (str(SAMPLE_DATA / "ovarian_simulated" / name) for name in ("betas.csv.gz", "samples.csv"))
 

@@ -8,7 +8,8 @@ from scipy import stats
 from cellparts import compare_groups
 from cellparts.core.figures.groups import box_chart, effect_chart
 from cellparts.core.model import InputError
-from cellparts.core.sheet.roles import control_like, patient_column
+from cellparts.core.sheet.columns import control_like
+from cellparts.core.sheet.patients import patient_column
 
 
 def cohort(groups, seed=0, **columns):

@@ -5,7 +5,6 @@ import pytest
 from cellparts import survival
 from cellparts.core.figures.groups import hazard_chart, survival_chart
 from cellparts.core.model import InputError
-from cellparts.core.sheet.roles import survival_columns
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +21,7 @@ def test_the_planted_hazard_ratio_is_found_unaided(followed):
     found = survival(followed[0], sheet=followed[1])
     row = found.table.set_index("cell_type").loc["Immune"]
     assert row["low"] < 0.5 < row["high"] < 0.7
-    assert "higher share of immune cells goes with longer survival" in found.sentence
+    assert "higher share of immune cells goes with longer overall survival" in found.sentence
     ends = found.curves("immune").groupby("half")["survival"].last()
     assert ends["High"] > ends["Low"]
     assert survival_chart(found, "Immune").figure.layout.xaxis.ticktext[0] == "0<br>150 / 150"
@@ -47,18 +46,11 @@ def test_an_ambiguous_event_must_be_named(followed):
         ("censored", 1 - sheet["OS_status"], "0"),
     ):
         rows = sheet[["OS_months"]].assign(**{name: values})
-        with pytest.raises(InputError, match="Name the event value"):
+        with pytest.raises(InputError, match="Set 'event_value' to one of"):
             survival(fractions, sheet=rows)
         assert (
             survival(fractions, sheet=rows, event_value=mark).table["events"][0] == sheet["OS_status"].sum()
         )
-
-
-def test_time_and_event_come_from_the_same_endpoint():
-    sheet = pd.DataFrame(
-        {"age_years": [5, 6, 7], "PFS_event": [0, 1, 1], "OS_time": [1, 2, 3], "OS_event": [0, 1, 0]}
-    )
-    assert survival_columns(sheet) == ("OS_time", "OS_event")
 
 
 def test_a_patient_dies_once(followed):
@@ -69,7 +61,10 @@ def test_a_patient_dies_once(followed):
 
 def test_bad_follow_up_is_refused(followed):
     fractions, sheet = followed
-    with pytest.raises(InputError, match="s0 has '-1"):
-        survival(fractions, sheet=sheet.assign(OS_months=sheet["OS_months"].mask(sheet.index == "s0", -1)))
+    first = sheet.index == "s0"
+    with pytest.raises(InputError, match="s0 has 'soon"):
+        survival(fractions, sheet=sheet.assign(OS_months=sheet["OS_months"].astype(str).mask(first, "soon")))
+    negative = survival(fractions, sheet=sheet.assign(OS_months=sheet["OS_months"].mask(first, -1)))
+    assert len(negative.patients) == 299 and "a negative time (s0)" in " ".join(negative.notes)
     with pytest.raises(InputError, match="0 events"):
         survival(fractions, "OS_months", "OS_status", sheet=sheet.assign(OS_status=0))

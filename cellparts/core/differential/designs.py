@@ -9,7 +9,7 @@ from scipy import special
 
 from ..stats.design import with_intercept
 
-UNADJUSTED, ADJUSTED = "unadjusted", "adjusted"
+UNADJUSTED, ADJUSTED, PLAIN = "unadjusted", "adjusted", "plain"
 _VARIANCE_KEPT, _MOST_COMPONENTS = 0.8, 5
 
 
@@ -19,7 +19,7 @@ class Terms:
 
     Attributes:
         exposure: 0 for the reference and 1 for the other group, or the quantity.
-        blocks: patients, batches and pooled subtypes, which every design holds in full.
+        blocks: batches and pooled subtypes, which every design holds in full.
     """
 
     exposure: pd.Series
@@ -45,6 +45,11 @@ class Terms:
 Design = tuple[list[str], pd.DataFrame]
 """The names of the results, and a design whose first terms give them. Where those are interactions,
 the same types' own terms come next."""
+
+
+def plain(terms: Terms) -> Iterator[Design]:
+    """The difference in the values as they are, such as those of the tumour cells alone."""
+    yield [PLAIN], pd.concat([terms.exposure, with_intercept(terms.covariates, terms.blocks)], axis=1)
 
 
 def adjusted(terms: Terms) -> Iterator[Design]:

@@ -17,12 +17,12 @@ from ..model.messages import choose, count, listing
 from ..panels import published
 from ..panels.rna import hallmark_sets
 from ..prepare.genes import gene_symbols
-from ..sheet.matching import match_names
+from ..sheet.names import match_names
 from ..simulate import genes as simulated
 from ..stats.linear import blocks
 from ..stats.multiple import LEVEL, benjamini_hochberg
 from ..stats.overlap import Overlap
-from .designs import ADJUSTED
+from .designs import ADJUSTED, PLAIN
 from .result import Differences
 
 EITHER, UP, DOWN = "either", "up", "down"
@@ -91,8 +91,10 @@ def enrich(
     links = _links(differences, probe_genes)
     probes = links["gene"].value_counts(sort=False)
     members = _members(_sets(differences, gene_sets), probes.index)
-    calls, by_type = differences.calls, ADJUSTED not in differences.results
-    names = list(calls) if by_type and not cell_type else [choose(cell_type or ADJUSTED, calls, "result")]
+    calls = differences.calls
+    bulk = next((name for name in (ADJUSTED, PLAIN) if name in calls), "")
+    by_type = not bulk
+    names = list(calls) if by_type and not cell_type else [choose(cell_type or bulk, calls, "result")]
     calls = calls if by_type else calls[names]
     notes = [f"The background is the {count(len(probes), 'tested gene')}."]
     activity: pd.Series | float = -1.0 if differences.modality == "methylation" else 1.0

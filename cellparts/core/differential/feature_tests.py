@@ -6,26 +6,30 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..model import Modality, Progress, portion
+from ..groups.comparison import Comparison
+from ..model import Array, Modality, Progress, portion
 from ..model.tree import TREE, classify
 from ..stats.linear import DesignError, Rows, check_design, fit_linear
 from ..stats.moderated import Tests, moderated_t, ordinary_t
 from ..stats.uneven import too_uneven, variance_ratios
 from . import designs
 from .designs import Design, Terms
-from .measurements import feature_means
+from .measurements import feature_means, model_columns
 
 METHODS = {
     "celldmc": designs.celldmc,
     "celldiff": designs.celldiff,
     "adjusted": designs.adjusted,
+    "plain": designs.plain,
 }
+WITHIN_TYPES = ("celldmc", "celldiff")
 
 
 def run_tests(
     values: Rows,
     features: pd.Index,
     terms: Terms,
+    comparison: Comparison,
     method: str,
     modality: Modality,
     *,
@@ -33,17 +37,18 @@ def run_tests(
     progress: Progress,
 ) -> tuple[dict[str, pd.DataFrame], list[str]]:
     """A table of tests under each result's name, and a note if robust errors had to be chosen."""
-    designs = _designs(terms, method)
-    robust, notes = (False, []) if method == "adjusted" else _choose_errors(values, designs, robust)
-    tests = _test(values, designs, method, trend=modality == "rna", robust=robust, progress=progress)
+    means = feature_means(values) if modality == "rna" and method != "celldmc" else None
+    designs, values = _designs(terms, comparison, method), model_columns(values, comparison)
+    robust, notes = _choose_errors(values, designs, robust) if method in WITHIN_TYPES else (False, [])
+    tests = _test(values, designs, method, means=means, robust=robust, progress=progress)
     bounded = method == "celldmc" and modality == "methylation" and terms.exposure.between(0, 1).all()
     return {name: _table(own, features, bounded=bounded) for name, own in tests}, notes
 
 
-def _designs(terms: Terms, method: str) -> list[Design]:
-    if method != "adjusted" and terms.testable_types.empty:
+def _designs(terms: Terms, comparison: Comparison, method: str) -> list[Design]:
+    if method in WITHIN_TYPES and terms.testable_types.empty:
         raise DesignError("No cell type is present in both groups, so none can be compared between them.")
-    designs = list(METHODS[method](terms))
+    designs = [(names, comparison.model_rows(design)) for names, design in METHODS[method](terms)]
     for _, design in designs:
         check_design(design)
     return designs
@@ -65,9 +70,8 @@ def _choose_errors(values: Rows, designs: list[Design], robust: bool | None) -> 
 
 
 def _test(
-    values: Rows, designs: list[Design], method: str, *, trend: bool, robust: bool, progress: Progress
+    values: Rows, designs: list[Design], method: str, *, means: Array | None, robust: bool, progress: Progress
 ) -> Iterator[tuple[str, Tests]]:
-    means = feature_means(values) if trend and method != "celldmc" else None
     for step, (names, design) in enumerate(designs):
         part, size = portion(progress, step / len(designs), (step + 1) / len(designs)), len(names)
         fit = fit_linear(values, design, np.eye(design.shape[1])[:size], progress=part)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..groups.comparison import Comparison
 from ..model import Array, InputError, Samples
 from ..model.messages import count
 from ..stats.linear import Rows, blocks
@@ -45,11 +46,11 @@ def measurements(samples: Samples, names: pd.Index) -> tuple[Rows, pd.Index, lis
     if not expressed.all():
         notes.append(
             f"Not tested: {count(int((~expressed).sum()), 'gene')} above one part per million in fewer "
-            f"than {_EXPRESSED_IN:.0%} of the samples."
+            f"than {int(np.ceil(max(2, _EXPRESSED_IN * len(names))))} of the samples."
         )
     if samples.rna_unit == "counts":
         matrix = matrix / _depths(matrix)
-        notes.append("Counts were scaled for sequencing depth, by the median ratio between samples.")
+        notes.append("Counts were scaled for sequencing depth.")
     return Mapped(matrix, lambda block: np.log2(block + 1)), samples.values.index[expressed], notes
 
 
@@ -74,6 +75,14 @@ def averaged(values: Rows, units: pd.Series) -> Rows:
         return totals / np.where(counts > 0, counts, np.nan)
 
     return Mapped(values, mean, len(starts))
+
+
+def model_columns(values: Rows, comparison: Comparison) -> Rows:
+    """The units' values as a linear model takes them: as differences within patients, if it is paired."""
+    if not comparison.paired:
+        return values
+    width = len(comparison.contrast(np.zeros(values.shape[1])))
+    return Mapped(values, lambda block: comparison.contrast(block.T).T, width)
 
 
 def feature_means(values: Rows) -> Array:

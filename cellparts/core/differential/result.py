@@ -15,11 +15,12 @@ from ..model.messages import choose, count
 from ..stats.linear import Rows, blocks, fit_linear
 from ..stats.multiple import LEVEL
 from . import designs
-from .designs import ADJUSTED, UNADJUSTED, Terms
-from .measurements import averaged
+from .designs import ADJUSTED, PLAIN, UNADJUSTED, Terms
+from .measurements import averaged, model_columns
 
-FATES = REMAINS, APPEARS, COMPOSITION, FADES, NEITHER = (
+FATES = REMAINS, REVERSES, APPEARS, COMPOSITION, FADES, NEITHER = (
     "remains after adjusting",
+    "reverses after adjusting",
     "appears after adjusting",
     "explained by composition",
     "unclear after adjusting",
@@ -38,6 +39,8 @@ class Differences:
         unit: what an estimate measures.
         values, fractions: those of the samples used; expression is log2(x + 1).
         notes: the direction of the estimates, the samples left out, and anything else to know.
+        with_unreliable: the same analysis with the unreliable samples, if leaving them out is uneven
+            between the groups or changes a finding. ``caution`` is what the finding then adds.
     """
 
     method: str
@@ -50,6 +53,8 @@ class Differences:
     modality: Modality
     simulated: bool
     notes: tuple[str, ...]
+    with_unreliable: "Differences | None" = None
+    caution: str = ""
 
     @property
     def features(self) -> pd.Index:
@@ -76,9 +81,9 @@ class Differences:
         """One of ``results``, by its name in any letter case."""
         return self.results[choose(cell_type, self.results, "result")]
 
-    def hits(self, cell_type: str = ADJUSTED) -> pd.DataFrame:
-        """The features with q < 0.05, the strongest first."""
-        tests = self.result(cell_type)
+    def hits(self, cell_type: str | None = None) -> pd.DataFrame:
+        """The features with q < 0.05, the strongest first. By default, those of the bulk's final test."""
+        tests = self.result(cell_type or (PLAIN if PLAIN in self.results else ADJUSTED))
         return tests[tests["q"] < LEVEL].sort_values("p")
 
     @cached_property
@@ -99,7 +104,8 @@ class Differences:
             raise InputError("Only the method 'adjusted' compares results before and after adjusting.")
         before, after = (self.calls[name].to_numpy() for name in (UNADJUSTED, ADJUSTED))
         raw, left = (before * self.results[name]["estimate"].to_numpy() for name in (UNADJUSTED, ADJUSTED))
-        codes = np.select([before * after > 0, after != 0, left < raw / 2, before != 0], [0, 1, 2, 3], 4)
+        conditions = [before * after > 0, before * after < 0, after != 0, left < raw / 2, before != 0]
+        codes = np.select(conditions, range(len(conditions)), FATES.index(NEITHER))
         return pd.Series(pd.Categorical.from_codes(codes, FATES), self.features, name="fate")
 
     @cached_property
@@ -117,35 +123,40 @@ class Differences:
 
     @property
     def sentence(self) -> str:
-        """The finding."""
+        """The finding, marked if the data are simulated, and with any caution on unreliable samples."""
+        return "Simulated data. " * self.simulated + self.finding + self.caution
+
+    @property
+    def finding(self) -> str:
+        """How many features differ, and where."""
         compared, found = self.comparison, (self.calls != 0).sum()
         contrast = f"with {compared.column}"
         if compared.groups:
             contrast = f"between {' and '.join(map(compared.named, compared.groups[::-1]))} samples"
-        opening, tested = "Simulated data. " * self.simulated, count(len(self.features), self.noun)
+        tested = count(len(self.features), self.noun)
+        if PLAIN in self.results:
+            return f"Of {tested}, {_counted(found[PLAIN], 'differ')} {contrast}."
         if not found.any():
-            where = (
-                "before or after adjusting for composition"
-                if ADJUSTED in self.results
-                else "in any one cell type"
-            )
-            return f"{opening}None of the {tested} differs clearly {contrast} {where}."
+            bulk = "before or after adjusting for composition"
+            where = bulk if ADJUSTED in self.results else "in any one cell type"
+            return f"None of the {tested} differs clearly {contrast} {where}."
         if ADJUSTED not in self.results:
             tally = joined(
                 f"{number:,} in {name}"
                 for name, number in found[found > 0].sort_values(ascending=False).items()
             )
             total = int(self.calls.any(axis=1).sum())
-            return f"{opening}Of {tested}, {_do(total, 'differ')} {contrast} within a cell type: {tally}."
+            return f"Of {tested}, {_counted(total, 'differ')} {contrast} within a cell type: {tally}."
         fates = self.fates.value_counts()
         after = [
-            _do(fates[REMAINS], "remain") if found[UNADJUSTED] else "",
+            _counted(fates[REMAINS], "remain") if found[UNADJUSTED] else "",
+            f"{_counted(fates[REVERSES], 'reverse')} direction" if fates[REVERSES] else "",
             f"composition explains {fates[COMPOSITION]:,}" if fates[COMPOSITION] else "",
-            f"{_do(fates[FADES], 'become')} unclear" if fates[FADES] else "",
-            f"{_do(fates[APPEARS], 'appear')} anew" if fates[APPEARS] else "",
+            f"{_counted(fates[FADES], 'become')} unclear" if fates[FADES] else "",
+            f"{_counted(fates[APPEARS], 'appear')} anew" if fates[APPEARS] else "",
         ]
         return (
-            f"{opening}Of {tested}, {_do(found[UNADJUSTED], 'differ')} {contrast}. "
+            f"Of {tested}, {_counted(found[UNADJUSTED], 'differ')} {contrast}. "
             f"After adjusting for cell composition, {joined(filter(None, after))}."
         )
 
@@ -175,14 +186,17 @@ class Differences:
 
     @cached_property
     def _composition_model(self) -> tuple[pd.DataFrame, np.ndarray]:
+        if self.fractions.empty:
+            raise InputError("Values cannot be adjusted for composition without the fractions.")
         *_, (_, design) = designs.adjusted(self.terms)
         shares = self.fractions[self.terms.free_types]
-        return design, (shares - shares.mean()).to_numpy().T
+        return self.comparison.model_rows(design), (shares - shares.mean()).to_numpy().T
 
     def _adjusted(self, rows: slice) -> pd.DataFrame:
         (design, centred), block = self._composition_model, self.values[rows]
         wanted = np.eye(design.shape[1])[1 : 1 + len(centred)]
-        block = block - fit_linear(averaged(block, self.comparison.units), design, wanted).estimate @ centred
+        fitted = model_columns(averaged(block, self.comparison.units), self.comparison)
+        block = block - fit_linear(fitted, design, wanted).estimate @ centred
         block = block.clip(0, 1) if self.modality == "methylation" else block
         return pd.DataFrame(block, self.features[rows], self.fractions.index, copy=False)
 
@@ -190,5 +204,5 @@ class Differences:
         return "\n".join([f"<Differences by {self.method}> {self.sentence}", *self.notes])
 
 
-def _do(number: int, verb: str) -> str:
+def _counted(number: int, verb: str) -> str:
     return f"{number:,} {verb}{'s' if number == 1 else ''}" if number else f"none {verb}s"

@@ -1,22 +1,20 @@
 """Who is compared with whom: groups, covariates, repeated patients, and the samples left out."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
-from pandas.api.types import is_list_like
 
-from ..explore.composition import passing
-from ..model import InputError
-from ..model.messages import choose, count, listing
-from ..sheet.columns import MOST_GROUPS, column, levels
-from ..sheet.roles import control_like, patient_column
-from ..stats.design import as_quantity, encode, indicators
+from ..model import Array, ChoiceError, InputError
+from ..model.messages import choose, listing
+from ..sheet.columns import MOST_GROUPS, as_numbers, as_quantity, column, control_like, levels
+from ..sheet.patients import SAMPLE_TYPE, patients_of
+from ..stats.design import encode, indicators, within_patients
+from . import selection
+from .selection import CATEGORIES, QUANTITY, Readings, left_out_sentence
 
-Filter = Mapping[str, str | Collection[str]]
-"""By sample sheet column, the value or values to keep."""
-
+_MOST_NUMBERED_GROUPS = 6
 _NEEDS_ITS_COLUMN = ("yes", "no", "y", "n", "true", "false", "positive", "negative", "high", "low")
 
 
@@ -61,9 +59,21 @@ class Comparison:
         return self.collapse(terms)
 
     @cached_property
-    def patient_terms(self) -> pd.DataFrame:
-        """Units × indicators that give each patient a level of their own, if the test is paired."""
-        return self.collapse(indicators(self.patients).iloc[:, 1:] if self.paired else self.covariates[[]])
+    def contrast(self) -> Callable[[Array], Array]:
+        """Turns an array with a row for each unit into the rows that a linear model is fitted to.
+
+        If the test is paired, those are differences within patients; otherwise the same rows.
+        """
+        return within_patients(self.patients[self.exposure.index]) if self.paired else lambda rows: rows
+
+    def model_rows(self, terms: pd.DataFrame) -> pd.DataFrame:
+        """``contrast`` for a table of units × terms."""
+        return pd.DataFrame(self.contrast(terms.to_numpy(float)), columns=terms.columns)
+
+    @property
+    def group_names(self) -> pd.Series:
+        """Each sample's group as a sentence calls it; the same for all if the column is a quantity."""
+        return self.values.map(self.named) if self.groups else pd.Series("all", self.values.index)
 
     @cached_property
     def covariate_terms(self) -> pd.DataFrame:
@@ -95,26 +105,30 @@ def plan_comparison(
     reference: str | None = None,
     covariates: str | Sequence[str] = (),
     patient: str | bool = True,
+    treat: Readings | None = None,
     left_out: Mapping[str, str] | None = None,
 ) -> Comparison:
     """Settle a comparison by the column ``by``. The arguments are those of ``compare_groups``."""
-    values = column(sheet, by)
-    adjusting = covariate_columns(sheet, covariates)
+    values, readings = column(sheet, by), selection.stated_readings(sheet, treat)
+    adjusting = selection.covariate_columns(sheet, covariates)
     if values.name in adjusting:
         raise InputError(f"'{values.name}' is what is being tested, so it cannot be a covariate too.")
-    order = group_order(values, group, reference)
-    values = values if order else pd.to_numeric(values).astype(float)
+    patients = patients_of(sheet, patient, besides=[str(values.name)])
+    once = values[~pd.DataFrame({"value": values, "patient": patients}).duplicated()]
+    order = group_order(once, group, reference, readings.get(str(values.name)))
+    values = values if order else selection.typed(values, patients, {str(values.name): QUANTITY})
     wanted = values.isin(order) | values.isna() if order else pd.Series(True, values.index)
     needed = pd.concat([values, adjusting], axis=1)[wanted]
-    reasons = exclusions(needed, left_out or {})
-    name = patient_column(sheet, patient, besides=[str(values.name)])
+    normals = selection.normals_among_tumours(sheet, values if order else None)
+    reasons = selection.exclusions(
+        needed, {**(left_out or {}), **({} if SAMPLE_TYPE in adjusting else normals)}
+    )
     values = values[needed.index.difference(list(reasons), sort=False)]
-    patients = patients_of(sheet, name)[values.index]
-    paired, unmatched = _pairing(values, patients, grouped=bool(order))
+    paired, unmatched = _pairing(values, patients[values.index], grouped=bool(order))
     values, reasons = values.drop(list(unmatched)), reasons | unmatched
     if order:
         sizes = patients[values.index].groupby(values).nunique().reindex(order, fill_value=0)
-        _check_sizes(sizes, "patient" if name else "sample", reasons)
+        _check_sizes(sizes, "patient" if patients.name else "sample", reasons)
         order = list(sizes.index[sizes > 1])
         reasons |= dict.fromkeys(values.index[~values.isin(order)], "the only one of its group")
         values = values[values.isin(order)]
@@ -122,25 +136,46 @@ def plan_comparison(
         raise InputError(
             f"'{values.name}' does not vary among the usable samples. {left_out_sentence(reasons)}"
         )
-    patients = patients[values.index]
-    return Comparison(
+    adjusting = selection.typed_columns(adjusting, patients, readings).loc[values.index]
+    patients, tested = patients[values.index], values.astype("category") if order else values
+    notes = (
+        left_out_sentence(reasons),
+        selection.repeats_sentence(patients, paired),
+        selection.readings_sentence(pd.concat([tested, adjusting], axis=1)),
+    )
+    comparison = Comparison(
         values=values,
         groups=tuple(order),
-        covariates=adjusting.loc[values.index],
+        covariates=adjusting,
         patients=patients,
         paired=paired,
         left_out=reasons,
-        notes=tuple(filter(None, [left_out_sentence(reasons), repeats_sentence(patients, paired)])),
+        notes=tuple(filter(None, notes)),
     )
+    selection.check_one_tissue(sheet, comparison.units)
+    return comparison
 
 
-def group_order(values: pd.Series, group: str | None = None, reference: str | None = None) -> list[str]:
-    """The groups to compare, the reference first; none if the column is a quantity."""
+def group_order(
+    values: pd.Series, group: str | None = None, reference: str | None = None, reading: str | None = None
+) -> list[str]:
+    """The groups to compare, the reference first; none if the column is a quantity.
+
+    Args:
+        reading: "quantity" or "categories", if the user has said which the column holds.
+    """
     found, what = levels(values), f"group in '{values.name}'"
     if len(found) < 2:
         held = f"only '{found[0]}'" if found else "nothing"
         raise InputError(f"'{values.name}' holds {held} for these samples. Choose a column that varies.")
-    if len(found) > 2 and group is None and reference is None and as_quantity(values) is not None:
+    if reading is None and len(found) > 2 and group is None and reference is None:
+        reading = CATEGORIES if as_quantity(values) is None else QUANTITY
+        if reading == CATEGORIES and len(found) > _MOST_NUMBERED_GROUPS and as_numbers(values) is not None:
+            question = (
+                f"The {len(found)} whole numbers in '{values.name}' may be a quantity, or stand for groups."
+            )
+            raise ChoiceError(question, "treat", [f"{values.name}={it}" for it in (QUANTITY, CATEGORIES)])
+    if reading == QUANTITY:
         return []
     if group is not None:
         group = choose(str(group), found, what)
@@ -154,55 +189,6 @@ def group_order(values: pd.Series, group: str | None = None, reference: str | No
     elif (reference := choose(str(reference), found, what)) == group:
         raise InputError(f"'{group}' cannot be compared with itself. Choose another reference.")
     return [reference, *([group] if group else [level for level in found if level != reference])]
-
-
-def filtered(sheet: pd.DataFrame, only: Filter | None) -> pd.DataFrame:
-    """The rows that pass a filter."""
-    wanted = {
-        name: list(map(str, kept if is_list_like(kept) else [kept])) for name, kept in (only or {}).items()
-    }
-    return sheet.loc[passing(sheet, wanted)] if wanted else sheet
-
-
-def covariate_columns(sheet: pd.DataFrame, names: str | Sequence[str]) -> pd.DataFrame:
-    """The named columns, each once."""
-    found = (column(sheet, name).name for name in ([names] if isinstance(names, str) else names))
-    return sheet[list(dict.fromkeys(found))]
-
-
-def exclusions(needed: pd.DataFrame, left_out: Mapping[str, str]) -> dict[str, str]:
-    """By sample, why it cannot be used: a reason already given, or a blank in a needed column."""
-    blank = needed.isna()
-    reasons = {
-        sample: f"no value for '{name}'" for sample, name in blank[blank.any(axis=1)].idxmax(axis=1).items()
-    }
-    return reasons | {sample: reason for sample, reason in left_out.items() if sample in needed.index}
-
-
-def patients_of(sheet: pd.DataFrame, name: str | None) -> pd.Series:
-    """Each sample's patient, under the column's name."""
-    own = "sample " + sheet.index.to_series().astype(str)
-    return own.rename(None) if name is None else sheet[name].astype(object).fillna(own)
-
-
-def left_out_sentence(reasons: Mapping[str, str]) -> str:
-    """The samples left out, by reason; empty if there is none."""
-    by_reason: dict[str, list[str]] = {}
-    for sample, reason in reasons.items():
-        by_reason.setdefault(reason, []).append(sample)
-    parts = [
-        f"{count(len(names), 'sample')}, {why} ({listing(names, 3)})" for why, names in by_reason.items()
-    ]
-    return f"Left out: {'; '.join(parts)}." if parts else ""
-
-
-def repeats_sentence(patients: pd.Series, paired: bool = False) -> str:
-    """How repeated patients were handled; empty if there is none."""
-    if patients.is_unique:
-        return ""
-    how = "each is compared with themselves" if paired else "each counts once, by the mean of their samples"
-    people = count(patients.nunique(), "patient")
-    return f"The {len(patients):,} samples come from {people} (column '{patients.name}'); {how}."
 
 
 def _pairing(values: pd.Series, patients: pd.Series, *, grouped: bool) -> tuple[bool, dict[str, str]]:

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 
-from ..io.fractions import FractionSource, read_fractions
+from ..io.fractions import FractionSource, FractionUnit, read_fractions
 from ..io.sheets import SheetSource
 from ..model import Array, InputError
 from ..stats import effects
@@ -16,14 +17,30 @@ from ..stats.design import with_intercept
 from ..stats.linear import check_design
 from ..stats.multiple import LEVEL, benjamini_hochberg
 from . import sentences
-from .comparison import Comparison, Filter, filtered, plan_comparison
+from .comparison import Comparison, plan_comparison
 from .outcomes import Outcomes, outcomes
+from .selection import Filter, Readings, filtered
+from .unreliable import both_results, rerun_with_unreliable
 
 _ORDERINGS_FOR_RANKS = 200
 """With fewer possible orderings, a rank test cannot reach p = 0.01 however large the effect."""
 _MOST_LINES = 12
 _FLAT = 1e-12
 _RANK_SUM, _SIGNED_RANK = "Mann–Whitney", "Wilcoxon signed-rank"
+
+
+class GroupOptions(TypedDict, total=False):
+    """The keyword arguments of ``compare_groups`` that a report takes."""
+
+    group: str | None
+    reference: str | None
+    covariates: str | Sequence[str]
+    patient: str | bool
+    treat: Readings | None
+    only: Filter | None
+    view: str | None
+    log_ratio: bool
+    keep_unreliable: bool
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -36,7 +53,9 @@ class GroupTests:
         table: a row per group and cell type. ``effect`` is the group less the reference, with its 95%
             interval in ``low`` and ``high``; ``q`` corrects for all the rows; ``n`` counts patients.
         overall: with several groups, whether any of them differ, by cell type.
-        notes: the samples left out, and how repeated patients were handled.
+        notes: the samples left out, how repeated patients were handled, and how columns were read.
+        with_unreliable: the same tests with the unreliable samples, if leaving them out is uneven
+            between the groups or changes a finding. ``table`` then has their ``effect`` and ``q`` too.
     """
 
     sentence: str
@@ -46,6 +65,7 @@ class GroupTests:
     notes: tuple[str, ...]
     comparison: Comparison
     outcomes: Outcomes
+    with_unreliable: "GroupTests | None" = None
 
     @property
     def left_out(self) -> pd.Series:
@@ -82,10 +102,12 @@ def compare_groups(
     reference: str | None = None,
     covariates: str | Sequence[str] = (),
     patient: str | bool = True,
+    treat: Readings | None = None,
     only: Filter | None = None,
     view: str | None = None,
     log_ratio: bool = False,
     keep_unreliable: bool = False,
+    fractions_are: FractionUnit | None = None,
 ) -> GroupTests:
     """Test each cell type's share against a sample sheet column: groups, or a quantity such as age.
 
@@ -98,24 +120,57 @@ def compare_groups(
         group: compare this group alone with the reference. By default, every group.
         reference: by default, the group that reads most like a control.
         patient: the column that says which samples share a patient. True finds it; False ignores it.
+        treat: how to read columns of numbers, such as ``{"stage": "quantity", "plate": "categories"}``.
+            By default their values decide.
         only: keep the samples with these values, such as ``{"site": "ovary"}``.
         view: "main", "immune" or "all". By default, main types for a solid tissue and all for blood.
         log_ratio: test centred log-ratios, which one type's rise does not force down in all others.
+        keep_unreliable: also use the samples whose verdict is "unreliable".
+        fractions_are: "shares" or "scores", for a table whose rows do not show which it holds.
 
     >>> cellparts.compare_groups(result, "group", group="HGSOC").sentence  # doctest: +SKIP
     """
-    shares = outcomes(
-        read_fractions(fractions, sheet=sheet), view, log_ratio=log_ratio, keep_unreliable=keep_unreliable
-    )
-    plan = partial(
-        plan_comparison,
-        filtered(shares.sheet, only),
-        by,
-        covariates=covariates,
-        patient=patient,
-        left_out=shares.unusable,
-    )
-    whole = plan(group=group, reference=reference)
+    read = read_fractions(fractions, sheet=sheet, unit=fractions_are)
+    rows = filtered(read.sheet, only)
+
+    def run(keep: bool) -> GroupTests:
+        shares = outcomes(read, view, log_ratio=log_ratio, keep_unreliable=keep)
+        plan = partial(
+            plan_comparison,
+            rows,
+            by,
+            covariates=covariates,
+            patient=patient,
+            treat=treat,
+            left_out=shares.unusable,
+        )
+        return _test_groups(shares, plan(group=group, reference=reference), plan)
+
+    tests = run(keep_unreliable)
+    if other := rerun_with_unreliable(tests.comparison.left_out, lambda: run(True)):
+        tests = _beside(tests, other)
+    return replace(tests, sentence="Simulated data. " * read.simulated + tests.sentence)
+
+
+def _beside(tests: GroupTests, other: GroupTests) -> GroupTests:
+    """The tests, with the ``other`` that keep the unreliable samples if those matter."""
+    keys = [name for name in ("group", "cell_type") if name in tests.table]
+
+    def findings(of: GroupTests) -> set[object]:
+        found = of.table[of.table["q"] < LEVEL]
+        overall = () if of.overall is None else of.overall["cell_type"][of.overall["q"] < LEVEL]
+        return {*zip(*(found[key] for key in keys), found["effect"] > 0, strict=True), *overall}
+
+    changed, said = findings(tests) != findings(other), " ".join([other.sentence, *other.details])
+    if not (addition := both_results(tests.comparison.left_out, other.comparison.group_names, changed, said)):
+        return tests
+    figures = other.table.set_index(keys)[["effect", "q"]].add_suffix("_with_unreliable")
+    table = tests.table.join(figures, on=keys)
+    return replace(tests, sentence=tests.sentence + addition, table=table, with_unreliable=other)
+
+
+def _test_groups(shares: Outcomes, whole: Comparison, plan: Callable[..., Comparison]) -> GroupTests:
+    """Test the ``whole`` comparison. Of several groups, ``plan`` sets each against the reference."""
     overall, skipped = None, []
     if len(whole.groups) > 2:
         overall, tables = _overall(shares.values, whole), []
@@ -131,11 +186,11 @@ def compare_groups(
         table = _effects(shares.values, whole)
     table.insert(table.columns.get_loc("p") + 1, "q", benjamini_hochberg(table["p"].to_numpy()))
     return GroupTests(
-        sentence="Simulated data. " * shares.simulated + sentences.finding(table, overall, whole, shares),
+        sentence=sentences.finding(table, overall, whole, shares),
         details=() if overall is None else sentences.by_group(table, whole, shares),
         table=table,
         overall=overall,
-        notes=(*whole.notes, *skipped),
+        notes=(*whole.notes, *skipped, *shares.notes),
         comparison=whole,
         outcomes=shares,
     )
@@ -150,7 +205,7 @@ def _effects(values: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
         found, label = test(own.to_numpy()) if np.ptp(own) > _FLAT else effects.Effect(), name
         if found.effect == 0 and name in (_RANK_SUM, _SIGNED_RANK):
             # Among many zeros the typical shift is 0, with an interval that is falsely narrow.
-            found = effects.coefficient(own.to_numpy(), _design(comparison), 1)._replace(p=found.p)
+            found = _linear_effect(comparison, _design(comparison), own.to_numpy())._replace(p=found.p)
             label = f"{name}, with the difference of means"
         rows.append({**found._asdict(), "test": label})
     table = pd.DataFrame({"cell_type": units.columns})
@@ -176,9 +231,9 @@ def _choose_test(comparison: Comparison) -> tuple[str, Callable[[Array], effects
             if not comparison.paired and math.factorial(min(size, 10)) >= _ORDERINGS_FOR_RANKS:
                 return sentences.SPEARMAN, lambda values: effects.rank_correlation(values, exposure)
         elif not comparison.paired:
-            if math.comb(size, int(member.sum())) >= _ORDERINGS_FOR_RANKS:
+            if size > _ORDERINGS_FOR_RANKS or math.comb(size, int(member.sum())) >= _ORDERINGS_FOR_RANKS:
                 return _RANK_SUM, lambda values: effects.rank_sum(values[member], values[~member])
-        elif 2 ** (size // 2) >= _ORDERINGS_FOR_RANKS:
+        elif 2 ** min(size // 2, 10) >= _ORDERINGS_FOR_RANKS:
             patients = pd.factorize(comparison.patients[comparison.exposure.index])[0]
             signs = np.where(member, 1, -1)
             return _SIGNED_RANK, lambda values: effects.signed_rank(
@@ -186,7 +241,11 @@ def _choose_test(comparison: Comparison) -> tuple[str, Callable[[Array], effects
             )
     design = _design(comparison)
     check_design(design)
-    return _model_name(comparison), partial(effects.coefficient, design=design, term=1)
+    return _model_name(comparison), partial(_linear_effect, comparison, design)
+
+
+def _linear_effect(comparison: Comparison, design: pd.DataFrame, values: Array) -> effects.Effect:
+    return effects.coefficient(comparison.contrast(values), design, 1)
 
 
 def _overall(values: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
@@ -205,9 +264,8 @@ def _overall(values: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
         if on_ranks:
             return kruskal(*(part for _, part in own.groupby(groups))).pvalue
         design = _design(comparison)
-        return effects.nested_f(
-            own.to_numpy(), design, with_intercept(comparison.covariate_terms, comparison.patient_terms)
-        )
+        without_groups = design.drop(columns=comparison.exposure.columns)
+        return effects.nested_f(comparison.contrast(own.to_numpy()), design, without_groups)
 
     p = np.array([test(own) if np.ptp(own) > _FLAT else np.nan for _, own in units.items()])
     name = "Kruskal–Wallis" if on_ranks else f"F test, {_model_name(comparison)}"
@@ -215,7 +273,7 @@ def _overall(values: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
 
 
 def _design(comparison: Comparison) -> pd.DataFrame:
-    return with_intercept(comparison.exposure, comparison.covariate_terms, comparison.patient_terms)
+    return comparison.model_rows(with_intercept(comparison.exposure, comparison.covariate_terms))
 
 
 def _model_name(comparison: Comparison) -> str:

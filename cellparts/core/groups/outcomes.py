@@ -1,6 +1,7 @@
 """Fractions as the outcomes of a test: in one view, as they are or as log-ratios."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from ..explore.composition import SMALLEST_IMMUNE_TOTAL, view
 from ..io.fractions import Fractions
 from ..model import InputError
+from ..model.messages import listing
 
 SMALLEST_SHARE = 0.001
 """A smaller share is raised to this before its logarithm is taken."""
@@ -30,6 +32,13 @@ class Outcomes:
     simulated: bool
     notes: tuple[str, ...]
 
+    @property
+    def noun(self) -> str:
+        """What a cell type's value is called in a sentence: "share of", for example."""
+        if self.scale == "score":
+            return f"{self.measure.lower()} for"
+        return "share of" if self.scale == "share" else "relative share of"
+
     def amount(self, value: float, *, change: bool = False) -> str:
         """A value as a sentence gives it: "12.5%", or "+3.1" percentage points."""
         sign = "+" if change else ""
@@ -47,8 +56,13 @@ def outcomes(
         raise InputError(
             "These are scores, not shares of a whole: they cannot be added up or put as log-ratios."
         )
-    shown = view(fractions.result or fractions.values, "all" if fractions.scores else name)
-    values, measure = shown.shares, "Score" if fractions.scores else shown.measure
+    # Asking to add values up says that they are shares. Until then, those in doubt stand as they are.
+    unsummed = fractions.scores or (fractions.in_doubt and not log_ratio and name in (None, "all"))
+    shown = view(fractions.result or fractions.values, "all" if unsummed else name)
+    values = shown.shares.drop(columns=ignored_labels(fractions, shown.name))
+    if values.empty:
+        raise InputError(f"No cell type is left to test. {ignored_types_note(fractions.ignored_types)[0]}")
+    measure = "Score" if fractions.scores else "Estimate" if unsummed else shown.measure
     small = f"under {SMALLEST_IMMUNE_TOTAL:.0%} immune, too little to split"
     unusable = dict.fromkeys(values.index[shown.too_small], small) | fractions.unusable(keep_unreliable)
     if log_ratio:
@@ -59,11 +73,25 @@ def outcomes(
     return Outcomes(
         values=values,
         sheet=fractions.sheet,
-        scale="score" if fractions.scores else "log-ratio" if log_ratio else "share",
+        scale="score" if unsummed else "log-ratio" if log_ratio else "share",
         measure=measure,
         view=shown.name,
         colours=shown.colours,
         unusable=unusable,
         simulated=fractions.simulated,
-        notes=fractions.notes,
+        notes=ignored_types_note(fractions.ignored_types),
     )
+
+
+def ignored_labels(fractions: Fractions, name: str) -> list[str]:
+    """The labels of a view that stand for nothing but the cell types that are to be ignored."""
+    if not fractions.ignored_types:
+        return []
+    marks = (fractions.values.fillna(0) * 0 + 1).assign(**dict.fromkeys(fractions.ignored_types, 0.0))
+    shares = view(replace(fractions.result, fractions=marks) if fractions.result else marks, name).shares
+    return list(shares.columns[~(shares > 0).any()])
+
+
+def ignored_types_note(types: Collection[str]) -> tuple[str, ...]:
+    """The note that says which cell types give no finding, if there are any."""
+    return (f"The model did not learn {listing(types, 12)}, so they give no finding.",) if types else ()

@@ -25,14 +25,17 @@ def finding(
         else:
             sentence = f"{groups} differ in {joined(map(in_sentence, overall['cell_type'][differing]))}"
     else:
-        sentence = _contrast(table, comparison, shares)
-    return _finished(sentence, comparison, shares)
+        sentence = _difference_in_words(table, comparison, shares)
+    return _with_conditions(sentence, comparison, shares)
 
 
 def by_group(table: pd.DataFrame, comparison: Comparison, shares: Outcomes) -> tuple[str, ...]:
     """A sentence for each group against the reference."""
     parts = table.groupby("group", sort=False)
-    return tuple(_finished(_contrast(rows, comparison, shares), comparison, shares) for _, rows in parts)
+    return tuple(
+        _with_conditions(_difference_in_words(rows, comparison, shares), comparison, shares)
+        for _, rows in parts
+    )
 
 
 def by_type(row: pd.Series, comparison: Comparison, shares: Outcomes) -> str:
@@ -70,17 +73,15 @@ def joined(words: Iterable[str]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def _contrast(rows: pd.DataFrame, comparison: Comparison, shares: Outcomes) -> str:
+def _difference_in_words(rows: pd.DataFrame, comparison: Comparison, shares: Outcomes) -> str:
     found = [row for _, row in rows[rows["q"] < LEVEL].iterrows()]
     sides = {
         side: joined(names)
         for side, rising in (("higher", True), ("lower", False))
         if (names := [in_sentence(row["cell_type"]) for row in found if (row["effect"] > 0) == rising])
     }
-    noun = {"share": "share", "log-ratio": "relative share", "score": "score"}[shares.scale]
-    changes = ", and ".join(
-        f"a {side} {noun} {'for' if noun == 'score' else 'of'} {names}" for side, names in sides.items()
-    )
+    changes = ", and ".join(f"a {side} {shares.noun} {names}" for side, names in sides.items())
+    noun = shares.noun.rpartition(" ")[0]
     first = rows.iloc[0]
     if not comparison.groups:
         if not changes:
@@ -93,7 +94,7 @@ def _contrast(rows: pd.DataFrame, comparison: Comparison, shares: Outcomes) -> s
     return f"compared with {reference} samples, {group} samples have {changes}"
 
 
-def _finished(sentence: str, comparison: Comparison, shares: Outcomes) -> str:
+def _with_conditions(sentence: str, comparison: Comparison, shares: Outcomes) -> str:
     opening = ["among immune cells"] * (shares.view == "immune")
     if len(comparison.covariates.columns):
         opening.append(f"allowing for {joined(comparison.covariates.columns)}")

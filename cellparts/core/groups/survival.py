@@ -1,41 +1,31 @@
 """Does composition go with survival?"""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from ..io.fractions import FractionSource, read_fractions
+from ..io.fractions import FractionSource, FractionUnit, read_fractions
 from ..io.sheets import SheetSource
 from ..model import Array, InputError
 from ..model.labels import in_sentence
 from ..model.messages import choose, count, listing
-from ..sheet.columns import column, levels
-from ..sheet.roles import patient_column, spelling, survival_columns
+from ..sheet.endpoints import Endpoint, choose_endpoint
+from ..sheet.follow_up import follow_up
+from ..sheet.patients import SAMPLE_TYPE, patients_of
 from ..stats.design import encode, with_intercept
 from ..stats.linear import check_design
 from ..stats.multiple import LEVEL, benjamini_hochberg
 from ..stats.time_to_event import cox, kaplan_meier, log_rank
-from .comparison import (
-    Filter,
-    covariate_columns,
-    exclusions,
-    filtered,
-    left_out_sentence,
-    patients_of,
-    repeats_sentence,
-)
+from . import selection
 from .outcomes import Outcomes, outcomes
+from .selection import Filter, Readings, left_out_sentence
 from .sentences import joined, q_words
+from .unreliable import both_results, rerun_with_unreliable
 
 _FEWEST_EVENTS = 3
 _EVENTS_PER_TERM = 10
-_HAPPENED = re.compile(
-    r"(1 )?(1|1 0|y|yes|true|dead|death|died|deceased|dod|event|(relaps|progress|recurr)\w*)"
-)
-_CENSORED = re.compile(r"(0 )?(0|n|no|false|alive|living|censored|ned|awd|no \w+|\w+ free)")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -43,19 +33,28 @@ class Survival:
     """What ``survival`` found. Printing it gives the finding and the table.
 
     Attributes:
+        sentence: the finding, which names the endpoint.
         table: by cell type, the Cox ``hazard_ratio`` for a rise of one ``step`` (a standard deviation),
             with ``low``, ``high``, ``p`` and ``q``; then the same for patients above the ``median``
             against the rest, and the log-rank p of that split.
         patients: ``time`` and ``event`` by patient; ``values`` has their shares.
+        with_unreliable: the same with the unreliable samples, if they change a finding.
     """
 
+    sentence: str
     table: pd.DataFrame
     patients: pd.DataFrame
     values: pd.DataFrame
-    time_column: str
+    endpoint: Endpoint
     covariates: tuple[str, ...]
     notes: tuple[str, ...]
     outcomes: Outcomes
+    with_unreliable: "Survival | None" = None
+
+    @property
+    def time_column(self) -> str:
+        """The name of the sample sheet column that holds the times."""
+        return self.endpoint.time
 
     def curves(self, cell_type: str) -> pd.DataFrame:
         """Kaplan–Meier estimates for the "High" and "Low" halves of one cell type."""
@@ -63,24 +62,6 @@ class Survival:
         halves = self.patients.groupby(np.where(_upper_half(values), "High", "Low"))
         curves = {half: kaplan_meier(own["time"].to_numpy(), own["event"].to_numpy()) for half, own in halves}
         return pd.concat(curves, names=["half", None]).reset_index("half").reset_index(drop=True)
-
-    @property
-    def sentence(self) -> str:
-        """The finding, with the figures of the strongest cell type."""
-        opening = "Simulated data. " * self.outcomes.simulated
-        basis = f"{count(len(self.patients), 'patient')}, {count(int(self.patients['event'].sum()), 'event')}"
-        basis += f", allowing for {joined(self.covariates)}" if self.covariates else ""
-        found = self.table[self.table["q"] < LEVEL].sort_values("p")
-        if found.empty:
-            return f"{opening}No cell type is clearly linked to survival ({basis})."
-        noun = "score for" if self.outcomes.scale == "score" else "share of"
-        links = [
-            f"a higher {noun} {joined(map(in_sentence, rows['cell_type']))} goes with {length} survival"
-            for length, rows in found.groupby(
-                np.where(found["hazard_ratio"] < 1, "longer", "shorter"), sort=False
-            )
-        ]
-        return f"{opening}A{', and '.join(links)[1:]} ({basis})."
 
     def describe(self, cell_type: str) -> str:
         """One cell type's hazard ratio as a sentence."""
@@ -106,70 +87,128 @@ def survival(
     event: str | None = None,
     *,
     sheet: SheetSource | None = None,
+    endpoint: str | None = None,
     event_value: str | None = None,
     covariates: str | Sequence[str] = (),
     patient: str | bool = True,
+    treat: Readings | None = None,
     only: Filter | None = None,
     view: str | None = None,
     log_ratio: bool = False,
     keep_unreliable: bool = False,
+    fractions_are: FractionUnit | None = None,
 ) -> Survival:
     """Relate each cell type's share to follow-up, by Cox regression and Kaplan–Meier curves.
 
     Args:
-        time, event: sample sheet columns. By default they are found by their names.
+        time, event: sample sheet columns. By default, those of the endpoint.
+        endpoint: such as "PFS" or "progression-free survival". By default, overall survival.
         event_value: the value that marks an event, unless it is plain, as 1, "yes" and "dead" are.
 
     The other arguments are those of ``compare_groups``.
 
     >>> cellparts.survival(result, only={"group": "HGSOC"}).sentence  # doctest: +SKIP
     """
-    shares = outcomes(
-        read_fractions(fractions, sheet=sheet), view, log_ratio=log_ratio, keep_unreliable=keep_unreliable
-    )
-    rows = filtered(shares.sheet, only)
-    usual_time, usual_event = survival_columns(shares.sheet)
-    if not ((time := time or usual_time) and (event := event or usual_event)):
-        raise InputError(
-            f"Name the time and event columns. The sample sheet has: {listing(rows.columns, 30)}."
-        )
-    times = _times(column(rows, time))
-    events, coding = _events(column(rows, event), event_value)
-    adjusting, owners = covariate_columns(rows, covariates), patients_of(rows, patient_column(rows, patient))
-    reasons = exclusions(pd.concat([times, events, adjusting], axis=1), shares.unusable)
-    used = rows.index.difference(list(reasons), sort=False)
-    later = times[used] < times[used].groupby(owners).transform("max")
-    reasons |= dict.fromkeys(used[later], "the patient has a sample with longer follow-up")
-    owners = owners[used[~later]]
+    read = read_fractions(fractions, sheet=sheet, unit=fractions_are)
+    rows = selection.filtered(read.sheet, only)
+    chosen = choose_endpoint(read.sheet, endpoint, time, event)
+    times, events, coding = follow_up(rows, chosen, event_value)
+    owners = patients_of(rows, patient)
+    adjusting = selection.covariate_columns(rows, covariates)
+    adjusting = selection.typed_columns(adjusting, owners, selection.stated_readings(rows, treat))
+    unsuitable = dict.fromkeys(rows.index[times < 0], "a negative time")
+    unsuitable |= {} if SAMPLE_TYPE in adjusting else selection.normals_among_tumours(rows)
+
+    def run(keep: bool) -> tuple[Survival, dict[str, str], pd.Series]:
+        shares = outcomes(read, view, log_ratio=log_ratio, keep_unreliable=keep)
+        needed = pd.concat([times, events, adjusting], axis=1)
+        reasons = selection.exclusions(needed, shares.unusable | unsuitable)
+        used = rows.index.difference(list(reasons), sort=False)
+        selection.check_one_tissue(rows, owners[used])
+        later = times[used] < times[used].groupby(owners).transform("max")
+        reasons |= dict.fromkeys(used[later], "the patient has a sample with longer follow-up")
+        kept = owners[used[~later]]
+        outcome = pd.DataFrame({"time": times, "event": events})
+        found = _fit(shares, chosen, outcome, adjusting.loc[kept.index], kept, left_out_sentence(reasons))
+        return replace(found, notes=tuple(filter(None, [*coding, *found.notes]))), reasons, kept
+
+    found, reasons, _ = run(keep_unreliable)
+    if again := rerun_with_unreliable(reasons, lambda: run(True)):
+        other, _, kept = again
+        fates = events[kept.index].map({1: "those with the event", 0: "the censored"})
+        if addition := both_results(
+            reasons, fates, _links(found.table) != _links(other.table), other.sentence
+        ):
+            figures = other.table[["hazard_ratio", "q"]].add_suffix("_with_unreliable")
+            found = replace(
+                found,
+                sentence=found.sentence + addition,
+                table=found.table.join(figures),
+                with_unreliable=other,
+            )
+    return replace(found, sentence="Simulated data. " * read.simulated + found.sentence)
+
+
+def _fit(
+    shares: Outcomes,
+    endpoint: Endpoint,
+    outcome: pd.DataFrame,
+    adjusting: pd.DataFrame,
+    owners: pd.Series,
+    left_out: str,
+) -> Survival:
+    """The models of all cell types, on the samples whose patients ``owners`` gives."""
 
     def by_patient(table: pd.DataFrame) -> pd.DataFrame:
         return table.loc[owners.index].groupby(owners.rename("patient"), sort=False).mean()
 
-    patients = by_patient(pd.DataFrame({"time": times, "event": events}))
+    patients = by_patient(outcome)
     if (torn := patients["event"] % 1 > 0).any():
-        raise InputError(f"The samples of {listing(patients.index[torn])} disagree about '{events.name}'.")
-    if (total := int(patients["event"].sum())) < _FEWEST_EVENTS:
+        raise InputError(f"The samples of {listing(patients.index[torn])} disagree about '{endpoint.event}'.")
+    total = int(patients["event"].sum())
+    if total < _FEWEST_EVENTS:
         raise InputError(
-            f"These {count(len(patients), 'patient')} have {count(total, 'event')} in '{events.name}'; "
-            f"survival needs at least {_FEWEST_EVENTS}. {left_out_sentence(reasons)}".strip()
+            f"These {count(len(patients), 'patient')} have {count(total, 'event')} in '{endpoint.event}'; "
+            f"survival needs at least {_FEWEST_EVENTS}. {left_out}".strip()
         )
-    values, terms = by_patient(shares.values), by_patient(encode(adjusting.loc[owners.index]))
+    values, terms = by_patient(shares.values), by_patient(encode(adjusting))
     table = pd.DataFrame([_row(own, patients, terms) for _, own in values.items()])
     table.insert(table.columns.get_loc("p") + 1, "q", benjamini_hochberg(table["p"].to_numpy()))
-    notes = [coding, left_out_sentence(reasons), repeats_sentence(owners)]
+    notes = [left_out, selection.repeats_sentence(owners), selection.readings_sentence(adjusting)]
     if total < _EVENTS_PER_TERM * (1 + terms.shape[1]):
         notes.append(
             f"With {total} events for {count(1 + terms.shape[1], 'term')}, the hazard ratios are rough."
         )
+    basis = f"{count(len(patients), 'patient')}, {count(total, 'event')}"
+    basis += f"; '{endpoint.time}' and '{endpoint.event}'"
+    basis += f"; allowing for {joined(adjusting.columns)}" if adjusting.shape[1] else ""
     return Survival(
+        sentence=f"{_finding(table, shares, endpoint)} ({basis}).",
         table=table,
         patients=patients,
         values=values,
-        time_column=str(times.name),
+        endpoint=endpoint,
         covariates=tuple(adjusting.columns),
-        notes=tuple(filter(None, notes)),
+        notes=(*notes, *shares.notes),
         outcomes=shares,
     )
+
+
+def _links(table: pd.DataFrame) -> dict[str, set[str]]:
+    """The cell types that go with "longer" survival and those that go with "shorter"."""
+    found = table[table["q"] < LEVEL]
+    lengths = np.where(found["hazard_ratio"] < 1, "longer", "shorter")
+    return {length: set(names) for length, names in found["cell_type"].groupby(lengths)}
+
+
+def _finding(table: pd.DataFrame, shares: Outcomes, endpoint: Endpoint) -> str:
+    strongest_first = table.sort_values("p")["cell_type"]
+    links = [
+        f"a higher {shares.noun} {joined(in_sentence(name) for name in strongest_first if name in names)} "
+        f"goes with {length} {endpoint.name}"
+        for length, names in _links(table).items()
+    ]
+    return f"A{', and '.join(links)[1:]}" if links else f"No cell type is clearly linked to {endpoint.name}"
 
 
 def _row(values: pd.Series, patients: pd.DataFrame, terms: pd.DataFrame) -> dict[str, object]:
@@ -195,33 +234,3 @@ def _row(values: pd.Series, patients: pd.DataFrame, terms: pd.DataFrame) -> dict
 def _upper_half(values: pd.Series) -> Array:
     above = values > values.median()
     return (above if above.any() else values >= values.median()).to_numpy()
-
-
-def _times(values: pd.Series) -> pd.Series:
-    times = pd.to_numeric(values, errors="coerce").astype(float)
-    if len(bad := values[values.notna() & ~(np.isfinite(times) & (times >= 0))]):
-        raise InputError(
-            f"'{values.name}' must hold times of zero or more, but {bad.index[0]} has '{bad.iloc[0]}'. "
-            "Write a number there, or leave the cell empty."
-        )
-    return times
-
-
-def _events(values: pd.Series, event_value: str | None) -> tuple[pd.Series, str]:
-    """1 for an event and 0 for a censored time, and a sentence that says how they were told apart."""
-    found = levels(values)
-    words = {value: spelling(value) for value in found}
-    happened = [value for value in found if _HAPPENED.fullmatch(words[value])]
-    plain = all(value in happened or _CENSORED.fullmatch(words[value]) for value in found)
-    inverted = re.search(r"cens|alive|living|surviv(ed|or)|free$", spelling(values.name))
-    if event_value is not None:
-        happened = [choose(str(event_value), found, f"value in '{values.name}'")]
-    elif not plain or (inverted and any(words[value] in ("1", "1 0", "y", "yes", "true") for value in found)):
-        raise InputError(
-            f"It is not plain which value of '{values.name}' ({listing(found)}) marks an event. "
-            "Name the event value."
-        )
-    coding = (
-        f"'{values.name}' = {' or '.join(map(str, happened))} counts as the event; other times are censored."
-    )
-    return values.isin(happened).astype(float).where(values.notna()), coding

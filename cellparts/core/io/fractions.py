@@ -2,23 +2,33 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ..model import InputError, Result
-from ..model.messages import listing
+from ..model.messages import choose, listing
 from ..model.tree import classify
-from ..sheet.matching import match_names, match_sheet
-from .sheets import SheetSource, read_sheet
+from ..sheet.matching import with_barcode_columns
+from ..sheet.names import match_names, match_parts
+from .folders import only_file
+from .formats.excel import is_workbook, workbook_sheets
+from .sheets import SHEET_TAB, SheetSource, matched_sheets, read_sheet
 from .tables import Matrix, read_matrix
 from .upload import Source
 
+FractionUnit = Literal["shares", "scores"]
+UNRELIABLE_REASONS = UNRELIABLE_FIT, FAILED_QUALITY = "unreliable fit", "failed quality control"
+IGNORED_COLUMN = "types to ignore"
+"""The column in which a table of fractions lists the cell types that its model did not learn."""
+
 _FIT_FIGURE = re.compile(
-    r".* (lower|upper)|p.?value|(pearson.)?correlation|rmse|absolute.score.*|markers|coverage|error",
+    r".* (lower|upper|detection limit)|p.?value|(pearson.)?correlation|rmse|markers|coverage|error",
     re.IGNORECASE,
 )
+_TOTAL_SCORE = re.compile(r"(absolute|immune|stroma|microenvironment).?score.*", re.IGNORECASE)
+"""CIBERSORTx and xCell write these totals beside their scores."""
 _FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 _DEMO_SAMPLE = r"sim-\d+"
 _SUM_SLACK = 0.25
@@ -32,6 +42,8 @@ class Fractions:
         values: samples × cell types; shares are on 0–1.
         sheet: a row for each sample, in that order.
         scores: the values are not shares of a whole.
+        in_doubt: they may be scores, or shares of a part of each sample.
+        ignored_types: the cell types that the model did not learn, which give no finding.
         result: the run that they come from, if one was given.
     """
 
@@ -39,6 +51,8 @@ class Fractions:
     sheet: pd.DataFrame
     unreliable: pd.Series
     scores: bool = False
+    in_doubt: bool = False
+    ignored_types: tuple[str, ...] = ()
     result: Result | None = None
     name: str = "fractions"
     simulated: bool = False
@@ -48,11 +62,12 @@ class Fractions:
         """By sample, why its figures should be left out of an analysis."""
         unreliable = self.values.index[self.unreliable & (not keep_unreliable)]
         unfitted = self.values.index[self.values.isna().any(axis=1)]
-        return dict.fromkeys(unfitted, "no fractions") | dict.fromkeys(unreliable, "unreliable fit")
+        return dict.fromkeys(unreliable, UNRELIABLE_FIT) | dict.fromkeys(unfitted, "no fractions")
 
     def for_samples(self, samples: pd.Index) -> "Fractions":
         """The same rows under these samples' names and in their order; NaN for a sample that has none."""
-        matched = match_names(self.values.index, samples)
+        names = self.values.index
+        matched = match_names(names, samples) or match_parts(names, samples, shared=False)
         if not matched:
             raise InputError(
                 f"No sample of {self.name} ({listing(self.values.index, 3)}) is among the measured samples "
@@ -70,11 +85,14 @@ class Fractions:
 FractionSource: TypeAlias = Source | pd.DataFrame | Result | Fractions
 
 
-def read_fractions(source: FractionSource, *, sheet: SheetSource | None = None) -> Fractions:
+def read_fractions(
+    source: FractionSource, *, sheet: SheetSource | None = None, unit: FractionUnit | None = None
+) -> Fractions:
     """Read samples × cell types, either way round, as shares, percentages or scores.
 
     A ``verdict`` column marks unreliable samples. Intervals and figures of fit are set aside, and any
     other column that is no cell type joins the sample sheet, where ``sheet`` has the last word.
+    ``unit`` says what a table holds, where the totals of its rows do not.
     """
     if isinstance(source, Fractions):
         fractions = source
@@ -84,21 +102,38 @@ def read_fractions(source: FractionSource, *, sheet: SheetSource | None = None) 
             sheet=source.sheet,
             unreliable=source.unreliable,
             scores=source.unit == "scores",
+            ignored_types=source.ignored_types,
             result=source,
             simulated=source.simulated,
         )
     else:
-        fractions = _from_table(read_matrix(source))
-    if sheet is None:
-        return fractions
-    names = fractions.values.index
-    matched, notes = match_sheet(read_sheet(sheet, samples=names), names)
-    own = fractions.sheet.drop(columns=matched.columns, errors="ignore")
-    return replace(fractions, sheet=matched.join(own), notes=(*fractions.notes, *notes))
+        fractions = _from_source(source, unit and choose(unit, ("shares", "scores"), "kind of fractions"))
+    own, notes = fractions.sheet, list[str]()
+    if sheet is not None:
+        matched, notes = matched_sheets(sheet, fractions.values.index, own)
+        own = matched.join(own.drop(columns=matched.columns, errors="ignore"))
+    own, additions = with_barcode_columns(own)
+    return replace(fractions, sheet=own, notes=(*fractions.notes, *notes, *additions))
 
 
-def _from_table(table: Matrix) -> Fractions:
+def _from_source(source: Source | pd.DataFrame, unit: str | None) -> Fractions:
+    """Of the workbook that ``deconvolve`` writes, take the fractions and the sample sheet."""
+    if isinstance(source, pd.DataFrame):
+        return _from_table(read_matrix(source), unit)
+    file = only_file(source)
+    tabs = list(workbook_sheets(file)) if is_workbook(file) else []
+    tab = next((name for name in ("Fractions", "Scores") if name in tabs), None)
+    fractions = _from_table(read_matrix(file, table=tab), unit or ("scores" if tab == "Scores" else None))
+    return (
+        read_fractions(fractions, sheet=read_sheet(file, table=SHEET_TAB)) if SHEET_TAB in tabs else fractions
+    )
+
+
+def _from_table(table: Matrix, unit: str | None) -> Fractions:
     values, text, notes = _by_sample(table)
+    totals_of_scores = list(filter(_TOTAL_SCORE.fullmatch, values))
+    if _familiar(values.columns.difference(totals_of_scores)).any():
+        values = values.drop(columns=totals_of_scores)
     values = values.drop(columns=list(filter(_FIT_FIGURE.fullmatch, values))).dropna(axis=1, how="all")
     extra = _sheet_columns(values)
     text = text.join(values[extra].map("{:.15g}".format, na_action="ignore"))
@@ -108,12 +143,19 @@ def _from_table(table: Matrix) -> Fractions:
             f"{table.name} holds no fractions. It needs a row per sample and a column per cell type."
         )
     totals = values.dropna().sum(axis=1)
-    if abs(totals.median() - 100) < 5 and totals.max() < 100 * (1 + _SUM_SLACK):
+    in_percent = totals.max() < 100 * (1 + _SUM_SLACK) and unit != "scores"
+    if in_percent and (_add_up(totals / 100) or (unit == "shares" and totals.median() > 1 + _SUM_SLACK)):
         values, totals = values / 100, totals / 100
         notes.append(f"{table.name} holds percentages; they were divided by 100.")
-    scores = bool(totals.quantile(0.9) > 1 + _SUM_SLACK or (values < -_SUM_SLACK).any(axis=None))
-    if scores:
-        notes.append(f"The rows of {table.name} do not add up to 1, so they are taken as scores.")
+    negative = bool((values < -_SUM_SLACK).any(axis=None))
+    if unit is None and (negative or not _add_up(totals)):
+        span = f"The rows of {table.name} add up to between {totals.min():.3g} and {totals.max():.3g}"
+        if negative or totals_of_scores or totals.quantile(0.9) > 1.05:
+            unit = "scores"
+            notes.append(f"{span}{', with negative values' * negative}, so they are taken as scores.")
+        else:
+            notes.append(f"{span}: they may be scores, or shares of only some of the cells.")
+    ignored = text.pop(IGNORED_COLUMN).dropna() if IGNORED_COLUMN in text else pd.Series([], dtype="str")
 
     def marked(name: str, word: str) -> pd.Series:
         cells = text.loc[:, text.columns.str.casefold() == name]
@@ -123,11 +165,18 @@ def _from_table(table: Matrix) -> Fractions:
         values=values,
         sheet=text.loc[:, ~text.columns.str.casefold().isin(["verdict", "reason", "data"])],
         unreliable=marked("verdict", "unreliable"),
-        scores=scores,
+        scores=unit == "scores",
+        in_doubt=unit is None and not _add_up(totals),
+        ignored_types=tuple(values.columns.intersection(ignored.str.split("; ").explode())),
         name=table.name,
         simulated=bool(marked("data", "simulated").any() or values.index.str.fullmatch(_DEMO_SAMPLE).all()),
         notes=tuple(notes),
     )
+
+
+def _add_up(totals: pd.Series) -> bool:
+    """Whether nearly all rows add up to about 1, as those of an unconstrained fit still do."""
+    return bool(abs(totals.median() - 1) < 0.15 and ((totals - totals.median()).abs() < 0.12).mean() >= 0.8)
 
 
 def _by_sample(table: Matrix) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:

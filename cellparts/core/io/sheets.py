@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import TypeAlias
@@ -11,14 +11,15 @@ import pandas as pd
 
 from ..model import InputError, Samples
 from ..model.messages import choose, count
-from ..model.number_text import as_text, matches
+from ..model.number_text import as_text, is_number, matches
 from ..prepare.header import extent, sheet_header
 from ..prepare.probes import share_of_probes
-from ..sheet.matching import match_sheet, samples_matched
+from ..sheet.matching import match_sheet, samples_matched, with_barcode_columns
+from ..sheet.patients import names_patients
 from ..sheet.tidying import tidy_cells
 from . import limits
-from .files import File
-from .folders import only_file
+from .files import File, open_file
+from .folders import gather, only_file
 from .formats.excel import is_workbook, workbook_sheets
 from .formats.geo import is_series_matrix, series_sheet
 from .formats.parquet import is_parquet, parquet_frame
@@ -28,7 +29,13 @@ from .tables import named
 from .unsupported import refuse_other_formats
 from .upload import Source
 
-SheetSource: TypeAlias = Source | pd.DataFrame | pd.Series | Mapping[str, object]
+OneSheet: TypeAlias = Source | pd.DataFrame | pd.Series | Mapping[str, object]
+SheetSource: TypeAlias = OneSheet | Sequence[OneSheet]
+"""A sheet, or several that describe the same samples, such as cBioPortal's for samples and for patients."""
+
+SHEET_TAB = "Sample sheet"
+"""The tab that holds the sheet in a workbook of results."""
+_OTHER_NAMES = ["title", "description", "source name", "file"]
 
 _IS_IT = "Is it the sample sheet?"
 _NO_NAME = r"^(|Unnamed: \d+|__index_level_0__)$"
@@ -44,6 +51,8 @@ def read_sheet(
     """
     if isinstance(source, pd.DataFrame | pd.Series | Mapping):
         return _from_frame(source)
+    if isinstance(source, list | tuple):
+        raise InputError("Give one sheet here, not several.")
     file = only_file(source)
     with named(file.name):
         sheets = _sheets(file, table)
@@ -58,23 +67,69 @@ def read_sheet(
 
 def with_sheet(samples: Samples, source: SheetSource | None) -> Samples:
     """The cohort with a sheet's columns ahead of any that its own files gave."""
-    names, own = samples.values.columns, samples.sheet
+    own, notes = tidy_cells(samples.sheet, samples.name)
     if source is None:
-        own, notes = tidy_cells(own, samples.name) if own.shape[1] else (own, [])
-        return replace(samples, sheet=own, notes=(*samples.notes, *notes))
-    file = None if isinstance(source, pd.DataFrame | pd.Series | Mapping) else only_file(source)
-    name, digests = (file.name, {file.name: file.digest}) if file else ("the sheet", {})
-    aliases = own[own.columns.intersection(["title", "description", "source name", "file"])]
-    rows = read_sheet(file or source, samples=names)
-    if _holds_probes(rows.set_index(rows.columns[0])):
-        raise InputError(f"{name} lists probes, so it is no sample sheet. Give it as the samples.")
-    sheet, notes = match_sheet(rows, names, name, aliases=aliases)
-    sheet = sheet.join(tidy_cells(own[own.columns.difference(sheet.columns, sort=False)], samples.name)[0])
+        own, additions = with_barcode_columns(own)
+        return replace(samples, sheet=own, notes=(*samples.notes, *notes, *additions))
+    sheets = _each_sheet(source)
+    sheet, notes = matched_sheets(sheets, samples.values.columns, own)
+    digests = {file.name: file.digest for file in sheets if isinstance(file, File)}
     described = replace(
-        samples, sheet=sheet, notes=(*samples.notes, *notes), digests={**digests, **samples.digests}
+        samples,
+        sheet=sheet.join(own.drop(columns=sheet.columns, errors="ignore")),
+        notes=(*samples.notes, *notes),
+        digests={**digests, **samples.digests},
     )
-    by_file = "File Name" in rows and "File Name" not in sheet and "Sample ID" in sheet
+    by_file = "Sample ID" in sheet and "File Name" not in sheet and any(map(_lists_files, sheets))
     return _under_gdc_names(described) if by_file else described
+
+
+def matched_sheets(
+    source: SheetSource | Sequence[File], samples: pd.Index, known: pd.DataFrame
+) -> tuple[pd.DataFrame, list[str]]:
+    """The columns of one or several sheets, with a row for each sample, and notes.
+
+    A sheet can also match through what is ``known`` of the samples, or what another sheet says of them:
+    their titles, or their patients. Where two sheets have the same column, the earlier has the last word.
+    """
+    waiting = []
+    for one in _each_sheet(source):
+        name, rows = one.name if isinstance(one, File) else "the sheet", read_sheet(one, samples=samples)
+        if _holds_probes(rows.set_index(rows.columns[0])):
+            raise InputError(f"{name} lists probes, so it is no sample sheet. Give it as the samples.")
+        waiting.append((name, rows))
+    if len(waiting) > 1:
+        waiting.sort(key=lambda sheet: not samples_matched(sheet[1], samples))
+    joined, notes = pd.DataFrame(index=samples), []
+    for name, rows in waiting:
+        both = joined.join(known.drop(columns=joined.columns, errors="ignore"))
+        aliases = both[[label for label in both if label in _OTHER_NAMES or names_patients(label)]]
+        sheet, own_notes = match_sheet(rows, samples, name, aliases=aliases)
+        joined = joined.join(sheet.drop(columns=joined.columns, errors="ignore"))
+        notes += own_notes
+    return joined, list(dict.fromkeys(notes))
+
+
+def _each_sheet(source: SheetSource | Sequence[File]) -> list[OneSheet | File]:
+    """The sheets in a list, or the tables in an archive such as the GDC's clinical download."""
+    if isinstance(source, list | tuple):
+        return [sheet for one in source for sheet in _each_sheet(one)]
+    if isinstance(source, pd.DataFrame | pd.Series | Mapping | File):
+        return [source]
+    file = open_file(source)
+    try:
+        return [only_file(file)]
+    except InputError:
+        members = {inner.name: inner for inner, *_ in gather([source], [])}
+        if "clinical.tsv" not in members:
+            raise
+    # The download has a file for each kind of record, and those that a project lacks have no rows.
+    tables = (members[name] for name in ("clinical.tsv", "follow_up.tsv", "exposure.tsv") if name in members)
+    return [table for table in tables if "\n" in table.text().strip()]
+
+
+def _lists_files(source: OneSheet | File) -> bool:
+    return "File Name" in read_sheet(source)
 
 
 def _under_gdc_names(samples: Samples) -> Samples:
@@ -88,12 +143,16 @@ def _under_gdc_names(samples: Samples) -> Samples:
         notes.append(
             f"{count(ids[repeated].nunique(), 'sample')} came in several files; each keeps its file's name."
         )
+    sheet, additions = with_barcode_columns(
+        samples.sheet.drop(columns="Sample ID").set_axis(pd.Index(names.array))
+    )
     return replace(
         samples,
         values=samples.values.set_axis(pd.Index(names.array), axis=1),
-        sheet=samples.sheet.drop(columns="Sample ID").set_axis(pd.Index(names.array)),
+        sheet=sheet,
+        quality=samples.quality.set_axis(sheet.index),
         rejected={names[file]: reason for file, reason in samples.rejected.items()},
-        notes=(*samples.notes, *notes),
+        notes=(*samples.notes, *notes, *additions),
     )
 
 
@@ -108,6 +167,7 @@ def _sheets(file: File, table: str | None) -> list[pd.DataFrame]:
     if not is_workbook(file):
         return [_from_text(file)]
     tabs, sheets = workbook_sheets(file), []
+    table = table or (SHEET_TAB if {SHEET_TAB, "About"} <= set(tabs) else None)
     for name in [choose(table, tabs, "sheet")] if table else tabs:
         try:
             sheets.append(_from_text(tabs[name](), "\t"))
@@ -137,10 +197,12 @@ def _from_text(file: File, separator: str | None = None) -> pd.DataFrame:
     )
     text = text[data:]
     rows = list(split(text, separator or find_separator([line.rstrip("\n") for line in text[:200]])))
-    rows = [row for row in rows if not (extent(row) == 1 and row[0].startswith(("#", "sep=")))]
+    rows = _without_comments(rows)
     header = sheet_header(rows)
     names = header.names or []
     body = [row for row in rows[header.first_row :] if extent(row)]
+    if len(body) > 1 and body[1][0].startswith("CDE_ID:"):
+        body = body[2:]  # TCGA's biotab files have two more header rows: older names, and codes
     written = rows[header.first_row - 1]
     most = min(len(names), len(written) + (names[0] != written[0].strip()))
     for row in body:
@@ -153,6 +215,19 @@ def _from_text(file: File, separator: str | None = None) -> pd.DataFrame:
         raise InputError("It has a header but no rows.")
     cells = pd.DataFrame([row[: len(names)] for row in body], dtype="str").reindex(columns=range(len(names)))
     return _tidied(cells.astype("str").set_axis(names, axis=1))
+
+
+def _without_comments(rows: list[list[str]]) -> list[list[str]]:
+    """Drop the rows that start with "#", such as the four above cBioPortal's header, but not a header."""
+    rows = [row for row in rows if not (extent(row) == 1 and row[0].startswith(("#", "sep=")))]
+    start = next((at for at, row in enumerate(rows) if extent(row) and not row[0].startswith("#")), 0)
+    comments = [row for row in rows[:start] if extent(row)]
+    if not comments:
+        return rows
+    first, below = rows[start], rows[start + 1 : start + 200]
+    recurs = any(cell == other for row in below for cell, other in zip(first, row, strict=False) if cell)
+    plainly_comments = len(comments) > 1 or comments[0][0].startswith("# ") or len(comments[0]) != len(first)
+    return rows[start:] if plainly_comments and not recurs and not any(map(is_number, first)) else rows
 
 
 def _from_frame(frame: pd.DataFrame | pd.Series | Mapping[str, object]) -> pd.DataFrame:

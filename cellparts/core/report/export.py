@@ -2,15 +2,23 @@
 
 import pandas as pd
 
+from ..io.fractions import IGNORED_COLUMN
+from ..io.sheets import SHEET_TAB
 from ..model import Result
 from .provenance import record
 
 
 def fractions_table(result: Result) -> pd.DataFrame:
-    """Samples × cell types. A ``verdict`` column follows when any sample is unreliable."""
+    """Samples × cell types, and the marks that must travel with them, where there are any.
+
+    ``verdict`` follows if a sample is unreliable, and "types to ignore" if the model did not learn one.
+    """
+    table = result.fractions
     if result.unreliable.any():
-        return pd.concat([result.fractions, result.diagnostics["verdict"]], axis=1)
-    return result.fractions
+        table = pd.concat([table, result.diagnostics["verdict"]], axis=1)
+    return (
+        table.assign(**{IGNORED_COLUMN: "; ".join(result.ignored_types)}) if result.ignored_types else table
+    )
 
 
 def diagnostics_table(result: Result) -> pd.DataFrame:
@@ -26,7 +34,7 @@ def workbook(result: Result) -> dict[str, pd.DataFrame]:
     sheets = {
         "Scores" if result.unit == "scores" else "Fractions": fractions_table(result),
         "Diagnostics": diagnostics_table(result),
-        "Sample sheet": result.sheet,
+        SHEET_TAB: result.sheet,
         "About": pd.DataFrame(about, columns=["item", "value"]),
     }
     return {name: table for name, table in sheets.items() if table.shape[1]}

@@ -1,10 +1,8 @@
 """Self-contained HTML reports, for a cohort or one patient. They load nothing from elsewhere."""
 
-import re
-from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 import jinja2
 import pandas as pd
@@ -16,9 +14,11 @@ from ..figures.base import Chart
 from ..figures.composition import group_chart, sample_chart
 from ..figures.groups import effect_chart
 from ..figures.patient import patient_chart
-from ..groups.differences import compare_groups
+from ..groups.differences import GroupOptions, compare_groups
+from ..groups.outcomes import ignored_types_note
 from ..model import InputError, Result
 from ..model.result import VERDICTS
+from .patient import allowed_facts, allowed_reason
 from .provenance import methods_paragraph, record
 
 _PAGE_WIDTH = 700  # pixels between the margins of A4 and of US Letter
@@ -29,7 +29,7 @@ def html_report(
     *,
     group: str | None = None,
     sample: str | None = None,
-    comparison: Mapping[str, Any] | None = None,
+    comparison: GroupOptions | None = None,
 ) -> bytes:
     """A printable report on the cohort or, with ``sample``, on one patient.
 
@@ -43,14 +43,14 @@ def html_report(
         **content,
         simulated=result.simulated,
         today=date.today().isoformat(),
-        methods=methods_paragraph(result),
-        record=record(result),
+        methods=methods_paragraph(result, anonymous=sample is not None),
+        record=record(result, anonymous=sample is not None),
         plotly=get_plotlyjs(),
     )
     return page.encode()
 
 
-def _cohort(result: Result, by: str | None, comparison: Mapping[str, Any]) -> dict[str, object]:
+def _cohort(result: Result, by: str | None, comparison: GroupOptions) -> dict[str, object]:
     figure = "{:.3g}" if result.unit == "scores" else "{:.1%}"
     sections = [_tests(result, by, comparison)] if by else []
     for name in views(result)[:2]:
@@ -62,23 +62,25 @@ def _cohort(result: Result, by: str | None, comparison: Mapping[str, Any]) -> di
             {
                 "title": VIEWS[name],
                 "lines": [headline(result, shown, by)],
-                "charts": [_drawn(chart, height=300) for chart in charts],
+                "charts": [_chart_html(chart, height=300) for chart in charts],
                 "caveats": caveats(result, shown),
-                "table": _cells(pd.concat([means.iloc[:, :2], _text(means.iloc[:, 2:], figure)], axis=1)),
+                "table": _table(
+                    pd.concat([means.iloc[:, :2], _formatted(means.iloc[:, 2:], figure)], axis=1)
+                ),
             }
         )
     shown = view(result, "all")
-    estimates = _text(shown.shares, figure)
+    estimates = _formatted(shown.shares, figure)
     for name in shown.lower:
-        bounds = _text(100 * pd.concat([shown.lower[name], shown.upper[name]], axis=1), "{:.0f}")
+        bounds = _formatted(100 * pd.concat([shown.lower[name], shown.upper[name]], axis=1), "{:.0f}")
         estimates[name] += "\n" + bounds.iloc[:, 0] + "–" + bounds.iloc[:, 1]
     verdicts = result.diagnostics["verdict"]
     every = pd.concat([*([sample_groups(result, by).rename(by)] if by else []), estimates, verdicts], axis=1)
     doubtful = result.diagnostics.loc[verdicts != "ok", ["verdict", "reason"]]
     if len(doubtful):
-        sections.append({"title": "Samples to check or leave out", "table": _cells(doubtful), "prose": True})
+        sections.append({"title": "Samples to check or leave out", "table": _table(doubtful), "prose": True})
     intervals = ["Under each figure is its 90% interval, in per cent."] if shown.lower.shape[1] else []
-    sections.append({"title": "Every sample", "caveats": intervals, "table": _cells(every)})
+    sections.append({"title": "Every sample", "caveats": intervals, "table": _table(every)})
     tally = ", ".join(f"{(verdicts == verdict).sum():,} {verdict}" for verdict in VERDICTS)
     return {
         "title": f"Cell composition of {result.name}",
@@ -88,7 +90,7 @@ def _cohort(result: Result, by: str | None, comparison: Mapping[str, Any]) -> di
     }
 
 
-def _tests(result: Result, by: str, comparison: Mapping[str, Any]) -> dict[str, object]:
+def _tests(result: Result, by: str, comparison: GroupOptions) -> dict[str, object]:
     title = "Do the groups differ?"
     try:
         tests = compare_groups(result, by, **comparison)
@@ -99,44 +101,40 @@ def _tests(result: Result, by: str, comparison: Mapping[str, Any]) -> dict[str, 
     return {
         "title": title,
         "lines": [tests.sentence, *tests.lines],
-        "charts": [_drawn(effect_chart(tests))],
+        "charts": [_chart_html(effect_chart(tests))],
         "caveats": [tests.explanation, *tests.notes],
     }
 
 
 def _patient(result: Result, sample: str, by: str | None) -> dict[str, object]:
     described = patient(result, sample, by)
-    others = set(result.fractions.index.drop(described.sample))
+    if by and "place" in described.table and described.group in result.fractions.index:
+        described = replace(described, group="Its group")  # the column refers to other samples
     section = {
         "title": "Composition",
         "lines": described.findings,
-        "charts": [_drawn(patient_chart(result, described))],
-        "table": _cells(described.readable),
+        "charts": [_chart_html(patient_chart(result, described))],
+        "table": _table(described.readable),
     }
     return {
         "title": f"Cell composition of sample {described.sample}",
-        "facts": result.sheet.loc[described.sample].dropna().head(8).to_dict(),
+        "facts": allowed_facts(result, described.sample),
         "verdict": described.verdict,
-        "reason": described.reason,
+        "reason": allowed_reason(result, described.sample),
         "sections": [section],
-        # A note on the cohort can name other patients' samples.
-        "notes": [note for note in result.notes if not _names_any(note, others)],
+        "notes": ignored_types_note(result.ignored_types),
     }
 
 
-def _names_any(note: str, names: set[str]) -> bool:
-    return any(name in note and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", note) for name in names)
-
-
-def _text(table: pd.DataFrame, figure: str) -> pd.DataFrame:
+def _formatted(table: pd.DataFrame, figure: str) -> pd.DataFrame:
     return table.map(lambda value: "–" if pd.isna(value) else figure.format(value))
 
 
-def _cells(table: pd.DataFrame) -> dict[str, object]:
+def _table(table: pd.DataFrame) -> dict[str, object]:
     return {"head": [table.index.name or "", *table.columns], "rows": list(table.itertuples(name=None))}
 
 
-def _drawn(chart: Chart, height: int | None = None) -> str:
+def _chart_html(chart: Chart, height: int | None = None) -> str:
     figure = chart.figure.update_layout(
         template="plotly_white",
         width=_PAGE_WIDTH,

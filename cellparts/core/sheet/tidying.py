@@ -1,40 +1,82 @@
-"""A sheet's cells, tidied so that one group has one spelling."""
+"""A sheet's cells, tidied so that a missing value is blank and each group and number has one spelling."""
 
 import pandas as pd
 
 from ..model.messages import listing
-from ..model.number_text import BLANKS, cell_text, has_decimal_commas, strings, to_numbers
+from ..model.number_text import BLANKS, cell_text, is_gap, strings, to_numbers
 
-_SPELLED_NUMBER = "[-+−]?[0-9]([0-9,.]|[ \xa0\u202f][0-9]{3})*"
+_MISSING = (
+    r"'?--+|\?+|\.|#?n[/.]?a\.?|nan|null|#(value!|ref!|div/0!|num!)|missing|unknown|unk|no data"
+    r"|not[ _](available|applicable|reported|evaluated|recorded|known|collected|specified|done|assessed"
+    r"|allowed to collect|provided|performed)|\[(not [a-z ]+|unknown|discrepancy|pending|completed)\]"
+)
+"""What clinics and the portals write for a missing value. "None", "ND" and "-" can be real answers."""
+_FORMULA_GUARD = r"^'(\s*[=+\-@])"
+_NUMBER = "[-+−]?[0-9]([0-9,.]|[ '\xa0\u202f][0-9]{3})*"
+_COULD_BE_THOUSANDS = r"[-+−]?[1-9]\d{0,2}[.,]\d{3}"
+_SURE_DECIMAL_MARK = r"(?:^[-+−]?(?:0|\d{4,})([.,])\d+|\d([.,])(?:\d{1,2}|\d{4,})|[.,]\d{3}([.,])\d+)$"
+_OTHER_MARK = {".": ",", ",": "."}
 
 
 def tidy_cells(sheet: pd.DataFrame, name: str) -> tuple[pd.DataFrame, list[str]]:
     """Blank what means "missing", write numbers with a point, and merge spellings that differ by case."""
+    sheet = sheet.astype("str")
+    spellings = {label: _spellings(cells) for label, cells in sheet.items()}
+    numeric = {label: _numbers_only(written) for label, written in spellings.items()}
+    marks = {label: _decimal_marks(written) for label, written in numeric.items() if len(written)}
+    sheet_marks = set().union(*marks.values())
     tidied, notes = {}, []
-    for label, cells in sheet.items():
-        cells = cells.mask(cells.isin(BLANKS)).str.normalize("NFC")
-        uses = cells.value_counts(sort=False)
-        spellings = (uses + 0.5 * uses.index.str.istitle()).sort_values(ascending=False, kind="stable").index
-        if spellings.str.fullmatch(_SPELLED_NUMBER).all():
-            meant = _with_points(spellings)
+    for label, written in spellings.items():
+        if label in marks:
+            meant = _plain_numbers(numeric[label], marks[label] or sheet_marks)
+            changed = meant[meant.index.str.fullmatch(_COULD_BE_THOUSANDS) & (meant != meant.index)][:1]
         else:
-            folded = (
-                spellings.str.normalize("NFKC")
-                .str.replace(r"\s+", " ", regex=True)
-                .str.casefold()
-                .str.removesuffix(".")
-            )
-            meant = spellings.to_series().groupby(folded).transform("first")
-            if len(merged := meant[meant != spellings]):
-                examples = listing([f"'{spelling}' as '{usual}'" for spelling, usual in merged.items()], 3)
-                notes.append(f"In the column '{label}' of {name}, took {examples}.")
-        tidied[label] = cells.map(meant).astype("str").array
+            text = written.to_series().str.normalize("NFC").str.replace(_FORMULA_GUARD, r"\1", regex=True)
+            folded = text.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.casefold()
+            meant = text.groupby(folded.str.removesuffix(".")).transform("first")
+            changed = meant[meant != text]
+        if len(changed):
+            examples = listing([f"'{spelling}' as '{usual}'" for spelling, usual in changed.items()], 3)
+            notes.append(f"In the column '{label}' of {name}, took {examples}.")
+        tidied[label] = sheet[label].map(meant).astype("str").array
     return pd.DataFrame(tidied, sheet.index), notes
 
 
-def _with_points(spellings: pd.Index) -> pd.Series:
-    as_written = spellings.to_series()
-    if not spellings.str.contains("[,− \xa0\u202f]").any():
+def _spellings(cells: pd.Series) -> pd.Index:
+    """What a column holds besides missing values, the commonest spelling first."""
+    uses = cells.value_counts(sort=False)
+    uses = uses[~uses.index.isin(BLANKS) & ~uses.index.str.fullmatch(_MISSING, case=False)]
+    return (uses + 0.5 * uses.index.str.istitle()).sort_values(ascending=False, kind="stable").index
+
+
+def _numbers_only(spellings: pd.Index) -> pd.Index:
+    """The numbers of a column that holds nothing else but gaps; empty for any other column."""
+    is_number = spellings.str.fullmatch(_NUMBER)
+    words = spellings[~is_number]
+    # Beside one or two numbers, "None" or "-" is more likely a group than a gap.
+    only_gaps = is_number.sum() > 2 and all(map(is_gap, words))
+    return spellings[is_number] if words.empty or only_gaps else spellings[:0]
+
+
+def _decimal_marks(numbers: pd.Index) -> set[str]:
+    """The decimal marks that a column's numbers prove. "2.453" alone proves none."""
+    found = numbers[numbers.str.contains("[.,]")].to_series().str.extract(_SURE_DECIMAL_MARK)
+    return set(found.stack().dropna()) if len(found) else set()
+
+
+def _plain_numbers(numbers: pd.Index, decimal_marks: set[str]) -> pd.Series:
+    """Each spelling with a decimal point, and without marks between its thousands."""
+    as_written = numbers.to_series()
+    doubtful = numbers[numbers.str.fullmatch(_COULD_BE_THOUSANDS)]
+    if len(decimal_marks) == 1:
+        [mark] = decimal_marks
+    elif len(doubtful):
+        # With three decimals, 537 would be written 537.000: so beside it, 2.453 is in the thousands.
+        mark = doubtful[0][-4]
+        mark = _OTHER_MARK[mark] if numbers.str.fullmatch(r"[1-9]\d\d").any() else mark
+    else:
+        mark = "," if numbers.str.fullmatch(r"[^,]*,[^,]*").any() else "."
+    if not numbers.str.contains("[,−' \xa0\u202f]" if mark == "." else "[.,−' \xa0\u202f]").any():
         return as_written
-    numbers, unreadable = to_numbers(strings(spellings), decimal_comma=has_decimal_commas(spellings))
-    return as_written if unreadable is not None else pd.Series(map(cell_text, numbers), spellings)
+    read, unreadable = to_numbers(strings(numbers), decimal_comma=mark == ",")
+    return as_written if unreadable is not None else pd.Series(map(cell_text, read), numbers)

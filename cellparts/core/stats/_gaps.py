@@ -1,15 +1,15 @@
 """The fit of a feature with missing values, as a correction to the shared factorisation."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from ..model import Array
+from ..model.compiled import compiled
 
 _LOST = 1e-9
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def refit_gaps(
     present: NDArray[np.bool_],
     basis: Array,
@@ -52,7 +52,7 @@ def refit_gaps(
             own[i] *= factor[i, i]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _cholesky(matrix: Array) -> int:
     """Factorise the lower triangle in place and return the rank.
 
@@ -72,7 +72,7 @@ def _cholesky(matrix: Array) -> int:
     return rank
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _forward(factor: Array, target: Array, solved: Array) -> bool:
     """Forward substitution. False if the target needs a direction that was removed."""
     size = unmet = 0.0

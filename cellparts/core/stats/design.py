@@ -1,50 +1,28 @@
 """Sample sheet columns as terms of a model."""
 
-import re
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
-from ..model import InputError
+from ..model import Array, InputError, LimitError
 from ..model.messages import listing
-from ..sheet.columns import as_numbers, levels
+from ..sheet.columns import as_quantity, levels
 
 INTERCEPT = "the overall mean"
-_CODE_NAME = re.compile(
-    r"(?<![a-z])(batch|chip|slide|plate|sentrix|array|run|lane|site|cent(re|er)|lab|id|group|cluster|"
-    r"(sub)?type|diagnosis|histology|race|ethnicity)(?![a-z])",
-    re.IGNORECASE,
-)
-_MOST_CODES = 12
-_SERIAL_NUMBER = 1e9
-
-
-def as_quantity(values: pd.Series) -> pd.Series | None:
-    """The column as floats if it measures something; None if it holds categories.
-
-    Chip numbers and numbered groups are categories. A column of numbers with a few words in it is
-    refused, as either reading would be a guess.
-    """
-    numbers = as_numbers(values)
-    if numbers is None:
-        readable = pd.to_numeric(values, errors="coerce")
-        words = values[readable.isna()].dropna().unique()
-        if readable.nunique() > _MOST_CODES and 2 * len(words) < readable.nunique():
-            raise InputError(
-                f"'{values.name}' holds numbers, but also {listing([f'“{word}”' for word in words])}. "
-                "Write a number there, or leave the cell empty."
-            )
-        return None
-    given = numbers.dropna()
-    whole = (given % 1 == 0).all()
-    coded = _CODE_NAME.search(str(values.name)) or given.min() >= _SERIAL_NUMBER
-    return None if whole and coded else numbers
+_MOST_CATEGORIES = 500
 
 
 def indicators(values: pd.Series, order: list[str] | None = None) -> pd.DataFrame:
     """One 0/1 column for each level, named "column = level"."""
+    order = order or levels(values)
+    if len(order) > _MOST_CATEGORIES:
+        raise LimitError(
+            f"'{values.name}' has {len(order):,} different values, and a model takes {_MOST_CATEGORIES} "
+            "categories at most. If it names patients, give it as the patient column."
+        )
     return pd.DataFrame(
-        {f"{values.name} = {level}": (values == level).astype(float) for level in order or levels(values)},
+        {f"{values.name} = {level}": (values == level).astype(float) for level in order},
         index=values.index,
     )
 
@@ -52,6 +30,7 @@ def indicators(values: pd.Series, order: list[str] | None = None) -> pd.DataFram
 def encode(covariates: pd.DataFrame) -> pd.DataFrame:
     """Terms for a model that has an intercept: quantities as they are, categories against their first level.
 
+    Floats are quantities and pandas categories are categories; any other column is read by its values.
     A covariate that is the same in every sample needs no adjusting for, and gets no term.
     """
     terms = [pd.DataFrame(index=covariates.index)]
@@ -59,7 +38,8 @@ def encode(covariates: pd.DataFrame) -> pd.DataFrame:
         if values.isna().any():
             raise InputError(f"'{name}' is empty for {listing(values.index[values.isna()])}. Fill it in.")
         if values.nunique() > 1:
-            numbers = as_quantity(values)
+            stated = {"float64": values, "category": None}
+            numbers = stated[values.dtype.name] if values.dtype.name in stated else as_quantity(values)
             terms.append(indicators(values).iloc[:, 1:] if numbers is None else numbers)
     return pd.concat(terms, axis=1)
 
@@ -67,6 +47,34 @@ def encode(covariates: pd.DataFrame) -> pd.DataFrame:
 def with_intercept(*terms: pd.DataFrame | pd.Series) -> pd.DataFrame:
     """A design: a column of ones, then the terms."""
     return pd.concat([pd.Series(1.0, terms[0].index, name=INTERCEPT), *terms], axis=1)
+
+
+def within_patients(patients: pd.Series) -> Callable[[Array], Array]:
+    """A function that turns rows, one for each of ``patients``, into differences within each patient.
+
+    Fitting a model to these gives what a term for each patient would, in time that grows only as the
+    rows do. Each row is set against the mean of its patient's earlier ones, scaled to keep the variance
+    (Helmert's contrasts). The first patient has no term of their own, so their rows stay as they are.
+    """
+    from scipy.sparse import csr_array
+
+    rows: list[int] = []
+    columns: list[int] = []
+    weights: list[float] = []
+    earlier: dict[int, list[int]] = {}
+    made = 0
+    for position, patient in enumerate(pd.factorize(patients)[0]):
+        before = earlier.setdefault(patient, [])
+        if patient == 0 or before:
+            size = len(before) if patient else 0
+            length = np.sqrt(size * (size + 1)) or 1
+            rows += [made] * (size + 1)
+            columns += [*before[:size], position]
+            weights += [-1 / length] * size + [max(size, 1) / length]
+            made += 1
+        before.append(position)
+    contrasts = csr_array((weights, (rows, columns)), shape=(made, len(patients)))
+    return lambda values: contrasts @ values
 
 
 def independent(terms: pd.DataFrame, given: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The preamble of a GEO series matrix, which describes the samples."""
 
 from collections.abc import Iterable
+from itertools import chain, count
 
 import pandas as pd
 
@@ -26,7 +27,7 @@ def series_sheet(text: Iterable[str]) -> tuple[pd.DataFrame, int]:
     """Titles and characteristics by GSM accession, and the number of lines up to the table."""
     accessions: list[str] = []
     columns: dict[str, dict[int, str]] = {}
-    for number, line in enumerate(text, 1):  # noqa: B007 - it is returned
+    for number, line in enumerate(text, 1):
         line = line.lstrip()
         if line.lstrip('"').startswith(_SERIES_BEGIN):
             break
@@ -43,8 +44,11 @@ def series_sheet(text: Iterable[str]) -> tuple[pd.DataFrame, int]:
                 key, value = cell.split(":", 1) if ":" in cell else ("characteristics", cell)
             else:
                 key, value = _FIELDS.get(field, ""), "" if cell == "NONE" else cell
-            if key.strip() and value.strip():
-                columns.setdefault(key.strip(), {}).setdefault(sample, value.strip())
+            if key.strip() and (value.strip() or field.startswith("characteristics")) and cell:
+                # A sample's second value under one key goes into a further column.
+                names = chain([key.strip()], (f"{key.strip()} ({number})" for number in count(2)))
+                name = next(name for name in names if sample not in columns.get(name, {}))
+                columns.setdefault(name, {})[sample] = value.strip()
     else:
         raise InputError("This GEO series matrix ends before its table. Download it again.")
     last = [name for name in ("source name", "description", "file") if name in columns]

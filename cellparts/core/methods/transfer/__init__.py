@@ -32,6 +32,11 @@ def resemble(components: Array, z: Array, sd: Array) -> tuple[Array, Array]:
     return nearest, np.sqrt(np.nan_to_num(z - nearest) ** 2 @ weight / present)
 
 
+def unlearned_types(accuracy: pd.DataFrame) -> tuple[str, ...]:
+    """The cell types whose out-of-sample estimates hardly follow their true shares."""
+    return tuple(accuracy.index[~(accuracy["r"] >= _WEAK_AGREEMENT)])
+
+
 def cautions(accuracy: pd.DataFrame, agreement: float) -> list[str]:
     """What anyone who uses a model with these out-of-sample figures should know."""
     notes = []
@@ -40,7 +45,7 @@ def cautions(accuracy: pd.DataFrame, agreement: float) -> list[str]:
             f"The model is rough (agreement {agreement:.2f}), and pulls shares towards the training mean. "
             "Some of its pairs may be wrong, or too few."
         )
-    if len(weak := accuracy.index[~(accuracy["r"] >= _WEAK_AGREEMENT)]):
+    if weak := unlearned_types(accuracy):
         notes.append(f"The model did not learn {listing(weak, 12)} (r under {_WEAK_AGREEMENT}): ignore them.")
     return notes
 
@@ -86,6 +91,7 @@ def solve(problem: Problem) -> Fit:
         statistics={"distance": distance, "predicted_weight": missing},
         doubts={row: " ".join(reasons) for row, reasons in doubts.items()},
         notes=tuple(notes),
+        ignored_types=unlearned_types(known),
         unit=settings["unit"],
     )
 

@@ -1,0 +1,139 @@
+"""What every test settles first: which samples it can use, and how it reads their covariates."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import TypeAlias
+
+import pandas as pd
+from pandas.api.types import is_list_like
+
+from ..explore.composition import passing
+from ..model import ChoiceError, InputError
+from ..model.messages import choose, count, listing
+from ..sheet.columns import as_numbers, as_quantity, column, levels, words_of
+from ..sheet.patients import SAMPLE_TYPE
+
+Filter: TypeAlias = Mapping[str, str | Collection[str]] | str
+"""By sample sheet column, the value or values to keep; or the text "COLUMN=VALUE"."""
+Readings: TypeAlias = Mapping[str, str] | str
+"""By column of numbers, "quantity" or "categories"; or the text "COLUMN=quantity"."""
+
+QUANTITY, CATEGORIES = "quantity", "categories"
+_NOT_DISEASED = re.compile(r"\b(normal|adjacent|healthy|non ?tumou?r)\b")
+_TISSUE_COLUMN = re.compile(r"tissue|type|group|condition|source|specimen|site|status|histolog")
+
+
+def filtered(sheet: pd.DataFrame, only: Filter | None) -> pd.DataFrame:
+    """The rows that pass a filter."""
+    wanted = {
+        name: list(map(str, kept if is_list_like(kept) else [kept]))
+        for name, kept in _by_column(only).items()
+    }
+    return sheet.loc[passing(sheet, wanted)] if wanted else sheet
+
+
+def covariate_columns(sheet: pd.DataFrame, names: str | Sequence[str]) -> pd.DataFrame:
+    """The named columns, each once."""
+    found = (column(sheet, name).name for name in ([names] if isinstance(names, str) else names))
+    return sheet[list(dict.fromkeys(found))]
+
+
+def stated_readings(sheet: pd.DataFrame, treat: Readings | None) -> dict[str, str]:
+    """``treat`` under the columns' own names."""
+    return {
+        str(column(sheet, name).name): choose(str(reading), (QUANTITY, CATEGORIES), "reading of a column")
+        for name, reading in _by_column(treat).items()
+    }
+
+
+def typed(values: pd.Series, patients: pd.Series, readings: Mapping[str, str]) -> pd.Series:
+    """A column as floats if it is a quantity, and otherwise as categories."""
+    reading = readings.get(str(values.name))
+    if reading is None:
+        # A patient's age recurs in each of their samples, which does not make it a code.
+        once = values[~pd.DataFrame({"value": values, "patient": patients[values.index]}).duplicated()]
+        reading = CATEGORIES if as_quantity(once) is None else QUANTITY
+    if reading == CATEGORIES:
+        return values.astype("category")
+    if (numbers := as_numbers(values)) is None:
+        raise InputError(f"'{values.name}' is no quantity: it holds {listing(levels(values))}.")
+    return numbers
+
+
+def typed_columns(columns: pd.DataFrame, patients: pd.Series, readings: Mapping[str, str]) -> pd.DataFrame:
+    """``typed`` for each column."""
+    return pd.DataFrame(
+        {name: typed(own, patients, readings) for name, own in columns.items()}, columns.index
+    )
+
+
+def readings_sentence(columns: pd.DataFrame) -> str:
+    """How each typed column of more than two numbers was read; empty if there is none."""
+    parts = [
+        f"'{name}' as {f'{own.nunique():,} categories' if own.dtype == 'category' else 'a quantity'}"
+        for name, own in columns.items()
+        if own.nunique() > 2 and as_numbers(own.astype(object)) is not None
+    ]
+    return f"Took {', '.join(parts)}." if parts else ""
+
+
+def exclusions(needed: pd.DataFrame, left_out: Mapping[str, str]) -> dict[str, str]:
+    """By sample, why it cannot be used: a reason already given, or a blank in a needed column."""
+    blank = needed.isna()
+    reasons = {
+        sample: f"no value for '{name}'" for sample, name in blank[blank.any(axis=1)].idxmax(axis=1).items()
+    }
+    return reasons | {sample: reason for sample, reason in left_out.items() if sample in needed.index}
+
+
+def normals_among_tumours(sheet: pd.DataFrame, groups: pd.Series | None = None) -> dict[str, str]:
+    """TCGA's normal samples, where the question is about the tumours: no group is mostly normal tissue.
+
+    They share their patient's stage and survival, and would otherwise be taken for tumours.
+    """
+    if SAMPLE_TYPE not in sheet:
+        return {}
+    normal = sheet[SAMPLE_TYPE].isin(["normal", "control"])
+    if not sheet[SAMPLE_TYPE].eq("tumour").any():
+        return {}
+    if groups is not None and (normal.groupby(groups).mean() > 0.9).any():
+        return {}
+    return dict.fromkeys(sheet.index[normal], "normal tissue among tumours")
+
+
+def check_one_tissue(sheet: pd.DataFrame, units: pd.Series) -> None:
+    """Ask which to keep where normal and other tissue of one patient would be averaged."""
+    rows = sheet.loc[units.index[units.duplicated(keep=False)]]
+    for name in (name for name in rows if _TISSUE_COLUMN.search(words_of(name)) and len(rows)):
+        kinds = levels(rows[name])
+        normal = rows[name].dropna().isin([kind for kind in kinds if _NOT_DISEASED.search(words_of(kind))])
+        if (normal.groupby(units).nunique() > 1).any():
+            question = f"A patient's samples would be averaged, but they differ in '{name}'. Which are meant?"
+            raise ChoiceError(question, "only", [f"{name}={kind}" for kind in kinds])
+
+
+def left_out_sentence(reasons: Mapping[str, str]) -> str:
+    """The samples left out, by reason; empty if there is none."""
+    by_reason: dict[str, list[str]] = {}
+    for sample, reason in reasons.items():
+        by_reason.setdefault(reason, []).append(sample)
+    parts = [
+        f"{count(len(names), 'sample')}, {why} ({listing(names, 3)})" for why, names in by_reason.items()
+    ]
+    return f"Left out: {'; '.join(parts)}." if parts else ""
+
+
+def repeats_sentence(patients: pd.Series, paired: bool = False) -> str:
+    """How repeated patients were handled; empty if there is none."""
+    if patients.is_unique:
+        return ""
+    how = "each is compared with themselves" if paired else "each counts once, by the mean of their samples"
+    people = count(patients.nunique(), "patient")
+    return f"The {len(patients):,} samples come from {people} (by '{patients.name}'); {how}."
+
+
+def _by_column(given: Filter | None) -> Mapping[str, str | Collection[str]]:
+    if isinstance(given, str):
+        name, _, value = given.partition("=")
+        return {name: value}
+    return given or {}

@@ -1,0 +1,150 @@
+"""Which samples come from the same patient."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from ..model import ChoiceError
+from .columns import as_numbers, column, words_of
+from .names import PATIENT_LENGTH, barcode
+
+NOBODY = "none"
+"""The answer that says that every sample is another patient."""
+SAMPLE_TYPE = "tcga_sample_type"
+
+_PERSON = (
+    r"patient(en)?|paciente|pat|pt|subject|subj|donor|individual|participant|proband|volunteer|person"
+    r"|cases?|animal|mouse|rat"
+)
+_ID = r"id|identifier|no|nr|num|number|code|barcode|name|uuid"
+_PATIENT = re.compile(
+    rf"(?!(age|sex|gender|is|per) )(\w+ )?({_PERSON}|pair) ?(submitter )?({_ID})?( ch1)?"
+    rf"|({_ID}) (of )?({_PERSON})|pid|mrn|usubjid|submitter id"
+)
+_NOT_A_PERSON = re.compile(
+    r"sentrix|chip|slide|array|position|plate|well|batch|run|lane|pool|rep(licate)?\b|date|day|week|time|visit"
+    r"|stage|grade|site|cent(re|er)|dose|cluster|\bage\b|file|treatment|icd|morpholog"
+)
+_FIXED_FOR_LIFE = re.compile(r"(\w+ )?(sex|gender|genotype|strain|(date|year) of birth|dob)")
+_NO_IDENTIFIER = re.compile(r"yes|no|y|n|true|false|case|control|patient|healthy|normal|tumou?r")
+_FEWEST_SETS, _LARGEST_SET = 5, 4
+
+
+def names_patients(name: str) -> bool:
+    """Whether a column is called what patients' identifiers usually are."""
+    return _PATIENT.fullmatch(words_of(name)) is not None
+
+
+def patient_column(sheet: pd.DataFrame, *, besides: Sequence[str] = ()) -> str | None:
+    """The first column that names patients and repeats some. It labels samples; tests use ``patients_of``."""
+    return next(iter(_patient_columns(sheet, besides)), None)
+
+
+def patients_of(sheet: pd.DataFrame, choice: str | bool = True, *, besides: Sequence[str] = ()) -> pd.Series:
+    """Each sample's patient, under the name of the column that says so. One with none is its own.
+
+    Args:
+        choice: a column; True to find it; False or "none" if every sample is another patient.
+        besides: columns that are known to hold something else.
+
+    Raises:
+        ChoiceError: if it is to be found, and the sheet leaves it in doubt.
+    """
+    own = "sample " + sheet.index.to_series().astype(str)
+    if choice is False or (choice == NOBODY and NOBODY not in sheet):
+        return own.rename(None)
+    sheet = sheet.join(_name_stems(sheet.index).drop(columns=sheet.columns, errors="ignore"))
+    name = str(column(sheet, choice).name) if isinstance(choice, str) else _found(sheet, besides)
+    return own.rename(None) if name is None else sheet[name].astype(object).fillna(own)
+
+
+def barcode_columns(samples: pd.Index) -> pd.DataFrame:
+    """What TCGA barcodes say about their samples: tumour or normal and, if any repeats, the patient."""
+    codes = pd.Series(map(barcode, samples), samples, dtype="str")
+    kinds = codes.str[PATIENT_LENGTH + 1].map({"0": "tumour", "1": "normal", "2": "control"})
+    patients = codes.str[:PATIENT_LENGTH].mask(codes == "")
+    columns = {SAMPLE_TYPE: kinds} if kinds.notna().any() else {}
+    if patients.nunique() < patients.count():
+        columns["tcga_patient"] = patients
+    return pd.DataFrame(columns, samples, dtype="str")
+
+
+def _found(sheet: pd.DataFrame, besides: Sequence[str]) -> str | None:
+    named = _distinct_groupings(sheet, _patient_columns(sheet, besides))
+    if len(named) > 1:
+        raise _question(
+            f"The columns {' and '.join(named)} group the samples into different patients.", named
+        )
+    if named:
+        if "pair" not in words_of(named[0]) and (trait := _contradicted(sheet, named[0])):
+            doubt = f"Samples with the same '{named[0]}' differ in '{trait}', so they may not be one patient."
+            raise _question(doubt, named)
+        return named[0]
+    others = [name for name in sheet if name not in besides]
+    if any(names_patients(name) and _holds_identifiers(sheet[name]) for name in others):
+        return None  # the sheet names its patients, and none repeats
+    if possible := _distinct_groupings(sheet, [name for name in others if _looks_like_pairing(sheet[name])]):
+        example = sheet[possible[0]].value_counts()
+        doubt = f"In '{possible[0]}', values recur: {example.iloc[0]} samples have '{example.index[0]}'."
+        raise _question(doubt, possible)
+    return None
+
+
+def _question(doubt: str, columns: list[str]) -> ChoiceError:
+    question = f"{doubt} What says which samples come from the same patient?"
+    return ChoiceError(question, "patient", [*columns, NOBODY], {NOBODY: "every sample is another patient"})
+
+
+def _patient_columns(sheet: pd.DataFrame, besides: Sequence[str]) -> list[str]:
+    named = (name for name in sheet if name not in besides and names_patients(name))
+    repeating = (name for name in named if sheet[name].nunique() < sheet[name].count())
+    return [name for name in repeating if _holds_identifiers(sheet[name])]
+
+
+def _holds_identifiers(values: pd.Series) -> bool:
+    """False for a column such as "case" that only marks who is one: yes and no, or 0 and 1."""
+    found = {words_of(value) for value in values.dropna().unique()}
+    if re.search(rf"({_ID})$", words_of(values.name)):
+        return bool(found)
+    marks_cases = len(found) <= _LARGEST_SET and words_of(values.name) in ("case", "cases")
+    return not (found <= {"0", "1"} or marks_cases or any(map(_NO_IDENTIFIER.fullmatch, found)))
+
+
+def _distinct_groupings(sheet: pd.DataFrame, names: list[str]) -> list[str]:
+    """Of columns that group the samples in the same way, such as a UUID and a barcode, the fullest."""
+    kept: list[str] = []
+    for name in sorted(names, key=lambda name: -sheet[name].count()):
+        pairs = (sheet[[name, other]].dropna().drop_duplicates() for other in kept)
+        if not any((pair.nunique() == len(pair)).all() for pair in pairs):
+            kept.append(name)
+    return kept
+
+
+def _contradicted(sheet: pd.DataFrame, name: str) -> str | None:
+    """A trait that cannot change, yet does within "patients", as when numbers restart in each group."""
+    repeated = sheet[sheet[name].duplicated(keep=False)]
+    for trait in (trait for trait in sheet if _FIXED_FOR_LIFE.fullmatch(words_of(trait))):
+        if (repeated.groupby(name)[trait].nunique() > 1).mean() > 0.2:
+            return str(trait)
+    return None
+
+
+def _looks_like_pairing(values: pd.Series) -> bool:
+    """Whether a column holds identifiers that nearly all occur the same few times."""
+    name, sizes = words_of(values.name), values.value_counts()
+    if len(sizes) < _FEWEST_SETS or _NOT_A_PERSON.search(name):
+        return False
+    usual = sizes.mode().iloc[0]
+    if not 2 <= usual <= _LARGEST_SET or (sizes == usual).mean() < 0.8:
+        return False
+    numbers = as_numbers(values)
+    counts_up = numbers is not None and numbers.min() <= 1 and numbers.max() - numbers.min() + 1 == len(sizes)
+    return numbers is None or counts_up or re.search(rf"\b({_ID})$", name) is not None
+
+
+def _name_stems(samples: pd.Index) -> pd.DataFrame:
+    """What is left of names such as "P01_T" and "P01_N" without their ending, as a column to choose."""
+    parts = samples.astype(str).to_series(samples).str.extract(r"^([A-Za-z]*[-_]?\d+)[-_. ]?([A-Za-z]+\d?)$")
+    plausible = parts[0].notna().all() and parts[1].nunique() <= _LARGEST_SET
+    return pd.DataFrame({"start of the name": parts[0]} if plausible else {}, samples)
