@@ -1,0 +1,1 @@
+"""IDAT pairs and their manifests, read as a cohort."""

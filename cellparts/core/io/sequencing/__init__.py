@@ -1,0 +1,1 @@
+"""Methylation calls by position on the genome, read as betas at the probes of an array."""

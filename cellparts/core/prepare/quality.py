@@ -1,0 +1,205 @@
+"""Judging raw input from ``Samples.quality``, which has one row of measurements for each sample.
+
+Every row has ``assay`` and the density of its betas. An array's also has the columns of
+``arrays.checks.measure_array`` and ``person``; a sequenced sample's, ``probes_measured`` and ``reads``.
+No reason or doubt names another sample, so each can stand in one patient's report.
+"""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ..model import Array, Samples
+from ..model.messages import count, listing
+from .betas import LOWEST_INTENSITY
+
+MOST_FAILED_PROBES, MANY_FAILED_PROBES = 0.10, 0.05
+CONTROL_STEPS = {
+    "conversion_i": ("Bisulphite conversion I", 1),
+    "conversion_ii": ("Bisulphite conversion II", 1),
+    "staining": ("Staining", 5),
+    "extension": ("Extension", 5),
+    "hybridisation": ("Hybridisation", 1),
+    "target_removal": ("Target removal", 1),
+    "specificity": ("Specificity", 1),
+    "non_polymorphic": ("Non-polymorphic", 5),
+}
+"""Each step's title, and the least ratio of its controls that Illumina expects."""
+
+FEW_READS, TOO_FEW_READS = 3_000, 500
+"""Reads over all of a panel's markers. ``benchmarks/accuracy_coverage.py`` shows the error at each."""
+
+_DENSITY_BINS = np.linspace(0, 1, 51)
+DENSITY_COLUMNS = {f"density {middle:.2f}": middle for middle in _DENSITY_BINS[1:] - 0.01}
+_DENSITY_PROBES = 20_000
+_LEADING_COLUMNS = ("assay", "failed_probes", "predicted_sex", "stated_sex", "person")
+_SEX_COLUMN = re.compile(r"(reported |recorded |patient |donor )?(sex|gender)( ch1)?")
+_PERSON_COLUMN = re.compile(r"(person|patient|subject|donor|individual|participant|case)( ?id)?")
+_SEXES = dict.fromkeys(["f", "female", "woman"], "female") | dict.fromkeys(["m", "male", "man"], "male")
+
+
+def density_rows(probes: int) -> np.ndarray:
+    """Evenly spaced rows, enough to draw a distribution from."""
+    return np.arange(0, probes, max(1, probes // _DENSITY_PROBES))
+
+
+def density(betas: Array) -> dict[str, float]:
+    """The distribution of one sample's betas, as ``DENSITY_COLUMNS``."""
+    counts = np.histogram(betas[~np.isnan(betas)], len(DENSITY_COLUMNS), (0, 1))[0]
+    return dict(zip(DENSITY_COLUMNS, counts * len(counts) / max(counts.sum(), 1), strict=True))
+
+
+def typical_reads(reads: Array) -> float:
+    """The even depth that would give the same sampling noise: the harmonic mean."""
+    return float(len(reads) / np.sum(1 / reads)) if len(reads) else 0.0
+
+
+def failed_arrays(table: pd.DataFrame) -> dict[str, str]:
+    """The arrays that cannot be trusted, with every reason."""
+    reasons = defaultdict(list)
+    signal = (table["methylated_signal"] + table["unmethylated_signal"]) / 2
+    for name, level in signal[signal < LOWEST_INTENSITY].items():
+        reasons[name].append(
+            f"Its median log₂ intensity is {level:.2f}, below the quality limit of {LOWEST_INTENSITY}."
+        )
+    for name, share in table["failed_probes"][table["failed_probes"] > MOST_FAILED_PROBES].items():
+        reasons[name].append(f"{share:.0%} of its probes are no brighter than the background.")
+    for name in table.index[table[["conversion_i", "conversion_ii"]].max(axis=1) < 1]:
+        reasons[name].append("Its control probes show that bisulphite conversion failed.")
+    return {name: " ".join(reasons[name]) for name in table.index if name in reasons}
+
+
+def findings(samples: Samples, markers: ArrayLike) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """What raw input adds to a verdict: reasons why samples are unreliable, and doubts, by sample.
+
+    Args:
+        markers: how many markers each sample's estimate rests on.
+    """
+    unreliable, doubts = {}, sample_doubts(samples)
+    if "reads" in samples.quality:
+        depths = samples.quality["reads"]
+        for name, reads in (depths * np.asarray(markers)).items():
+            sentence = f"Its markers have only about {reads:,.0f} reads in all ({depths[name]:.0f} each)"
+            if reads < TOO_FEW_READS:
+                unreliable[name] = f"{sentence}, too few to tell cell types apart."
+            elif reads < FEW_READS:
+                doubts.setdefault(name, []).append(f"{sentence}, so small shares are uncertain.")
+    return unreliable, doubts
+
+
+def sample_doubts(samples: Samples) -> dict[str, list[str]]:
+    """What a laboratory should look into before it relies on a sample, whatever the panel."""
+    table, doubts = samples.quality, defaultdict(list)
+    if "reads" in table:
+        for name in table.index[table["reads"].isna() & table["probes_measured"].notna()]:
+            doubts[name].append("Its file has no read counts, so its coverage is unknown.")
+        for name in table.index[table["probes_measured"] == 0]:
+            doubts[name].append("No probe's CpG has enough reads.")
+    if "failed_probes" not in table:
+        return dict(doubts)
+    failed = table["failed_probes"]
+    for name, share in failed[(failed > MANY_FAILED_PROBES) & (failed <= MOST_FAILED_PROBES)].items():
+        doubts[name].append(f"{share:.1%} of its probes are no brighter than the background.")
+    conversion = table[["conversion_i", "conversion_ii"]]
+    for name in table.index[(conversion.min(axis=1) < 1) & (conversion.max(axis=1) >= 1)]:
+        doubts[name].append("One kind of control probe suggests incomplete bisulphite conversion.")
+    stated, predicted = stated_sex(samples), table["predicted_sex"]
+    for name in table.index[stated.notna() & predicted.notna() & (stated != predicted)]:
+        caveat = " 27K has few Y probes to tell by." if table["assay"][name] == "27K" else ""
+        tumour = ", or a tumour that has lost Y" if stated[name] == "male" else ""
+        doubts[name].append(
+            f"The sheet says {stated[name]}, but the array reads {predicted[name]}: "
+            f"it may be another person's sample{tumour}.{caveat}"
+        )
+    for name, doubt in _identity_doubts(samples):
+        doubts[name].append(doubt)
+    return dict(doubts)
+
+
+def quality_status(samples: Samples) -> pd.DataFrame:
+    """Each sample's ``status`` (passed, check or failed) and its ``findings``, in words."""
+    doubts, names = sample_doubts(samples), samples.quality.index
+    status = ["failed" if it in samples.rejected else "check" if it in doubts else "passed" for it in names]
+    found = [" ".join([samples.rejected.get(it, ""), *doubts.get(it, [])]).strip() for it in names]
+    return pd.DataFrame({"status": status, "findings": found}, names)
+
+
+def quality_table(samples: Samples) -> pd.DataFrame:
+    """Quality control of IDAT or sequencing input: each sample's status, findings and measurements.
+
+    Signals are log₂ medians. Samples with the same number in ``person`` have the same SNP genotypes.
+    The last columns of an array are the ratios of its control probes.
+    """
+    measures = samples.quality.drop(columns=list(DENSITY_COLUMNS), errors="ignore")
+    measures = measures.assign(stated_sex=stated_sex(samples)).dropna(axis=1, how="all")
+    leading = [it for it in _LEADING_COLUMNS if it in measures]
+    measures = measures[[*leading, *measures.columns.drop(leading)]]
+    whole = {column: "Int64" for column in ("person", "probes_measured") if column in measures}
+    return quality_status(samples).join(measures.astype(whole))
+
+
+def quality_summary(samples: Samples) -> list[str]:
+    """A few sentences on the whole cohort. Unlike the findings, they name samples."""
+    table = quality_table(samples)
+    failed, doubtful = (table.index[table["status"] == status] for status in ("failed", "check"))
+    passed = len(table) - len(failed) - len(doubtful)
+    lines = [f"{passed:,} of {count(len(table), 'sample')} passed quality control."]
+    if len(failed):
+        lines.append(f"Failed, and marked unreliable in every result: {listing(failed)}.")
+    if len(doubtful):
+        lines.append(f"To check: {listing(doubtful)}.")
+    if groups := [" = ".join(names) for names in same_person(samples)]:
+        lines.append(f"By their SNP probes, these are one person: {listing(groups)}.")
+    elif "person" in table and table["person"].count() > 1:
+        lines.append(f"The SNP probes of {table['person'].count():,} samples show as many different people.")
+    elif "failed_probes" in table and len(table) > 1:
+        lines.append("Too few samples have SNP genotypes to tell whether two are one person.")
+    weak = [
+        title
+        for step, (title, least) in CONTROL_STEPS.items()
+        if step in table and (table[step] < least).any()
+    ]
+    if weak:
+        lines.append(f"Control probes are below their limit in some arrays for: {', '.join(weak)}.")
+    return lines
+
+
+def stated_sex(samples: Samples) -> pd.Series:
+    """The sheet's word on each sample, as "female" or "male". Codes such as 1 and 2 are not guessed at."""
+    return _sheet_column(samples, _SEX_COLUMN).str.lower().map(_SEXES).astype("str")
+
+
+def same_person(samples: Samples) -> list[list[str]]:
+    """The sets of samples whose SNP probes show one person."""
+    if "person" not in samples.quality:
+        return []
+    return [list(rows.index) for _, rows in samples.quality.groupby("person") if len(rows) > 1]
+
+
+def _identity_doubts(samples: Samples) -> list[tuple[str, str]]:
+    both = pd.DataFrame(
+        {"stated": _sheet_column(samples, _PERSON_COLUMN), "found": samples.quality["person"]}
+    )
+    both = both.dropna()
+    merged = both.groupby("found")["stated"].transform("nunique") > 1
+    split = both.groupby("stated")["found"].transform("nunique") > 1
+    return [
+        *(
+            (name, "Its SNP probes match a sample that the sheet gives to another person.")
+            for name in both.index[merged]
+        ),
+        *(
+            (name, "Its SNP probes differ from another sample of the same person in the sheet.")
+            for name in both.index[split]
+        ),
+    ]
+
+
+def _sheet_column(samples: Samples, pattern: re.Pattern[str]) -> pd.Series:
+    for column, cells in samples.sheet.items():
+        if pattern.fullmatch(re.sub(r"[\W_]+", " ", str(column).lower()).strip()):
+            return cells.astype("str")
+    return pd.Series(index=samples.sheet.index, dtype="str")
