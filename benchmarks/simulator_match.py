@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 
+import cellparts
 from cellparts.core.simulate.methylome import IMMUNE, LEUKOCYTE_PROBES
 from cellparts.core.simulate.ovarian import ovarian_reference
 
@@ -142,5 +143,22 @@ def side_by_side(folder: Path) -> pd.DataFrame:
     return table.assign(simulated=simulated())
 
 
+def simulated_errors() -> pd.DataFrame:
+    """By method, each on its usual panel: the errors on the demo cohort, and on held-out donors' mixtures."""
+    cohort, truth = cellparts.ovarian_cohort()
+    panels = {"cove": "ovary-sim", "rpc": cellparts.build_panel("ovary-sim", assess=False)}
+    capped = cellparts.benchmark(method=list(panels)).scores.values()
+    figures = {}
+    for (method, panel), mixtures in zip(panels.items(), capped, strict=True):
+        found = cellparts.score(cellparts.deconvolve(cohort, panel, method), truth)
+        figures[method] = {
+            "Cohort: RMSE": found.overall["rmse"],
+            "Cohort: RMSE of the tumour": found.by_type.loc["Tumour", "rmse"],
+            "Cap of 25%: RMSE": mixtures.overall["rmse"],
+            "Cap of 25%: Spearman of B cells": mixtures.by_type.loc["B cells", "spearman"],
+        }
+    return pd.DataFrame(figures)
+
+
 if __name__ == "__main__":
-    print(side_by_side(real_data()).round(3).to_string())
+    print(side_by_side(real_data()).round(3).to_string(), simulated_errors().round(3), sep="\n\n")

@@ -281,5 +281,5 @@ def test_types_that_a_cap_of_zero_leaves_out_are_not_counted_as_failures(usual):
 def test_a_share_that_an_exact_cap_fixes_is_not_called_unmeasurable():
     result = cellparts.benchmark(only("Tumour", "Fibroblast", "B cells"), exact=True, mixtures=60, repeats=1)
     assert np.isnan(result.metrics.loc[(USUAL, "B cells"), "spearman"])
-    assert "for 2 of 2 cell types" in findings.headline(result, USUAL)
+    assert " of 2 cell types" in findings.headline(result, USUAL)
     assert "fixes its share" in findings.describe_threshold(result.sweep([0.2]), USUAL, "B cells", exact=True)

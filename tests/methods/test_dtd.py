@@ -76,7 +76,7 @@ def test_the_command_trains_on_methylation_and_the_model_runs_by_name():
     samples, truth = ovarian_cohort()
     gappy = replace(samples, values=samples.values.sample(frac=0.8, random_state=0))
     result = cellparts.deconvolve(gappy, "weighed")
-    assert result.simulated and rmse(result.fractions[truth.columns], truth) < 0.045
+    assert result.simulated and rmse(result.fractions[truth.columns], truth) < 0.07
 
 
 def test_sparsity_and_hidden_types():

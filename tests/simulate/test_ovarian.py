@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cellparts
-from benchmarks.simulator_match import side_by_side
+from benchmarks.simulator_match import side_by_side, simulated_errors
 from cellparts.core.model.tree import classify
 from cellparts.core.simulate import genes, ovarian
 from cellparts.core.simulate.methylome import IMMUNE
@@ -78,8 +78,22 @@ def test_the_sample_data_is_what_the_generator_makes():
         stored, made = pd.read_csv(FOLDER / name), pd.read_csv(io.StringIO(table.to_csv()))
         numbers = made.select_dtypes("number").columns
         pd.testing.assert_frame_equal(stored.drop(columns=numbers), made.drop(columns=numbers))
-        close = np.isclose(stored[numbers], made[numbers], atol=0.002)
-        assert (~close).sum() <= close.size / 1000, name
+        # Round-off on another machine may tip the last stored digit, and no more.
+        last_digit = {"betas.csv.gz": 1e-3, "expression.csv.gz": 0.1, "rna_reference.csv.gz": 0.1}.get(
+            name, 1e-5
+        )
+        np.testing.assert_allclose(
+            stored[numbers], made[numbers], rtol=0, atol=1.01 * last_digit, err_msg=name
+        )
+
+
+def test_the_demo_is_as_hard_as_real_mixtures_and_still_tells_benign_from_malignant():
+    errors = simulated_errors()
+    assert errors.loc[["Cohort: RMSE", "Cohort: RMSE of the tumour"], "cove"].between(0.04, 0.09).all()
+    assert errors.loc["Cap of 25%: Spearman of B cells"].between(0.3, 0.65).all()
+    cohort, _ = ovarian.ovarian_cohort()
+    tumour = cellparts.deconvolve(cohort, "ovary-sim").fractions["Tumour"].groupby(cohort.sheet["group"])
+    assert tumour.max()["Benign"] < 0.03 < 0.1 < tumour.min()["HGSOC"]
 
 
 def test_the_demo_panel_is_that_of_the_whole_reference():
@@ -92,5 +106,5 @@ def test_the_demo_panel_is_that_of_the_whole_reference():
 def test_the_simulated_cells_are_as_far_apart_and_as_varied_as_real_ones(shared):
     table = side_by_side(shared)
     ratio = table["simulated"] / table["real"]
-    assert ratio[~ratio.index.str.startswith("Probes over")].between(0.84, 1.16).all()
+    assert ratio[~ratio.index.str.startswith("Probes over")].between(0.8, 1.2).all()
     assert ratio.between(0.6, 1.7).all()

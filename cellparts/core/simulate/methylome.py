@@ -1,9 +1,9 @@
 """An invented methylation array, and the cells of invented people on it.
 
 A probe's state is a logit. Cell types inherit their states down a lineage and switch a few at each
-branch; people, cultures and laboratories add their own shifts; and each cancer gains and loses
-methylation by chance. The constants are matched to real purified cells, which
-``benchmarks/simulator_match.py`` shows side by side.
+branch; people, cultures and laboratories add their own shifts; purified cells stay a little impure; and
+each cancer gains and loses methylation by chance. The constants are matched to real purified cells and to
+the errors of deconvolving them, which ``benchmarks/simulator_match.py`` shows side by side.
 """
 
 from dataclasses import dataclass
@@ -44,18 +44,27 @@ _LINEAGE = {
     "Eosinophils": ("granulocyte", 0.002, 0.02),
 }
 # Standard deviation between individuals, in logits. They differ as much again along a few shared axes.
-_SCATTER = {TUMOUR: 0.39, EPITHELIUM: 0.72, FIBROBLAST: 0.37, **dict.fromkeys(IMMUNE, 0.2)}
+_SCATTER = {TUMOUR: 0.39, EPITHELIUM: 0.72, FIBROBLAST: 0.37, **dict.fromkeys(IMMUNE, 0.17)}
 _AXES = np.array([0.75, 0.5, 0.43], dtype=np.float32)
-_IMPURITY = 0.04
+# The probes that switch at one branch move together, by this share of their switch: between individuals,
+# and between laboratories. That looks like another cell type, so no number of markers averages it out.
+_PROGRAMME_SCATTER = {TUMOUR: 0.22, EPITHELIUM: 0.18, FIBROBLAST: 0.15, **dict.fromkeys(IMMUNE, 0.03)}
+_PROGRAMME_SHIFT = {**dict.fromkeys(CELL_TYPES, 0.15), **dict.fromkeys(IMMUNE, 0.07)}
+# The mean share of other cells that sorting leaves among leukocytes, and that grow in a primary culture.
+_IMPURITY = {TUMOUR: 0.0, EPITHELIUM: 0.08, FIBROBLAST: 0.05, **dict.fromkeys(IMMUNE, 0.05)}
+# A cancer's changes are in at least this share of its cells. The others look like normal epithelium.
+_LEAST_CLONAL = 0.6
 _CULTURE_SHIFT = 0.5
 _LABORATORY_SHIFT = 0.26
 _ARRAY_NOISE = 0.16
+_CONTRAST_SCATTER = 0.06  # each array stretches or flattens its betas a little
 
 
 @dataclass(frozen=True)
 class _Array:
     states: dict[str, Block]
     axes: dict[str, Block]
+    programmes: Block
     looseness: Block
     cancer_risk: Block
     cancer_axes: Block
@@ -69,27 +78,29 @@ def people(number: int, rng: np.random.Generator) -> Block:
 def cells(cell_type: str, donors: Block, laboratory: int, rng: np.random.Generator) -> Block:
     """The true methylation of one cell type in each of these ``people``.
 
-    Solid tissue also differs by laboratory, with where it was taken from and how it was grown.
+    Cells also differ by laboratory, with where they were taken from and how they were handled or grown.
     """
     array = _array()
     scores = rng.standard_normal((len(donors), len(_AXES)), dtype=np.float32)
     shifts = _SCATTER[cell_type] * (donors + (_AXES * scores) @ array.axes[cell_type])
+    habits = np.random.default_rng([6, laboratory, CELL_TYPES.index(cell_type)])
     if cell_type not in IMMUNE:
-        shifts += _CULTURE_SHIFT * people(
-            1, np.random.default_rng([6, laboratory, CELL_TYPES.index(cell_type)])
-        )
-    levels = _expit(array.states[cell_type] + array.looseness * shifts)
-    return _transform(levels, rng) if cell_type == TUMOUR else levels
+        shifts += _CULTURE_SHIFT * people(1, habits)
+    activity = rng.spawn(1)[0].normal(0, _PROGRAMME_SCATTER[cell_type], (len(donors), len(_LINEAGE)))
+    activity += habits.normal(0, _PROGRAMME_SHIFT[cell_type], len(_LINEAGE))
+    coordinated = activity.astype(np.float32) @ array.programmes
+    levels = _expit(array.states[cell_type] + array.looseness * shifts + coordinated)
+    return _with_cancer_changes(levels, rng) if cell_type == TUMOUR else levels
 
 
 def sorted_cells(cell_type: str, donors: Block, laboratory: int, rng: np.random.Generator) -> Block:
-    """The same after purification, which leaves a little of the other leukocytes among sorted ones."""
-    pure = cells(cell_type, donors, laboratory, rng)
-    if cell_type not in IMMUNE:
-        return pure
-    impurity = rng.exponential(_IMPURITY, (len(donors), 1)).clip(max=0.2)
-    others = rng.dirichlet(np.full(len(IMMUNE), 0.5), len(donors)) @ typical()[list(IMMUNE)].to_numpy().T
-    return (pure + impurity * (others - pure)).astype(np.float32)
+    """The same after purification, which leaves other leukocytes among sorted ones, and mixes cultures."""
+    pure, own = cells(cell_type, donors, laboratory, rng), rng.spawn(1)[0]
+    neighbours = typical()[list(IMMUNE) if cell_type in IMMUNE else [EPITHELIUM, FIBROBLAST]]
+    others = neighbours.drop(columns=cell_type, errors="ignore").to_numpy().T
+    impurity = own.exponential(_IMPURITY[cell_type], (len(donors), 1)).clip(max=3 * _IMPURITY[cell_type])
+    contaminant = own.dirichlet(np.full(len(others), 0.15), len(donors)) @ others
+    return (pure + impurity * (contaminant - pure)).astype(np.float32)
 
 
 def measure(levels: Block, laboratory: int, rng: np.random.Generator) -> Block:
@@ -99,7 +110,8 @@ def measure(levels: Block, laboratory: int, rng: np.random.Generator) -> Block:
     shift = _LABORATORY_SHIFT * habits.standard_normal(len(PROBES), dtype=np.float32)
     squeezed = floor + (ceiling - floor) * levels
     noise = _ARRAY_NOISE * rng.standard_normal(levels.shape, dtype=np.float32)
-    return _expit(np.log(squeezed / (1 - squeezed)) + shift + noise)
+    contrast = rng.spawn(1)[0].lognormal(0, _CONTRAST_SCATTER, (len(levels), 1)).astype(np.float32)
+    return _expit(contrast * np.log(squeezed / (1 - squeezed)) + shift + noise)
 
 
 def typical() -> pd.DataFrame:
@@ -112,17 +124,19 @@ def quiet_probes() -> pd.Index:
     return PROBES[(typical().max(axis=1) < 0.05) & (_array().cancer_risk < -5)]
 
 
-def _transform(levels: Block, rng: np.random.Generator) -> Block:
+def _with_cancer_changes(levels: Block, rng: np.random.Generator) -> Block:
     """Give each profile a cancer's gains and losses: more or fewer of them, and of its own subtype."""
     array = _array()
-    severity = 0.6 * rng.standard_normal((len(levels), 1), dtype=np.float32)
+    severity = 0.6 + 0.8 * rng.standard_normal((len(levels), 1), dtype=np.float32)
     subtype = 1.9 * _AXES * rng.standard_normal((len(levels), len(_AXES)), dtype=np.float32)
-    chance = _expit(array.cancer_risk + severity + subtype @ array.cancer_axes)
+    # In double precision, so that round-off on another machine does not decide whether a probe changes.
+    chance = _expit(array.cancer_risk + severity + subtype.astype(float) @ array.cancer_axes)
     draw = rng.random(levels.shape, dtype=np.float32)
     # Given that a draw is under its chance, their ratio is uniform, and says how far the probe moves.
-    extent = np.where(draw < chance, 1 - 0.43 * (draw / chance) ** 2, 0)
+    extent = np.where(draw < chance, 1 - 0.15 * (draw / chance) ** 2, 0)
     target = (array.states[TUMOUR] < 0.5).astype(np.float32)
-    return levels + extent * (target - levels)
+    clonal = rng.spawn(1)[0].uniform(_LEAST_CLONAL, 1, (len(levels), 1))
+    return (levels + clonal * extent * (target - levels)).astype(np.float32)
 
 
 @cache
@@ -149,6 +163,7 @@ def _array() -> _Array:
     return _Array(
         states={name: states[name].astype(np.float32) for name in CELL_TYPES},
         axes={name: people(len(_AXES), rng) for name in CELL_TYPES},
+        programmes=np.float32([states[branch] - states[parent] for branch, (parent, *_) in _LINEAGE.items()]),
         looseness=rng.lognormal(-0.1, 0.45, size).astype(np.float32),
         cancer_risk=risk.astype(np.float32),
         cancer_axes=people(len(_AXES), rng),
