@@ -7,7 +7,10 @@ import pandas as pd
 import pytest
 
 import cellparts
+from cellparts.core.panels.rna import embedded_cells
 from cellparts.core.pipeline.lineages import LINEAGES
+from cellparts.core.simulate.compositions import compositions
+from cellparts.core.simulate.pseudobulk import pseudobulks
 
 HOUSEKEEPING = ["ACTB", "B2M", "EEF1A1", "FTL", "GAPDH", "RPL8", "RPLP0", "RPS18", "RPS27A", "TPT1", "UBC"]
 
@@ -126,6 +129,26 @@ def test_a_pure_tumour_on_an_immune_signature_is_in_doubt_and_not_called_blood(c
     assert result.diagnostics["verdict"].eq("check").all()
     assert any("listed types only" in note for note in result.notes)
     assert not any("blood" in note for note in result.notes)
+
+
+def test_adjusting_a_panel_to_the_cohort_does_not_hide_what_it_lacks():
+    lung = embedded_cells("lung")
+    immune = lung.labels.isin(["B lymphocytes", "T lymphocytes", "Myeloid cells"])
+    shares = compositions(["B lymphocytes", "T lymphocytes", "Myeloid cells"], 6)
+    tumours = pseudobulks(lung, (0.5 * shares).assign(**{"Malignant cells": 0.5})).samples
+    panel = cellparts.build_cell_panel(lung.take(immune.index[immune]), target=tumours)
+    assert diagnostics(tumours, panel)["reason"].str.contains("epithelial").all()
+
+
+def test_sampling_noise_of_shallow_sequencing_is_no_misfit(blood):
+    betas = mixed(blood.centroids)
+    counted = pd.DataFrame(np.random.default_rng(0).binomial(8, betas) / 8, *betas.axes)
+    assert not diagnostics(counted, blood)["verdict"].eq("ok").any()
+    quality = pd.DataFrame({"reads": 8.0, "probes_measured": 600}, betas.columns)
+    samples = cellparts.Samples(values=counted, modality="methylation", quality=quality)
+    assert diagnostics(samples, blood)["verdict"].eq("ok").mean() >= 0.9
+    shallow = replace(samples, quality=quality.assign(reads=3.0))
+    assert diagnostics(shallow, blood)["reason"].str.contains("reads in all").all()
 
 
 @pytest.mark.parametrize("panel", ["til10", "mcp-counter"])

@@ -70,7 +70,11 @@ class Transcriptome(PanelTables):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class BatchAdjustment(PanelTables):
-    """Each gene's ``slope`` and ``offset``, which carry one target cohort to the panel's scale."""
+    """Each gene's ``slope`` and ``offset``, which carry one target cohort to the panel's scale.
+
+    ``unadjusted`` holds the centroids as they were before. Only they can show whether the panel fits.
+    """
 
     described_as = "batch correction"
     adjustment: pd.DataFrame
+    unadjusted: pd.DataFrame | None = None

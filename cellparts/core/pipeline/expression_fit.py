@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..kernels.log_fit import NOISE_FLOOR, fitted_logs
-from ..model import Array, Panel, Problem
+from ..model import Array, Panel, Problem, Samples
 from ..model.panel_tables import BatchAdjustment
 from ..parallel import by_blocks
 from .lineages import missing_lineages
@@ -22,12 +22,14 @@ _FAR_ABOVE = 2  # in log2 units: a gene at four times its fit
 _USUAL_FAINTNESS = 0.5
 _GENES_COMPARED = 0.3  # the share of the panel's genes that count as specific, and as common
 
-# ComBat magnifies the noise in low values, so an adjusted panel has a higher floor.
+# ComBat magnifies the noise in low values, so adjusted profiles have a higher floor.
 _ADJUSTED_FLOOR = 0.5
 _HOUSEKEEPING = ("ACTB", "B2M", "EEF1A1", "FTL", "GAPDH", "RPL8", "RPLP0", "RPS18", "RPS27A", "TPT1", "UBC")
 
 
-def expression_fit(problem: Problem, panel: Panel, *, reports_remainder: bool) -> Reconstruction:
+def expression_fit(
+    problem: Problem, panel: Panel, as_read: Samples, *, reports_remainder: bool
+) -> Reconstruction:
     """Rebuild each sample from the panel's profiles, and say what is wrong with the match.
 
     The error is the standard deviation of log2(sample / fit). The correlation is on the log scale too,
@@ -35,14 +37,22 @@ def expression_fit(problem: Problem, panel: Panel, *, reports_remainder: bool) -
 
     Args:
         panel: the whole panel, of which the problem holds the first stage's shared markers.
+        as_read: the samples before they were put in the panel's units.
         reports_remainder: the method reports what the panel lacks as "Other", so that is no fault.
     """
-    floor = _ADJUSTED_FLOOR if BatchAdjustment.find(panel) else NOISE_FLOOR
-    measure = partial(_measure, problem.x, floor)
-    error, correlation, unexplained, faintness = by_blocks(measure, problem.y, size=128).T
+    x, y, floor, values = problem.x, problem.y, NOISE_FLOOR, problem.samples.values
+    if batch := BatchAdjustment.find(panel):
+        # Batch correction makes any cohort resemble any panel, so the two are judged as they were before.
+        values, genes = as_read.values, problem.panel.centroids.index
+        if batch.unadjusted is None:
+            floor = _ADJUSTED_FLOOR
+        else:
+            slope, offset = batch.adjustment.loc[genes, ["slope", "offset"]].to_numpy().T
+            x, y = batch.unadjusted.loc[genes, panel.centroids.columns].to_numpy(float), (y - offset) / slope
+    error, correlation, unexplained, faintness = by_blocks(partial(_measure, x, floor), y, size=128).T
 
     # The purer a tumour is, the worse it fits. It is still a real measurement, so it is only in doubt.
-    real = _is_transcriptome(problem.samples.values)
+    real = _is_transcriptome(values)
     failures = dict.fromkeys(
         rows(~(correlation >= _LOWEST_CORRELATION) & ~real),
         "The panel does not describe this sample, and nothing shows that it is a human transcriptome. "
@@ -61,7 +71,7 @@ def expression_fit(problem: Problem, panel: Panel, *, reports_remainder: bool) -
                 "The markers of the panel's cell types are faint beside the genes that they all share. The "
                 "sample probably holds a cell type that the panel lacks, such as tumour.",
             )
-        doubts |= missing_lineages(problem.samples.values, panel)
+        doubts |= missing_lineages(values, panel)
     return Reconstruction(error=error, correlation=correlation, doubts=doubts, failures=failures)
 
 

@@ -58,18 +58,20 @@ def methylation_fit(problem: Problem) -> Reconstruction:
     """Rebuild each sample from the panel's profiles, and say what is wrong with the match."""
     kinds = _kinds(problem.panel)
     measure = partial(_measure, Design(np.column_stack([problem.x, np.median(problem.x, axis=1)])), kinds)
-    signs = _Signs(*by_blocks(measure, problem.y, size=128).T)
+    sampling = _sampling_variance(problem)
+    signs = _Signs(*by_blocks(measure, np.column_stack([problem.y, sampling]), size=128).T)
 
     failed = signs.steepest < _LEAST_SLOPE
     if not (kinds.tumour | kinds.solid).any():
-        failed |= signs.error > _NOT_BLOOD
+        failed |= signs.error**2 > _NOT_BLOOD**2 + sampling
     failures = {
         row: f"The panel does not describe this sample (error {signs.error[row]:.2f}). "
         "It may be another tissue, a failed assay, or values on the wrong scale."
         for row in rows(failed)
     }
     if (poor := np.flatnonzero(failed | (signs.misfit > 1))).size:
-        flipped = _Signs(*by_blocks(measure, 1 - problem.y[poor], size=128).T)
+        opposite = np.column_stack([1 - problem.y[poor], sampling[poor]])
+        flipped = _Signs(*by_blocks(measure, opposite, size=128).T)
         inverted = (flipped.correlation > _INVERTED_CORRELATION) & (flipped.error < 0.75 * signs.error[poor])
         failures |= dict.fromkeys(
             poor[inverted].tolist(),
@@ -109,6 +111,16 @@ def _doubts(signs: _Signs, *, has_tumour: bool) -> dict[int, str]:
     return doubts
 
 
+def _sampling_variance(problem: Problem) -> Array:
+    """By sample, the variance that counting a limited number of reads adds to a beta. Arrays have none."""
+    names, y = problem.samples.values.columns, problem.y
+    if "reads" not in problem.samples.quality:
+        return np.zeros(len(y))
+    reads = problem.samples.quality["reads"].reindex(names).to_numpy(float)
+    spread = np.nansum(y * (1 - y), axis=1) / (~np.isnan(y)).sum(axis=1).clip(1)
+    return np.nan_to_num(spread / (reads - 1).clip(1))
+
+
 def _kinds(panel: Panel) -> _Kinds:
     """An unfamiliar name counts as a blood cell among blood cells, and otherwise as a solid type."""
     mains = np.array([node.main.key if (node := panel.place(name)) else "" for name in panel.centroids])
@@ -119,8 +131,14 @@ def _kinds(panel: Panel) -> _Kinds:
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def _measure(design: Design, kinds: _Kinds, y: Array) -> Array:
-    """The columns of ``_Signs``. The design holds the panel's profiles, and then their median."""
+def _measure(design: Design, kinds: _Kinds, block: Array) -> Array:
+    """The columns of ``_Signs``.
+
+    Args:
+        design: the panel's profiles, and then their median.
+        block: for each sample, its betas, and then their sampling variance.
+    """
+    y, sampling = block[:, :-1], block[:, -1]
     x, present = design.x[:, :-1], ~np.isnan(y)
     markers, gaps = present.sum(axis=1), np.where(present, 0, np.nan)
     gram, moment = design.normal_equations(y)
@@ -150,9 +168,9 @@ def _measure(design: Design, kinds: _Kinds, y: Array) -> Array:
         correlation=correlations(y, fitted),
         total=plain.sum(axis=1),
         steepest=np.maximum(*slopes),
-        misfit=noise / scale.clip(*_SCALES) / np.sqrt(usual),
+        misfit=np.sqrt((noise**2 - sampling).clip(0)) / scale.clip(*_SCALES) / np.sqrt(usual),
         unlisted=_unlisted_share(gram, moment, noise) / usual_unlisted,
-        gain=_gained_methylation(x, kinds, residual + gaps) / _USUAL_GAIN,
+        gain=_gained_methylation(x, kinds, residual + gaps) / np.sqrt(_USUAL_GAIN**2 + sampling),
     )
     return np.column_stack(signs)
 

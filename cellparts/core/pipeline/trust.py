@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..model import Array, Fit, Method, Panel, Problem, Samples
+from ..prepare.quality import findings
 from .align import fewest_markers
 from .expression_fit import expression_fit
 from .methylation_fit import methylation_fit
@@ -52,7 +53,7 @@ def diagnose(
             rows(np.isnan(fit.fractions).all(axis=1)), "This sample could not be fitted."
         )
     else:
-        found = _on_markers(panel, method, problems, fit)
+        found = _on_markers(samples, panel, method, problems, fit)
     names = samples.values.columns
     found.doubt(fit.doubts)
     found.failures |= fit.failures
@@ -60,22 +61,35 @@ def diagnose(
         rows(_is_constant(samples.values.to_numpy().T)),
         "Every feature has the same value, so this is no real measurement.",
     )
-    found.failures |= {names.get_loc(name): why for name, why in samples.rejected.items() if name in names}
+    columns = {**dict.fromkeys(_FIGURES, np.nan), **found.figures, **fit.statistics}
+    _add_quality_control(found, samples, np.broadcast_to(columns["markers"], len(names)))
 
     verdict, reason = np.full(len(names), "ok", dtype=object), np.full(len(names), found.fine, dtype=object)
     for row, doubts in found.doubts.items():
         verdict[row], reason[row] = "check", " ".join(doubts)
     for row, why in found.failures.items():
         verdict[row], reason[row] = "unreliable", why
-    columns = {**dict.fromkeys(_FIGURES, np.nan), **found.figures, **fit.statistics}
     return pd.DataFrame({"verdict": verdict, "reason": reason, **columns}, index=names.rename("sample"))
 
 
-def _on_markers(panel: Panel, method: Method, problems: Sequence[Problem], fit: Fit) -> _Findings:
+def _add_quality_control(found: _Findings, samples: Samples, markers: Array) -> None:
+    """What the reader found in arrays' intensities or in sequencing depth."""
+    too_shallow, doubts = findings(samples, markers)
+    failed = {**too_shallow, **samples.rejected}
+    for row, name in enumerate(samples.values.columns):
+        if doubts.get(name):
+            found.doubts[row] += doubts[name]
+        if name in failed:
+            found.failures[row] = failed[name]
+
+
+def _on_markers(
+    samples: Samples, panel: Panel, method: Method, problems: Sequence[Problem], fit: Fit
+) -> _Findings:
     """Judge a fit on the panel's markers. A two-stage panel is rebuilt from its first stage."""
     counts = [(~np.isnan(problem.y)).sum(axis=1) for problem in problems]
     sizes = [len(stage.centroids) for stage in panel.stages]
-    rebuilt, fine = _reconstruct(problems[0], panel, method)
+    rebuilt, fine = _reconstruct(samples, panel, method, problems[0])
     figures = sum(counts), sum(counts) / sum(sizes), rebuilt.error, rebuilt.correlation
     found = _Findings(fine=fine, figures=dict(zip(_FIGURES, figures, strict=True)))
 
@@ -100,7 +114,9 @@ def _on_markers(panel: Panel, method: Method, problems: Sequence[Problem], fit: 
     return found
 
 
-def _reconstruct(problem: Problem, panel: Panel, method: Method) -> tuple[Reconstruction, str]:
+def _reconstruct(
+    samples: Samples, panel: Panel, method: Method, problem: Problem
+) -> tuple[Reconstruction, str]:
     """The reconstruction, and what can be said of a sample in which it finds no fault."""
     if panel.kind == "model" or panel.modality == "other":
         none = np.full(len(problem.y), np.nan)
@@ -110,7 +126,7 @@ def _reconstruct(problem: Problem, panel: Panel, method: Method) -> tuple[Recons
         return methylation_fit(problem), described
     if method.reports_remainder:
         described = "Enough markers were measured, and what the panel does not explain is reported as Other."
-    return expression_fit(problem, panel, reports_remainder=method.reports_remainder), described
+    return expression_fit(problem, panel, samples, reports_remainder=method.reports_remainder), described
 
 
 def _is_constant(values: Array) -> np.ndarray:

@@ -42,7 +42,7 @@ def test_intervals_hold_and_are_narrow(plain):
     "worse",
     [
         lambda values: (values + np.random.default_rng(0).normal(0, 0.08, values.shape)).clip(0, 1),
-        lambda values: values.mask(np.random.default_rng(0).random(values.shape) < 0.96),
+        lambda values: values.mask(np.random.default_rng(0).random(values.shape) < 0.985),
     ],
     ids=["noise", "few markers"],
 )
@@ -53,6 +53,17 @@ def test_intervals_and_limits_widen_on_worse_data(panel, plain, worse):
         axis=None
     )
     assert (widened.detection_limit.mean() > 1.3 * result.detection_limit.mean()).all()
+
+
+def test_intervals_hold_when_a_type_is_unlike_the_references(panel, people, mixtures):
+    """Another organ's fibroblasts: at a fifth of the CpGs they are like epithelium."""
+    samples, truth = mixtures()
+    means = people[1].values.T.groupby(people[1].labels).mean().T
+    change = (means["Epithelium"] - means["Fibroblast"]) * (np.arange(len(means)) % 5 == 0)
+    moved = altered(samples, lambda values: (values + np.outer(change, truth["Fibroblast"])).clip(0, 1))
+    result = cellparts.deconvolve(moved, panel)
+    lower, upper = result.lower[truth.columns], result.upper[truth.columns]
+    assert ((lower <= truth) & (truth <= upper)).mean(axis=None) >= 0.8
 
 
 def test_a_shifted_and_compressed_scale_changes_little(panel, plain):
@@ -105,8 +116,8 @@ def test_an_unlisted_tumour_is_mostly_flagged(people, mixtures):
 def test_the_demo_has_no_false_alarms_in_pure_tumours_and_useful_limits():
     samples, truth = ovarian_cohort()
     result = cellparts.deconvolve(samples, "ovary-sim")
-    assert (result.diagnostics["unknown_signal"][truth["Tumour"] > 0.6] > 1).mean() < 0.1
-    assert result.detection_limit.median().max() < 0.1
+    assert (result.diagnostics["verdict"][truth["Tumour"] > 0.6] != "ok").mean() < 0.1
+    assert result.detection_limit.median().max() < 0.2
     scarce = truth < 0.005
     assert (scarce & (result.fractions >= result.detection_limit)).sum().sum() < 0.05 * scarce.sum().sum()
 

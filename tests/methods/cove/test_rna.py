@@ -77,7 +77,7 @@ def test_negative_profiles_are_refused():
         cellparts.deconvolve(cellparts.Samples(values=centroids, modality="other"), panel, "cove")
 
 
-def test_replicates_of_one_specimen_cannot_vouch_for_another():
+def test_replicates_of_one_specimen_give_no_intervals():
     random = np.random.default_rng(0)
     centres = pd.DataFrame(random.lognormal(4, 1.5, (400, 3)), columns=list("abc")).rename(
         index="gene{}".format
@@ -89,8 +89,29 @@ def test_replicates_of_one_specimen_cannot_vouch_for_another():
     panel = cellparts.build_panel(profiles, labels, strategy="cove", modality="rna", assess=False)
     other = (centres * random.lognormal(0, 0.4, (400, 3)) @ [0.2, 0.3, 0.5]).to_frame("other")
     result = cellparts.deconvolve(other, panel, modality="rna")
-    assert result.diagnostics["verdict"].item() == "check"
-    assert (result.upper - result.lower).min(axis=None) > 0.02
+    assert result.lower is None
+    assert result.detection_limit is None
+    assert any("replicates of one specimen" in note for note in result.notes)
+
+
+def test_one_donors_cells_give_no_intervals():
+    cells = embedded_cells("pbmc")
+    cells = cells.take(cells.labels.index[cells.labels.isin(["B cells", "Monocytes", "NK cells"])])
+    cells = replace(cells, sheet=cells.sheet.assign(donor="the only one"))
+    panel = cellparts.build_panel(cells, strategy="cove", assess=False)
+    result = cellparts.deconvolve(pseudobulks(cells, compositions(panel.cell_types, 2)).samples, panel)
+    assert result.lower is None
+    assert any("several individuals" in note for note in result.notes)
+
+
+def test_another_platform_widens_the_intervals_and_is_no_doubt(lung):
+    panel, mixed = lung
+    bias = np.random.default_rng(0).lognormal(0, 0.7, len(mixed.samples.values))
+    biased = replace(mixed.samples, values=mixed.samples.values.mul(bias, axis=0))
+    plain, other = (cellparts.deconvolve(samples, panel) for samples in (mixed.samples, biased))
+    assert (other.upper - other.lower).mean(axis=None) > 1.15 * (plain.upper - plain.lower).mean(axis=None)
+    assert ((other.lower <= mixed.cells) & (mixed.cells <= other.upper)).mean(axis=None) >= 0.85
+    assert (other.diagnostics["verdict"] == "ok").mean() >= 0.9
 
 
 def test_cove_is_the_default_for_expression_and_rpc_for_methylation_centroids(lung):

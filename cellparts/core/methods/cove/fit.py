@@ -43,7 +43,7 @@ class Figures(NamedTuple):
         by_others = np.exp(roots @ spill + (np.sqrt(own) - roots) * spill.diagonal())
         return usual_errors**0.3 * self.errors**0.7 * (own * len(spill) + 0.3) ** 0.2 * by_others + 1e-9
 
-    def foreign(self, usual_outward: float, expected: Array) -> Array:
+    def unknown_signal(self, usual_outward: float, expected: Array) -> Array:
         """Evidence of cells that the panel lacks. Noise raises both sides, and cancels; they raise one.
 
         Args:

@@ -52,7 +52,7 @@ def calibrate(
     reach = np.sqrt(say * np.nanquantile(ratios, _COVERED, axis=0) ** 2 + (1 - say) * pooled**2)
 
     # A missing tumour lands on a variable type, which would excuse it; so one rule heeds the tumour alone.
-    signal = np.log(figures.foreign(usual_outward, np.zeros((len(types), 1)))[:, 0] + 1e-9)
+    signal = np.log(figures.unknown_signal(usual_outward, np.zeros((len(types), 1)))[:, 0] + 1e-9)
     is_tumour = np.array([name == tumour for name in types])
     expected = np.column_stack(
         [_slopes(figures.shares * heeded, signal, _SIGNAL_RIDGE) for heeded in (True, is_tumour)]
@@ -61,7 +61,7 @@ def calibrate(
     fit = {
         "features": np.median(figures.features),
         "outward": usual_outward,
-        "foreign": np.quantile(figures.foreign(usual_outward, expected), 0.95),
+        "foreign": np.quantile(figures.unknown_signal(usual_outward, expected), 0.95),
     }
     by_type = {
         "errors": usual_errors,

@@ -43,7 +43,8 @@ def fit_cove(
     modality = "rna" if isinstance(reference, Cells) else reference.modality
     learn_from = partial(learn, features=features, modality=modality, tumour=tumour)
     panel = learn_from(individuals).with_tables(*sizes)
-    if not calibrated:
+    # Profiles of one donor cannot show the error on another.
+    if not calibrated or all(len(set(own)) == 1 for own in donors.values()):
         return panel
     return panel.with_tables(
         calibrate(individuals, donors, features, learn_from, tumour, portion(progress, 0.2, 1))
