@@ -11,7 +11,7 @@ from ..model import Array, Modality, Progress, portion
 from ..model.tree import TREE, classify
 from ..stats.linear import DesignError, Rows, check_design, fit_linear
 from ..stats.moderated import Tests, moderated_t, ordinary_t
-from ..stats.uneven import too_uneven, variance_ratios
+from ..stats.robust_errors import too_uneven, variance_ratios
 from . import designs
 from .designs import Design, Terms
 from .measurements import feature_means, model_columns

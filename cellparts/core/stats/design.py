@@ -56,24 +56,15 @@ def within_patients(patients: pd.Series) -> Callable[[Array], Array]:
     rows do. Each row is set against the mean of its patient's earlier ones, scaled to keep the variance
     (Helmert's contrasts). The first patient has no term of their own, so their rows stay as they are.
     """
-    from scipy.sparse import csr_array
+    from scipy.linalg import helmert
+    from scipy.sparse import block_diag
 
-    rows: list[int] = []
-    columns: list[int] = []
-    weights: list[float] = []
-    earlier: dict[int, list[int]] = {}
-    made = 0
-    for position, patient in enumerate(pd.factorize(patients)[0]):
-        before = earlier.setdefault(patient, [])
-        if patient == 0 or before:
-            size = len(before) if patient else 0
-            length = np.sqrt(size * (size + 1)) or 1
-            rows += [made] * (size + 1)
-            columns += [*before[:size], position]
-            weights += [-1 / length] * size + [max(size, 1) / length]
-            made += 1
-        before.append(position)
-    contrasts = csr_array((weights, (rows, columns)), shape=(made, len(patients)))
+    codes = pd.factorize(patients)[0]
+    first, *others = np.bincount(codes)
+    by_size = {size: helmert(size) for size in set(others)}
+    contrasts = block_diag([np.eye(first), *(by_size[size] for size in others)], format="csc")
+    contrasts.eliminate_zeros()  # so that a missing value spoils only the rows that use it
+    contrasts = contrasts[:, np.argsort(np.argsort(codes, kind="stable"))].tocsr()
     return lambda values: contrasts @ values
 
 

@@ -1,4 +1,7 @@
-"""One outcome at a time: an effect, its 95% interval and a p-value."""
+"""One outcome at a time: an effect, its 95% interval and a p-value.
+
+The rank tests are SciPy's. It has no Hodges–Lehmann estimates, so those are worked out here.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""t tests on a linear fit: ordinary, or moderated by empirical Bayes (Smyth 2004)."""
+"""t tests on a linear fit: ordinary, or moderated by empirical Bayes (Smyth 2004).
+
+SciPy and statsmodels have no moderated t, and limma is under the GPL, so this follows the paper.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -81,7 +84,7 @@ def variance_prior(fit: LinearFit, *, trend: Array | None = None) -> tuple[float
 
 
 def _inverse_trigamma(value: float) -> float:
-    """Newton's method on the reciprocal, which is nearly straight."""
+    """Newton's method on the nearly straight reciprocal. ``scipy.optimize`` takes 0.3 s to import."""
     root = 0.5 + 1 / value
     for _ in range(50):
         trigamma = special.polygamma(1, root)

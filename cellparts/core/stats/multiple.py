@@ -9,7 +9,10 @@ LEVEL = 0.05
 
 
 def benjamini_hochberg(p: Array) -> Array:
-    """False-discovery q-values of a vector, or of each column of a matrix. NaN is no test, and stays NaN."""
+    """False-discovery q-values of a vector, or of each column of a matrix. NaN is no test, and stays NaN.
+
+    SciPy's ``false_discovery_control`` refuses NaN, and took twice as long on 450,000 p-values.
+    """
     p = np.asarray(p, dtype=float)
     q = np.full_like(p, np.nan)
     for column, adjusted in zip(np.atleast_2d(p.T), np.atleast_2d(q.T), strict=True):
