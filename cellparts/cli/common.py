@@ -24,7 +24,9 @@ Out = Annotated[
         help="Write here, not to standard output: .csv, .tsv, .csv.gz, .xlsx or .parquet.",
     ),
 ]
-Sheet = Annotated[Path | None, typer.Option("--sheet", help="Sample sheet: CSV, TSV or Excel.")]
+Sheet = Annotated[
+    list[Path] | None, typer.Option("--sheet", help="Sample sheet or clinical export; repeatable.")
+]
 Scheduler = Annotated[
     str | None,
     typer.Option(

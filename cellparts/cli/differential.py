@@ -10,7 +10,7 @@ import cellparts
 from ..core.io.fractions import read_fractions
 from ..core.model import InputError, portion
 from .cohort import SampleFiles
-from .common import Only, Out, emit, note, parse_filters, parse_options, progress_bar
+from .common import Only, Out, Sheet, emit, note, parse_filters, parse_options, progress_bar
 from .output import table_path
 from .reading import Reading, with_reading_flags
 from .study_options import (
@@ -22,7 +22,6 @@ from .study_options import (
     KeepUnreliable,
     Patient,
     Reference,
-    Sheets,
     Treat,
     patient_choice,
 )
@@ -36,7 +35,7 @@ def run(
     samples: SampleFiles,
     phenotype: Annotated[str, typer.Option(metavar="COLUMN", help="Two groups, or a quantity.")],
     fractions: Annotated[Path | None, typer.Option(help=FRACTIONS_HELP)] = None,
-    sheet: Sheets = None,
+    sheet: Sheet = None,
     method: Annotated[
         str,
         typer.Option(
@@ -93,9 +92,7 @@ def run(
         raise InputError("--gene-sets, --probe-genes and --expression need --enrichment FILE to write to.")
     shares = read_fractions(fractions, unit=fractions_are) if fractions else None
     with progress_bar() as progress:
-        read = cellparts.read_samples(
-            samples, sheet=sheet or None, progress=portion(progress, 0, 0.7), **reading
-        )
+        read = cellparts.read_samples(samples, sheet=sheet, progress=portion(progress, 0, 0.7), **reading)
         found = cellparts.differential(
             read,
             shares,

@@ -10,7 +10,7 @@ import cellparts
 from ..core.io.fractions import read_fractions
 from ..core.model import InputError
 from ..core.sheet.columns import likeliest_grouping
-from .common import Only, Out, emit, note, parse_filters, parse_options
+from .common import Only, Out, Sheet, emit, note, parse_filters, parse_options
 from .study_options import (
     FRACTIONS_HELP,
     Compare,
@@ -20,7 +20,6 @@ from .study_options import (
     KeepUnreliable,
     Patient,
     Reference,
-    Sheets,
     Treat,
     patient_choice,
 )
@@ -31,7 +30,7 @@ app = typer.Typer()
 @app.command()
 def run(
     fractions: Annotated[Path, typer.Argument(metavar="FRACTIONS", help=FRACTIONS_HELP)],
-    sheet: Sheets = None,
+    sheet: Sheet = None,
     by: Annotated[
         str | None,
         typer.Option(
@@ -75,7 +74,7 @@ def run(
 
     Writes each effect with its 95% interval, p and q. The finding, in words, goes to standard error.
     """
-    shares = read_fractions(fractions, sheet=sheet or None, unit=fractions_are)
+    shares = read_fractions(fractions, sheet=sheet, unit=fractions_are)
     note(*shares.notes)
     if shares.sheet.empty:
         raise InputError("Give a sample sheet with --sheet, to say which sample is in which group.")

@@ -1,6 +1,5 @@
 """The options that say who is compared with whom, shared by ``groups`` and ``differential``."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -39,9 +38,6 @@ Treat = Annotated[
 FractionsAre = Annotated[
     Literal["shares", "scores"] | None,
     typer.Option("--fractions-are", help="What the table holds, where its rows do not add up to 1."),
-]
-Sheets = Annotated[
-    list[Path] | None, typer.Option("--sheet", help="Sample sheet or clinical export; repeatable.")
 ]
 KeepUnreliable = Annotated[
     bool, typer.Option("--keep-unreliable", help="Also use samples marked unreliable.")

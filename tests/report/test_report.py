@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import zipfile
 from pathlib import Path
 
@@ -67,6 +68,36 @@ def test_a_patient_report_names_no_other_sample(blood, blood_mixtures):
     body = cellparts.html_report(result, group="group", sample="S00").decode().split("</head>")[-1]
     assert [name for name in result.fractions.index if f"{name}" in body.split("<h2>Methods")[1]] == []
     assert "sample S00" in body
+
+
+def test_names_planted_in_every_input_stay_out_of_a_patient_report(blood, blood_mixtures, tmp_path, cli):
+    betas = blood_mixtures[0].add_prefix("Zed").rename(columns={"ZedS00": "Own"})
+    (tmp_path / "ZedFolder").mkdir()
+    for name in ("Own", "ZedS01"):
+        betas[[name]].to_csv(tmp_path / "ZedFolder" / f"{name}.csv")
+    betas.iloc[:, 2:].to_csv(tmp_path / "ZedFolder" / "ZedRest.csv")
+    blood.centroids.to_csv(tmp_path / "ZedPanel.csv")
+    sheet = pd.DataFrame({"sample": [*betas.columns, "ZedSpare"], "age": 61, "sex": "F", "gender": "Zed"})
+    sheet = sheet.assign(sister="ZedS03", ZedColumn="x", doctor=["ZedDr"] * 8 + ["zeddr2"] * 4 + ["ZEDDR"])
+    sheet.to_csv(tmp_path / "ZedSheet.csv", index=False)
+    inputs = [
+        tmp_path / "ZedFolder",
+        "--panel",
+        tmp_path / "ZedPanel.csv",
+        "--sheet",
+        tmp_path / "ZedSheet.csv",
+    ]
+    code, *_ = cli(
+        "report", *inputs, "--only", "sister=ZedS03", "--patient", "Own", "-o", tmp_path / "r.html"
+    )
+    head, body = (tmp_path / "r.html").read_text().split("</head>")
+    assert code == 0 and "sample Own" in body and "<i>Age</i> 61" in body and "<i>Sex</i> F" in body
+    assert not re.search(r"(?<![a-z])zed", head.split("<script>")[0] + body, re.IGNORECASE)
+
+
+def test_a_published_panel_keeps_its_citation_in_a_patient_report(blood, blood_mixtures):
+    body = cellparts.html_report(cellparts.deconvolve(blood_mixtures[0], blood), sample="S00").decode()
+    assert "blood-450k" in body and "Reinius" in body
 
 
 def test_an_analysis_reopens_whole(result, tmp_path):

@@ -51,8 +51,10 @@ def read_sheet(
     """
     if isinstance(source, pd.DataFrame | pd.Series | Mapping):
         return _from_frame(source)
-    if isinstance(source, list | tuple):
-        raise InputError("Give one sheet here, not several.")
+    if isinstance(source, Sequence) and not isinstance(source, str):
+        if len(source) != 1:
+            raise InputError("Give one sheet here, not several.")
+        return read_sheet(source[0], table=table, samples=samples)
     file = only_file(source)
     with named(file.name):
         sheets = _sheets(file, table)
@@ -112,7 +114,7 @@ def matched_sheets(
 
 def _each_sheet(source: SheetSource | Sequence[File]) -> list[OneSheet | File]:
     """The sheets in a list, or the tables in an archive such as the GDC's clinical download."""
-    if isinstance(source, list | tuple):
+    if isinstance(source, Sequence) and not isinstance(source, str):
         return [sheet for one in source for sheet in _each_sheet(one)]
     if isinstance(source, pd.DataFrame | pd.Series | Mapping | File):
         return [source]

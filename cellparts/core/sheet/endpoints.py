@@ -28,10 +28,10 @@ _ENDPOINT_WORDS = {
 _LAST_FOLLOW_UP = r"last (known )?(follow ?up|fu|fup|contact|alive|seen|visit)|follow ?up|fu"
 _TIME_WORDS = r"time|futime|duration|length|days?|weeks|months?|mos?|years|yrs?|surv(ival)?"
 _EVENT_WORDS = r"events?|status|fustat|cens(or(ed|ing)?)?|outcome|ind(icator)?"
-_FILLER = r"to|of|in|at|is|from diagnosis|since diagnosis|patient s|patient|ch1|[dmyte]|0|1|yes|no"
+_FILLER = r"to|of|or|in|at|is|from diagnosis|since diagnosis|patient s|patient|ch1|[dmyte]|0|1|yes|no"
 _GDC_TABLE = r"(demographic|diagnoses|follow_ups)"
-_HAPPENED = r"1( .*)?|y|yes|true|dead|death|died|deceased|dod|event|(relaps|progress|recurr)\w*( progressed)?"
-_CENSORED = r"0( .*)?|n|no|false|alive( .*disease)?|living|censored|ned|awd|no \w+|\w+ ?free"
+_HAPPENED = r"1( 0)?|y|yes|true|dead|death|died|deceased|dod|event|(relaps|progress|recurr)\w*( progressed)?"
+_CENSORED = r"0( 0)?|n|no|false|alive( .*disease)?|living|censored|ned|awd|no \w+|\w+ ?free"
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,10 @@ def is_last_follow_up(name: str) -> bool:
 def event_meaning(value: object) -> bool | None:
     """True for a value such as "1:DECEASED", False for one such as "Alive", and None if it is not plain."""
     words = words_of(value)
+    if coded := re.fullmatch(r"([01]) (\D.*)", words):
+        # The digit decides cBioPortal's "0:ALIVE OR DEAD TUMOR FREE", but not against plain words.
+        happened = coded[1] == "1"
+        return happened if event_meaning(coded[2]) in (None, happened) else None
     return True if re.fullmatch(_HAPPENED, words) else False if re.fullmatch(_CENSORED, words) else None
 
 
@@ -121,14 +125,9 @@ def _kind(name: str) -> str | None:
     return None if rest.strip() else kind
 
 
-def _is_time(values: pd.Series) -> bool:
-    words = _words(str(values.name))
-    # "day" or "months" alone is more often a time point of an experiment.
-    if re.fullmatch(r"days?|months?|[dmy]", words) or values.nunique() <= 2:
-        return False
-    return (
-        pd.to_numeric(values, errors="coerce").count() > values.count() / 2 or as_numbers(values) is not None
-    )
+def _holds_times(values: pd.Series) -> bool:
+    mostly_numbers = pd.to_numeric(values, errors="coerce").count() > values.count() / 2
+    return values.nunique() > 2 and (mostly_numbers or as_numbers(values) is not None)
 
 
 def _is_event(values: pd.Series) -> bool:
@@ -137,13 +136,13 @@ def _is_event(values: pd.Series) -> bool:
     )
     found = values.dropna().unique()
     coded = any(event_meaning(value) is not None for value in found)
-    return bool(named) and len(found) <= 4 and coded and not _is_time(values)
+    return bool(named) and len(found) <= 4 and coded and not _holds_times(values)
 
 
 def _pairings(sheet: pd.DataFrame) -> list[Endpoint]:
     """Every time and event whose names go together, the most explicit first."""
     kinds = {name: kind for name in sheet if (kind := _kind(name))}
-    times = {name: kind for name, kind in kinds.items() if _is_time(sheet[name])}
+    times = {name: kind for name, kind in kinds.items() if _holds_times(sheet[name])}
     events = {name: kind for name, kind in kinds.items() if _is_event(sheet[name])}
     found = []
     for kind in (*_ENDPOINT_WORDS, UNSTATED):
@@ -176,7 +175,9 @@ def _paired(sheet: pd.DataFrame, time: str, event: str) -> Endpoint:
     kinds = {_kind(time), _kind(event)} - {None, UNSTATED}
     censored = sheet[event].map(event_meaning, na_action="ignore").eq(False)
     incomplete = sheet[time][censored].isna().mean() > 0.5 or is_last_follow_up(time)
-    follow_up = [name for name in sheet if name != time and is_last_follow_up(name) and _is_time(sheet[name])]
+    follow_up = [
+        name for name in sheet if name != time and is_last_follow_up(name) and _holds_times(sheet[name])
+    ]
     name = str(kinds.pop()) if len(kinds) == 1 else UNSTATED
     return Endpoint(name, time, event, tuple(follow_up) if incomplete else ())
 
@@ -198,7 +199,7 @@ def _ask_for_columns(sheet: pd.DataFrame, time: str | None, event: str | None) -
     if time:
         missing, choices = "event", events + [name for name in sheet if sheet[name].nunique() == 2]
     else:
-        missing, choices = "time", [name for name in sheet if name != event and _is_time(sheet[name])]
+        missing, choices = "time", [name for name in sheet if name != event and _holds_times(sheet[name])]
     if not choices:
         raise InputError(f"Survival needs a column for the {missing}, and the sample sheet has none.")
     question = (

@@ -11,7 +11,7 @@ from .columns import as_numbers, levels, words_of
 from .endpoints import Endpoint, event_meaning, is_last_follow_up, mismatch
 
 _DAYS_IN = {"day": 1.0, "week": 7.0, "month": 365.25 / 12, "year": 365.25}
-_SAYS_WHO_HAD_NO_EVENT = r"cens|alive|living|surviv(ed|or)|free$"
+_SAYS_WHO_HAD_NO_EVENT = r"cens|alive|living|surviv(ed|or)|free$|\b0 (dead|death|died|deceased|event|yes)"
 
 
 def follow_up(

@@ -14,7 +14,9 @@ _MISSING = (
 _FORMULA_GUARD = r"^'(\s*[=+\-@])"
 _NUMBER = "[-+−]?[0-9]([0-9,.]|[ '\xa0\u202f][0-9]{3})*"
 _COULD_BE_THOUSANDS = r"[-+−]?[1-9]\d{0,2}[.,]\d{3}"
-_SURE_DECIMAL_MARK = r"(?:^[-+−]?(?:0|\d{4,})([.,])\d+|\d([.,])(?:\d{1,2}|\d{4,})|[.,]\d{3}([.,])\d+)$"
+_SURE_DECIMAL_MARK = (
+    r"(?:^[-+−]?(?:0|\d{4,})([.,])\d+|\d([.,])(?:\d{1,2}|\d{4,})|\.\d{3}(,)\d+|,\d{3}(\.)\d+)$"
+)
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -61,7 +63,9 @@ def _numbers_only(spellings: pd.Index) -> pd.Index:
 def _decimal_marks(numbers: pd.Index) -> set[str]:
     """The decimal marks that a column's numbers prove. "2.453" alone proves none."""
     found = numbers[numbers.str.contains("[.,]")].to_series().str.extract(_SURE_DECIMAL_MARK)
-    return set(found.stack().dropna()) if len(found) else set()
+    # A mark that occurs twice in a number stands between thousands, so the other one is decimal.
+    repeated = {_OTHER_MARK[mark] for mark in ".," if (numbers.str.count(f"[{mark}]") > 1).any()}
+    return set(found.stack().dropna()) | repeated
 
 
 def _plain_numbers(numbers: pd.Index, decimal_marks: set[str]) -> pd.Series:
