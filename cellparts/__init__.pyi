@@ -74,3 +74,4 @@ from .core.simulate.ovarian import ovarian_cohort as ovarian_cohort
 from .core.simulate.ovarian import ovarian_pairs as ovarian_pairs
 from .core.simulate.ovarian import ovarian_reference as ovarian_reference
 from .core.tumour.demix.fit import purity as purity
+from .core.tumour.rna.expression import cell_expression as cell_expression

@@ -100,7 +100,7 @@ def test_each_panel_is_what_its_listing_promised(mirror):
         cellparts.fetch(name)
         panel = cellparts.load_panel(name)
         assert (len(panel.features), panel.modality, panel.kind) == (row.features, row.modality, row.kind)
-        if panel.kind == "profiles":
+        if panel.kind == "profiles" and panel.modality == "methylation":
             assert panel.cell_types == row.cell_types
             assert all(map(panel.place, panel.cell_types))
             assert 0.9 < panel.centroids.max(axis=None) <= 1

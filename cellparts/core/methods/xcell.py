@@ -5,7 +5,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from ..kernels.ssgsea import ssgsea
 from ..model import Array, Fit, Method, Option, OverlapError, Problem
+from ..panels.rna_tables import XCellTables
 from ..parallel import by_blocks
 
 FEWEST_GENES = 5000
@@ -23,8 +25,8 @@ def solve(problem: Problem) -> Fit:
             f"xCell ranks at least {FEWEST_GENES:,} of its own genes, and "
             f"{problem.samples.name} holds {len(genes):,}. Use the unfiltered table."
         )
-    signatures = panel.tables["signatures"]
-    signatures = signatures[genes.get_indexer(signatures["gene"]) >= 0]
+    tables = XCellTables.of(panel)
+    signatures = tables.signatures[tables.signatures["gene"].isin(genes)]
     numbers, _ = signatures["signature"].factorize()
     places = (genes.get_indexer(signatures["gene"]), numbers)
     members = csr_array((np.ones(len(numbers)), places), shape=(len(genes), numbers.max() + 1))
@@ -32,13 +34,14 @@ def solve(problem: Problem) -> Fit:
 
     owners = signatures["cell_type"].groupby(numbers).first()
     by_type = (raw - raw.min()).T.groupby(owners).mean().T.reindex(columns=types)
-    platform = "array" if problem.samples.rna_unit == "array" else "sequencing"
-    power, calibration = panel.tables[f"{platform}_calibration"].loc[types].to_numpy().T
+    if problem.samples.rna_unit == "array":
+        calibrations, spillovers = tables.array_calibration, tables.array_spillover
+    else:
+        calibrations, spillovers = tables.sequencing_calibration, tables.sequencing_spillover
+    power, calibration = calibrations.loc[types].to_numpy().T
     scores = ((by_type - by_type.min()).to_numpy() / 5000) ** power / (2 * calibration)
 
-    spillover = (
-        panel.tables[f"{platform}_spillover"].loc[types, types].to_numpy() * problem.options["spillover"]
-    )
+    spillover = spillovers.loc[types, types].to_numpy() * problem.options["spillover"]
     np.fill_diagonal(spillover, 1)
     ranked = raw.notna().any(axis=1).to_numpy()
     note = "xCell scores are measured from the lowest in this cohort. Compare samples within it, not types."
@@ -57,19 +60,9 @@ def solve(problem: Problem) -> Fit:
 
 
 def enrichment(members: Array, y: Array) -> Array:
-    """Samples × signatures: the ssGSEA score, given genes × signatures of 0 and 1.
-
-    Summed down the ranking, a gene adds to its running share as many times as its rank from the
-    bottom, so the walk is two matrix products. Tied genes share their mean rank.
-    """
-    ranks = np.nan_to_num(pd.DataFrame(y).rank(axis=1).to_numpy())
-    present = (ranks > 0).astype(float)
-    genes, weights = present.sum(axis=1, keepdims=True), np.sqrt(np.sqrt(ranks))
-    with np.errstate(invalid="ignore", divide="ignore"):
-        inside = (weights * ranks) @ members / (weights @ members)
-        outside = (genes * (genes + 1) / 2 - ranks @ members) / (genes - present @ members)
-    varied = ranks.max(axis=1, keepdims=True) > (genes + 1) / 2
-    return np.where(varied & (genes >= FEWEST_GENES), inside - outside, np.nan)
+    """Samples × signatures: the ssGSEA scores. A sample with too few genes has none."""
+    enough = (~np.isnan(y)).sum(axis=1, keepdims=True) >= FEWEST_GENES
+    return np.where(enough, ssgsea(members, y), np.nan)
 
 
 METHOD = Method(
@@ -80,5 +73,7 @@ METHOD = Method(
     solve=solve,
     modalities=("rna",),
     options=(Option("spillover", 0.5, "How strongly to correct for related cell types.", bounds=(0, 1)),),
+    needs=(XCellTables,),
     panel_kind="model",
+    usual_panel="xcell",
 )

@@ -1,0 +1,136 @@
+"""One cell type's own expression in each sample."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ...model import Array, InputError, Progress, Result, Samples, silent
+from ...model.messages import choose, count, listing
+from ...model.tree import classify
+from ...panels.pooled_tumours import EPITHELIUM, TUMOUR
+from ...panels.rna_tables import PooledTumours
+from .blocks import column_blocks
+from .prism import fit_prism
+from .share import MRNA_PER_CELL, TUMOUR_SIZE
+
+_TOO_LITTLE = 0.02  # of a sample's mRNA: below this, a type's profile is the reference's and not the sample's
+_NO_TUMOUR = 0.1
+
+
+def cell_expression(
+    result: Result, cell_type: str = "tumour", *, least_share: float = 0.5, progress: Progress = silent
+) -> Samples:
+    """The expression of one cell type in each sample, per million, as samples in their own right.
+
+    Each gene's reads are shared out among the types by how much of it each would give. This takes out
+    what composition explains. A change that remains cannot be traced to one of several types that
+    express the gene, so by default only the genes that this type mostly gives are kept.
+
+    A sample with next to none of the type is left out. Where a sample has no tumour but has normal
+    epithelium, that stands in for it, so that tumours can be compared with normal tissue.
+
+    Args:
+        result: of ``deconvolve`` on RNA, by the method ``tumour-rna`` or ``prism``.
+        cell_type: a column of the result, or a usual name for it.
+        least_share: keep the genes of which the type gives at least this share, on average over the
+            samples. 0 keeps every gene of the reference.
+
+    >>> tumour_cells = cellparts.cell_expression(result, "Tumour")  # doctest: +SKIP
+    """
+    if not has_cell_expression(result) or result.samples is None:
+        raise InputError(
+            "Each cell type's expression needs RNA of a solid tissue, and the method tumour-rna or prism. "
+            f"This result is of {result.method} on {result.panel.name}. Name the tissue instead."
+        )
+    if not 0 <= least_share <= 1:
+        raise InputError(f"The least share must be from 0 to 1, not {least_share}.")
+    samples, name = result.samples, _column(result, cell_type)
+    mrna = _mrna_shares(result)
+    counted = pd.DataFrame(False, mrna.index, mrna.columns)
+    counted[name] = True
+    normal = [column for column in mrna if _key(result, column) == "epithelium"]
+    stands_in = (mrna[name] < np.maximum(_NO_TUMOUR, mrna[normal].sum(axis=1))) & bool(normal)
+    stands_in &= _key(result, name) == "tumour"
+    counted.loc[stands_in, normal] = True
+    enough = ((mrna * counted).sum(axis=1) >= _TOO_LITTLE) & ~result.unreliable
+    if not enough.any():
+        raise InputError(
+            f"No reliable sample has {_TOO_LITTLE:.0%} of its mRNA from {name}, which is too little."
+        )
+
+    portions = (
+        _prism_portions(result, counted, progress)
+        if result.method == "prism"
+        else _portions(result, mrna, counted)
+    )
+    portions = portions.loc[:, enough]
+    reads = samples.values.loc[portions.index, portions.columns] * portions
+    values = (reads * (1e6 / reads.sum())).loc[portions.mean(axis=1) >= least_share]
+    if values.empty:
+        raise InputError(f"{name} gives {least_share:.0%} of no gene's reads. Lower the least share.")
+
+    notes = [f"These values are estimates of the expression in {name} alone, by {result.method}."]
+    if len(values) < len(portions):
+        notes.append(
+            f"Kept the {count(len(values), 'gene')} of which {name} gives {least_share:.0%} or more."
+        )
+    if len(normals := mrna.index[stands_in & enough]):
+        notes.append(
+            f"In {listing(normals)}, with little or no tumour, the values are of all the epithelium."
+        )
+    if len(left_out := mrna.index[~enough]):
+        notes.append(
+            f"Left out {listing(left_out)}: unreliable, or under {_TOO_LITTLE:.0%} of the mRNA is of {name}."
+        )
+    return replace(
+        samples.take(values.columns),
+        values=values.rename_axis(index="gene", columns=None),
+        sheet=result.sheet,
+        name=f"{name} in {samples.name}",
+        notes=tuple(notes),
+        simulated=result.simulated,
+        other_scales=(),
+    )
+
+
+def has_cell_expression(result: Result) -> bool:
+    """Whether ``cell_expression`` can split this result's samples."""
+    return result.samples is not None and (result.method == "prism" or bool(PooledTumours.find(result.panel)))
+
+
+def _key(result: Result, column: str) -> str | None:
+    return node.key if (node := result.panel.place(column)) else None
+
+
+def _column(result: Result, wanted: str) -> str:
+    """The column of that name or, failing that, the only one of that type."""
+    columns, node = list(result.fractions), classify(wanted)
+    alike = [column for column in columns if node and _key(result, column) == node.key]
+    return alike[0] if len(alike) == 1 and wanted not in columns else choose(wanted, columns, "cell type")
+
+
+def _mrna_shares(result: Result) -> pd.DataFrame:
+    if result.unit == "mrna":
+        return result.fractions
+    sizes = pd.Series({**MRNA_PER_CELL, TUMOUR: TUMOUR_SIZE, EPITHELIUM: TUMOUR_SIZE})  # as in the fit
+    mrna = result.fractions * sizes[result.fractions.columns]
+    return mrna.div(mrna.sum(axis=1), axis=0)
+
+
+def _portions(result: Result, mrna: pd.DataFrame, counted: pd.DataFrame) -> pd.DataFrame:
+    """Genes × samples: the share of each gene's reads that the counted types gave, by the centroids."""
+    assert result.samples is not None
+    centroids = result.panel.centroids
+    profiles = centroids.loc[result.samples.values.index.intersection(centroids.index), mrna.columns]
+    profiles = profiles[profiles.any(axis=1)]
+    return (profiles @ (mrna * counted).T / (profiles @ mrna.T)).fillna(0)
+
+
+def _prism_portions(result: Result, counted: pd.DataFrame, progress: Progress) -> pd.DataFrame:
+    """The same by InstaPrism's states. A result does not keep their shares, so they are fitted again."""
+    assert result.samples is not None
+    prism = fit_prism(result.samples, result.panel, result.options, progress)
+    chosen: Array = counted[prism.types].to_numpy().T
+    portions = [prism.portion_of(chosen[:, columns], columns) for columns in column_blocks(len(counted))]
+    return pd.DataFrame(np.hstack(portions), prism.genes, counted.index)

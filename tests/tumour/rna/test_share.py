@@ -1,0 +1,117 @@
+"""The tumour share from RNA: on an invented reference, and on patients."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import cellparts
+from cellparts.core.model import InputError, OverlapError, Panel, Samples
+from cellparts.core.panels.rna_tables import PooledTumours
+from cellparts.core.tumour.rna.share import MRNA_PER_CELL, TUMOUR_SIZE
+from cellparts.core.tumour.rna.states import cell_states
+from cellparts.core.tumour.rna.views import TYPICAL
+
+
+@pytest.fixture(scope="module")
+def invented():
+    """A pooled panel with 40 markers for each type around the tumour, and five mixtures of its cells."""
+    random = np.random.default_rng(0)
+    names = pd.Index([f"G{number}" for number in range(9000)])
+    profiles = random.lognormal(3, 1.6, (9000, 1)) * random.lognormal(0, 0.2, (9000, 10))
+    profiles[:360] = 0.1 + 600 * np.eye(10)[1:].repeat(40, axis=0) * random.lognormal(0, 0.5, (360, 1))
+    centroids = pd.DataFrame(profiles * 1e6 / profiles.sum(axis=0), names, list(TYPICAL))
+    marker = np.arange(9000) < 360
+    genes = pd.DataFrame({"marker": marker, "signature": marker, "median_tumour": centroids["Tumour"]})
+    panel = Panel(name="toy", centroids=centroids, modality="rna", kind="model", method="tumour-rna")
+    tumour = np.array([0.2, 0.4, 0.6, 0.8, 0.9])
+    others = pd.Series(TYPICAL).drop("Tumour")
+    mrna = pd.DataFrame([tumour, *np.outer(others / others.sum(), 1 - tumour)], list(TYPICAL)).add_prefix("s")
+    cells = mrna.div(pd.Series({**MRNA_PER_CELL, "Tumour": TUMOUR_SIZE})[mrna.index], axis=0)
+    return panel.with_tables(PooledTumours(genes=genes)), centroids @ mrna, (cells / cells.sum()).T
+
+
+def run(values, panel):
+    return cellparts.deconvolve(Samples(values=values, modality="rna", rna_unit="tpm"), panel)
+
+
+def test_it_recovers_shares_of_cells_within_its_intervals(invented):
+    panel, values, truth = invented
+    result = run(values, panel)
+    assert result.unit == "cells"
+    assert_allclose(result.fractions, truth, atol=0.04)
+    assert_allclose(result.fractions.sum(axis=1), 1)
+    assert ((result.lower <= truth) & (truth <= result.upper)).all(axis=None)
+    assert set(result.diagnostics["verdict"]) == {"ok"}
+
+
+def test_only_the_order_of_the_genes_matters_and_no_other_sample_does(invented):
+    panel, values, _ = invented
+    together = run(values, panel).fractions
+    squeezed = (20 + values[["s2"]] ** 0.6).sample(frac=1, random_state=0)
+    assert_allclose(run(squeezed, panel).fractions, together.loc[["s2"]], atol=1e-9)
+
+
+def test_gaps_are_as_rows_that_the_table_never_had(invented):
+    panel, values, _ = invented
+    gappy = values.copy()
+    gappy.iloc[::2, 1] = np.nan
+    result = run(gappy, panel)
+    assert_allclose(result.fractions.loc[["s1"]], run(gappy[["s1"]].dropna(), panel).fractions, atol=1e-9)
+    assert "Fewer than 8,000" in result.diagnostics.loc["s1", "reason"]
+
+
+def test_what_is_no_tissue_is_unreliable(invented):
+    panel, values, _ = invented
+    shuffled = np.random.default_rng(0).permutation(values["s0"])
+    result = run(values[["s0"]].assign(shuffled=shuffled, flat=1.0, sparse=values["s0"][:500]), panel)
+    assert result.unreliable.tolist() == [False, True, True, True]
+
+
+def test_a_table_without_the_markers_is_refused(invented):
+    panel, values, _ = invented
+    with pytest.raises(OverlapError, match="too few of them mark immune and stromal"):
+        run(values[360:], panel)
+    with pytest.raises(OverlapError, match="too few genes"):
+        run(values[:900], panel)
+
+
+def test_the_tumours_own_expression_keeps_its_change_and_loses_that_of_composition(invented):
+    panel, values, _ = invented
+    values = values.copy()
+    values.loc["G5000", "s3"] *= 4
+    own = cellparts.cell_expression(run(values, panel)).values
+    assert not own.index.isin(values.index[:360]).any()
+    folds = own["s3"] / own["s1"]
+    assert folds.pop("G5000") == pytest.approx(4, rel=0.05)
+    assert np.log(folds).std() < 0.2 * np.log(values["s3"] / values["s1"])[folds.index].std()
+    with pytest.raises(InputError, match="no cell type called 'liver'"):
+        cellparts.cell_expression(run(values, panel), "liver")
+
+
+def test_each_patients_malignant_cells_are_a_state(lung):
+    reference = cell_states(lung, ["Malignant cells"])
+    counts = reference.types.value_counts()
+    assert counts.pop("Malignant cells") > 2
+    assert set(counts) == {1}
+    assert_allclose(reference.states.sum(), 1)
+
+
+def test_on_patients_it_follows_dna_and_immunofluorescence_and_reads_normal_lung_as_normal(shared, mirror):
+    cellparts.fetch("tumour-rna")
+
+    def cohort(name, panel):
+        folder = shared / "data/rna" / name
+        result = cellparts.deconvolve(folder / "expression.csv.gz", panel, sheet=folder / "samples.csv")
+        return result, pd.read_csv(folder / "purity.csv", index_col=0)
+
+    ovary, truth = cohort("tumours_ovarian", "tumour-rna")
+    assert ((ovary.fractions["Tumour"] - truth["purity"]) ** 2).mean() ** 0.5 < 0.08
+    assert ovary.fractions["CD8 T cells"].corr(truth["CD8T"]) > 0.65
+
+    lung, truth = cohort("tumours_lung", "tumour-rna-lung")
+    assert lung.fractions["Tumour"][truth["purity"] == 0].mean() < 0.05
+    own = cellparts.cell_expression(lung)
+    hits = cellparts.differential(own, None, "group", method="plain").hits()
+    assert "TOP2A" in hits.reset_index().to_numpy()
+    assert not own.values.index.isin(["PTPRC", "COL1A2", "PECAM1"]).any()
