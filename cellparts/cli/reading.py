@@ -5,6 +5,7 @@ import inspect
 import os
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
@@ -28,6 +29,10 @@ _FLAGS = {
     ],
     "scale": Annotated[str | None, _flag("--scale", _SCALE_HELP)],
     "table": Annotated[str | None, _flag("--table", "Which Excel sheet or R object holds the matrix.")],
+    "layer": Annotated[str | None, _flag("--layer", "Which matrix of an h5ad file: X, raw or a layer.")],
+    "transcripts": Annotated[
+        Path | None, _flag("--transcripts", "A table of transcripts and their genes, for Salmon or kallisto.")
+    ],
 }
 
 

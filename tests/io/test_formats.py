@@ -11,10 +11,9 @@ import pandas as pd
 import pytest
 
 from cellparts import read_samples
-from cellparts.core.io.files import ChoiceError
 from cellparts.core.io.formats.r_data import read_r_objects
 from cellparts.core.io.upload import Upload
-from cellparts.core.model import InputError
+from cellparts.core.model import ChoiceError, InputError
 
 BETAS = pd.DataFrame(
     np.random.default_rng(1).random((40, 3)).round(6),

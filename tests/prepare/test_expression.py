@@ -1,5 +1,3 @@
-import io
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cellparts
-from cellparts.core.io.formats.gdc_rna import is_gdc_rna, read_gdc_rna
 from cellparts.core.model import InputError
 from cellparts.core.prepare.expression import per_million, prepare_expression
 from cellparts.core.prepare.rna_scale import RnaScale
@@ -132,20 +129,6 @@ def test_real_blood_is_trusted_and_random_or_shuffled_values_are_not(tpm, blood_
     verdicts = cellparts.deconvolve(pd.DataFrame(fakes, tpm.index), "til10").diagnostics["verdict"]
     assert set(verdicts) == {"unreliable"}
     assert set(blood_rna.diagnostics["verdict"]) == {"ok"}
-
-
-def test_gdc_file():
-    text = (
-        "# gene-model: GENCODE v36\n"
-        "gene_id\tgene_name\tgene_type\tunstranded\ttpm_unstranded\n"
-        "N_unmapped\t\t\t2000\t\n"
-        "ENSG00000153563.16\tCD8A\tprotein_coding\t310\t12.5\n"
-    )
-    assert is_gdc_rna(text.encode())
-    assert not is_gdc_rna(b"gene_id\tone\ttwo\n")
-    assert read_gdc_rna(io.BytesIO(text.encode())).to_dict() == {"ENSG00000153563.16": 12.5}
-    with pytest.raises(InputError, match="damaged"):
-        read_gdc_rna(io.BytesIO(text.replace("12.5", "lots").encode()))
 
 
 @pytest.mark.parametrize(

@@ -2,52 +2,64 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from ..model import CellpartsError, Cells, InputError, Progress, silent
+from ..prepare.annotated import from_memory, raw_cells
 from ..prepare.cells import RawCells, labelled
-from .files import File
+from ..prepare.joining import types_in_headings
+from .files import File, named
 from .folders import gather
-from .formats.h5ad import HDF5_START, read_hdf5_cells
+from .formats.h5ad import read_hdf5_cells
+from .formats.known import HDF5_START
 from .formats.tenx import MATRIX_MARKET_START, read_tenx
 from .gene_tables import gene_tables
-from .sheets import read_sheet
+from .sheets import SheetSource, read_sheet
 from .sparse import check_size, stack_rows
-from .tables import Matrix, matrix_blocks, named
+from .tables import Matrix, matrix_blocks
+from .upload import Source, is_anndata
+
+if TYPE_CHECKING:
+    from anndata import AnnData
 
 
 def read_cells(
-    sources: Any,
-    labels: Any = None,
+    sources: "Source | Sequence[Source] | pd.DataFrame | AnnData | Cells",
+    labels: SheetSource | None = None,
     *,
     label_column: str | None = None,
     donor_column: str | None = None,
+    layer: str | None = None,
     scale: str | None = None,
     progress: Progress = silent,
 ) -> Cells:
     """Read single cells with their types. Genes get their current symbols, and logs are undone.
 
     Args:
-        sources: an h5ad or Cell Ranger ``.h5`` file; a 10x folder or archive, or its three files; or a
+        sources: AnnData, h5ad or Cell Ranger's ``.h5``; a 10x folder or archive, or its three files; or a
             table or DataFrame of genes × cells, either way round.
         labels: a table with a row for each cell, or a Series of types by cell. An h5ad file has its own.
         label_column, donor_column: which columns to use, if their names do not say.
+        layer: which matrix of an h5ad file: "X", "raw" or a layer's name. By default, the one with counts.
         scale: "linear", "ln", "log2" or "log10"; by default it is told from the values.
     """
     if isinstance(sources, Cells):
         return sources
     sheet = None if labels is None else read_sheet(labels)
-    files = [] if isinstance(sources, pd.DataFrame) else _files(sources, labels)
+    files = [] if isinstance(sources, pd.DataFrame) or is_anndata(sources) else _files(sources, labels)
     name = files[0].name if files else "the table of cells"
     with named(name):
         try:
-            raw = _matrix(files, sheet, progress) if files else _table(sources, sheet, progress)
+            if is_anndata(sources):
+                raw = raw_cells(from_memory(sources), layer)
+            else:
+                raw = _matrix(files, sheet, layer, progress) if files else _table(sources, sheet, progress)
         except CellpartsError:
             raise
         except (ValueError, KeyError, TypeError, IndexError, StopIteration) as error:
@@ -70,13 +82,15 @@ def _files(sources: Any, labels: Any) -> list[File]:
     ):
         beside = re.compile(f"{re.escape(path.name.partition('matrix')[0])}(barcodes|features|genes)")
         given += [file for file in path.parent.glob("*") if beside.match(file.name)]
-    files = [file for file, _, _ in gather(given, [], labels)]
+    files = [file for file, _, _ in gather(given, besides=labels)]
     if not files:
         raise InputError("No file of single cells was given.")
     return sorted(files, key=lambda file: not file.head.startswith(MATRIX_MARKET_START))
 
 
-def _matrix(files: list[File], labels: pd.DataFrame | None, progress: Progress) -> RawCells:
+def _matrix(
+    files: list[File], labels: pd.DataFrame | None, layer: str | None, progress: Progress
+) -> RawCells:
     first, *others = files
     if first.head.startswith(MATRIX_MARKET_START):
         features, barcodes = _names(others, "features|genes"), pd.Index(_names(others, "barcodes")[0])
@@ -86,7 +100,7 @@ def _matrix(files: list[File], labels: pd.DataFrame | None, progress: Progress) 
         raise InputError("Give one file of cells, or the three files of a 10x matrix, and the labels apart.")
     if first.head.startswith(HDF5_START):
         with first.seekable() as stream:
-            return read_hdf5_cells(stream, progress)
+            return read_hdf5_cells(stream, progress, layer)
     return _table(first, labels, progress)
 
 
@@ -107,10 +121,12 @@ def _table(source: File | pd.DataFrame, labels: pd.DataFrame | None, progress: P
 
     counts = stack_rows(numbers())
     text, columns = pd.concat(block.text for block in blocks), blocks[0].values.columns
-    if _cells_in_rows(text, columns, labels):
+    types = types_in_headings(columns.tolist()) if labels is None else None
+    if types is None and _cells_in_rows(text, columns, labels):
         raw = RawCells(counts, columns, text, blocks[-1].notes)
     else:
-        raw = RawCells(counts.T.tocsr(), text.index, pd.DataFrame(index=columns), blocks[-1].notes)
+        sheet = pd.DataFrame(index=columns) if types is None else types.to_frame()
+        raw = RawCells(counts.T.tocsr(), text.index, sheet, blocks[-1].notes)
     check_size(*raw.counts.shape)
     return raw
 

@@ -13,86 +13,83 @@ from ..model.messages import choose, count, listing
 from ..model.number_text import flags, share
 from ..parallel import stream
 from ..prepare import betas
-from ..prepare.joining import require_distinct
+from ..prepare.joining import require_distinct, types_in_headings
 from ..prepare.modality import SIMULATED, detect_modality
 from ..prepare.probes import DESIGN_CODE, bare_probes, platform_of
 from ..prepare.stack import average_repeats, keep_rows
-from ..sheet.matching import file_stem
 from .files import File, named
 from .formats.excel import FULL_SHEETS
-from .formats.gdc_rna import is_gdc_rna, read_gdc_rna
 from .measurements import Measurements, read_measurements
-from .raw_table import FrameGrid
+from .raw_table import FrameTable, RawTable
 from .row_selection import Wanted
 from .sample_files import SampleFiles
-from .tables import IN_MEMORY, are_genes, open_grid
+from .tables import IN_MEMORY, are_genes, open_table
 
 _HASHED_ASIDE_BYTES = 1 << 25
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
-    """The settings of ``read_samples`` that apply to each file."""
+    """The settings of ``read_samples`` that apply to each file.
+
+    Attributes:
+        headings_are_types: columns that share a heading are profiles of the cell type that it names.
+    """
 
     wanted: Wanted | None
     modality: Modality | None
     scale: str | None
     table: str | None
     detection_p: float
+    headings_are_types: bool = False
 
 
-def read_parts(source: File | pd.DataFrame, reading: Reading, progress: Progress) -> Iterator[Samples]:
-    """A table's samples, in one part or several. Expression is left as it is, for ``prepared``."""
-    if isinstance(source, pd.DataFrame):
-        with named(IN_MEMORY):
-            grid = FrameGrid(source)
-            for found in read_measurements(
-                grid, IN_MEMORY, reading.wanted, reading.modality, reading.detection_p, progress
-            ):
-                yield _sharing(_as_samples(found, IN_MEMORY, reading), found, source)
-        return
-    with named(source.name):
-        if is_gdc_rna(source.head):
-            yield _gdc_expression(source)
-            return
-        opened, digest = open_grid(source, reading.table), _digest_meanwhile(source)
-        for found in read_measurements(
-            opened, source.name, reading.wanted, reading.modality, reading.detection_p, progress
-        ):
-            part = _as_samples(found, source.name, reading)
-            reading = replace(
-                reading, modality=reading.modality or ("rna" if part.modality == "rna" else None)
-            )
-            yield replace(part, digests={source.name: digest()})
+def read_table(raw: RawTable, file: File | None, reading: Reading, progress: Progress) -> Iterator[Samples]:
+    """A table's samples, in one part or several. Expression is left as it is, for ``ExpressionReader``."""
+    modality = reading.modality
+    for found in read_measurements(raw, file, reading.wanted, modality, reading.detection_p, progress):
+        part = _as_samples(replace(found, modality=modality or found.modality), file, reading)
+        modality = "rna" if part.modality == "rna" else modality  # the first batch decides
+        yield _sharing(part, found, raw.frame) if isinstance(raw, FrameTable) else part
 
 
-def read_together(files: list[File], reading: Reading) -> list[Samples]:
-    """Several files' parts. Per-sample files that are alike in rows and scale are read as one."""
-    if len(files) > 1 and not is_gdc_rna(files[0].head):
+def read_file(file: File, reading: Reading, progress: Progress) -> Iterator[Samples]:
+    """The same for the table of a file."""
+    with named(file.name):
+        raw, digest = open_table(file, reading.table, reading.scale), _digest_meanwhile(file)
+        for part in read_table(raw, file, reading, progress):
+            yield replace(part, digests={file.name: digest()})
+
+
+def read_together(files: list[File], reading: Reading) -> list[tuple[Samples, File | None]]:
+    """Several files' parts, each with its file. Plain per-sample files that are alike are read as one."""
+    if len(files) > 1 and not any(file.label for file in files):
         with suppress(InputError):
-            grid, name = SampleFiles(files), files[0].name
-            [found] = read_measurements(
-                grid, name, reading.wanted, reading.modality, reading.detection_p, silent
-            )
-            part, digests = _as_samples(found, name, reading), {file.name: file.digest for file in files}
+            [part] = read_table(SampleFiles(files), files[0], reading, silent)
+            digests = {file.name: file.digest for file in files}
             if not part.rejected and len(digests) == len(files):
-                return [replace(part, digests=digests)]
-    return [part for file in files for part in read_parts(file, reading, silent)]
+                return [(replace(part, digests=digests), None)]
+    return [(part, file) for file in files for part in read_file(file, reading, silent)]
 
 
-def _as_samples(found: Measurements, name: str, reading: Reading) -> Samples:
+def _as_samples(found: Measurements, file: File | None, reading: Reading) -> Samples:
+    name = file.name if file else IN_MEMORY
+    if reading.headings_are_types and (types := types_in_headings(found.layout.samples)) is not None:
+        note = "Took the columns' headings as their cell types."
+        layout = replace(found.layout, samples=types.index.tolist())
+        found = replace(found, layout=layout, sheet=types.to_frame(), notes=[*found.notes, note])
     samples, notes = found.layout.samples, list(found.notes)
     require_distinct(samples, name)
     if not found.features:
         raise InputError("It has no rows.")
     seen = found.layout.measured(found.seen)
-    modality = reading.modality or ("methylation" if found.layout.methylation else None)
+    modality = found.modality or ("methylation" if found.layout.methylation else None)
     modality = modality or detect_modality(
         found.seen_ids, seen, found.features, lambda: are_genes(found.seen_ids.to_pylist()) > 0.5
     )
     if modality == "other" and reading.scale and not reading.modality:
         modality = "rna"
-    ids, values, rejected, scale = found.ids, found.values, {}, None
+    ids, values, rejected, scale = found.ids, found.values, {}, found.scale
     if modality != "rna":
         ids = bare_probes(ids) if modality == "methylation" else ids
         kept = flags(pc.not_equal(ids, "")) & (reading.wanted.among(ids) if reading.wanted else True)
@@ -173,27 +170,12 @@ def _probe_notes(found: Measurements, repeated: pd.Index) -> list[str]:
     return notes
 
 
-def _gdc_expression(file: File) -> Samples:
-    with file.open() as content:
-        tpm = read_gdc_rna(content)
-    return Samples(
-        values=tpm.to_frame(file_stem(file.name)),
-        modality="rna",
-        name=file.name,
-        notes=("Took the TPM column of the GDC gene counts.",),
-        digests={file.name: file.digest},
-        features_in_file=len(tpm),
-        example_features=tuple(tpm.index[:5]),
-        scale="tpm",
-    )
-
-
 def _sharing(samples: Samples, found: Measurements, frame: pd.DataFrame) -> Samples:
     """Where the values are still the caller's, let pandas know, so that it copies before either writes."""
     values = samples.values
     if found.values.flags.writeable or not np.may_share_memory(values.to_numpy(), found.values):
         return samples
-    if values.shape != frame.shape or found.turned:
+    if values.shape != frame.shape or found.turned or (frame.dtypes != np.float64).any():
         return replace(samples, values=values.copy())
     return replace(samples, values=frame.set_axis(values.index).set_axis(values.columns, axis=1))
 

@@ -19,6 +19,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from ..model import ChoiceError, InputError
+from ..sheet.names import BARCODE, file_stem
 from . import limits
 from .upload import Source, Upload
 
@@ -42,12 +43,20 @@ class File:
         size: bytes as stored, so before unpacking.
         stored: opens those bytes.
         source: what the user gave, unless this came out of an archive.
+        label: what to call its sample, where the file's name is a tool's own or that of other files too.
     """
 
     name: str
     size: int
     stored: Callable[[], Any]
     source: Source | None = None
+    label: str = ""
+
+    @property
+    def sample(self) -> str:
+        """What the sample of a file with only one is called, unless its content says."""
+        barcode = re.search(rf"{BARCODE.pattern}(-\w+)*", self.name)
+        return self.label or (barcode[0] if barcode else file_stem(self.name))
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -90,14 +99,10 @@ class File:
 
     def text(self, most_bytes: int = limits.MOST_SHEET_BYTES) -> str:
         """The whole content of a small text file, with plain line ends."""
-        return re.sub("\r\n?", "\n", str(self._as_text(self.read(most_bytes))))
+        return re.sub("\r\n?", "\n", self.decode(self.read(most_bytes)))
 
-    @cached_property
-    def encoding(self) -> str:
-        """That of a text file."""
-        return self._as_text(self.head).encoding
-
-    def _as_text(self, content: bytes) -> Any:
+    def decode(self, content: bytes) -> str:
+        """Whole lines of the file as text. This is the one place where bytes become text."""
         from charset_normalizer import from_bytes
 
         # Sampling one byte turns off its judgement of language, which tables of numbers mislead.
@@ -105,9 +110,9 @@ class File:
         if match is None or "\0" in str(match):
             raise InputError(
                 f"{self.name} is not a table that Cellparts can read. "
-                "Give text (CSV or TSV in UTF-8), Excel, Parquet, RDS or RData."
+                "Give text (CSV or TSV in UTF-8), Excel, Parquet, h5ad, RDS or RData."
             )
-        return match
+        return str(match)
 
     def share_read(self, stream: IO[bytes]) -> float:
         """How far through the file a stream from ``open`` is, from 0 to 1."""

@@ -1,131 +1,164 @@
-"""The files inside folders and archives."""
+"""The files inside folders and archives: which of them hold data, and what their samples are called."""
 
-import io
 import os
 import re
-import tarfile
-import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Generator, Iterable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path, PurePosixPath
-from typing import IO
+from pathlib import Path, PurePath
 
 from ..model import InputError
+from ..sheet.names import file_stem
 from . import limits
+from .containers import CLUTTER, Entry, members
 from .files import File, open_file
-from .formats.excel import is_workbook
+from .formats.quantifiers import among_results, result_prefix
 from .upload import Source, Upload
 
-_HELD_BYTES = 1 << 26
-_ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
-_CLUTTER = re.compile(r"(^|/)(\.|__MACOSX|~\$|logs/)|(thumbs\.db|desktop\.ini)$", re.IGNORECASE)
+_FEW_FILES = 50  # of more, only those that are named like archives are looked into
+_ARCHIVE = re.compile(r"(?i)\.(zip|tar|tgz|tar\.\w+)$")
+_IDAT = re.compile(r"(?i)\.idat(\.gz)?$")
+_SHEET = re.compile(r"(?i)(sample.?sheet.*|^(samples|sheet))\.(csv|tsv|txt|xlsx?)(\.gz)?$")
+TRANSCRIPT_TABLE = re.compile(r"(?i)tx2gene|(^|[._])t2g[._]|transcripts?.to.genes?")
 _PAPERWORK = re.compile(
-    r"manifest|annotations?\.|readme|licen[cs]e|sample.?sheet|metadata|md5|filelist|^(samples|sheet|labels)\."
-    r"|\.(pdf|png|jpe?g|docx?|html?|md|json|xml|log|ya?ml|py|r|sh|parcel)$",
-    re.IGNORECASE,
+    r"(?i)manifest|annotations?\.|readme|licen[cs]e|sample.?sheet|metadata|md5|filelist"
+    r"|^(samples|sheet|labels)\.|\.(pdf|png|jpe?g|docx?|html?|md|json|xml|log|ya?ml|py|r|sh|parcel)$"
 )
 
 
+@dataclass
+class Paperwork:
+    """What folders and archives hold beside their data. It is filled in as the files are gathered.
+
+    Attributes:
+        names: every file that was passed over.
+        sheets, transcripts: those that are named like sample sheets, and like transcript-to-gene tables.
+    """
+
+    names: list[str] = field(default_factory=list)
+    sheets: list[Upload] = field(default_factory=list)
+    transcripts: list[Upload] = field(default_factory=list)
+
+    def set_aside(self, entry: Entry, is_sheet: bool = False) -> None:
+        """Note a file that holds no samples, and keep it if it may describe them."""
+        name, kept = entry.path.name, self.sheets if is_sheet else self.transcripts
+        self.names.append(name)
+        if (is_sheet or TRANSCRIPT_TABLE.search(name)) and len(kept) < _FEW_FILES:
+            with suppress(InputError):  # nobody asked for this file, so a fault in it stops nothing
+                kept.append(Upload(name, entry.open().read(limits.MOST_SHEET_BYTES)))
+
+
 def gather(
-    sources: Iterable[Source], skipped: list[str], besides: object = None
-) -> Iterator[tuple[File, float, float]]:
+    sources: Iterable[Source],
+    paperwork: Paperwork | None = None,
+    besides: object = None,
+    quantifier: str | None = None,
+) -> Generator[tuple[File, float, float]]:
     """Every data file, with the stretch of the whole job that it takes, from 0 to 1.
 
-    Paperwork found in a folder or archive goes into ``skipped``. ``besides`` is the sample sheet.
+    Args:
+        besides: files that were given in another role, such as the sample sheets.
+        quantifier: whose results to read, in a folder that holds those of several.
     """
-    sheet = os.path.realpath(besides) if isinstance(besides, str | os.PathLike) else None
-    listed = [found for source in sources for found in _listed(source, skipped, sheet)]
-    limits.within("The number of files", len(listed), limits.MOST_SAMPLES, "files", "Give fewer at a time.")
-    for number, source in enumerate(listed):
-        for file, start, end in _members(open_file(source), skipped):
-            yield file, (number + start) / len(listed), (number + end) / len(listed)
+    others = besides if isinstance(besides, list | tuple) else [besides]
+    taken = {_absolute(it) for it in others if isinstance(it, str | os.PathLike)}
+    sources, entries, paperwork = list(sources), list[Entry](), paperwork or Paperwork()
+    with ExitStack() as archives:
+        for source in sources:
+            entry = _entry(source)
+            inside = _contents(entry, archives, look=len(sources) < _FEW_FILES)
+            if inside is None and len(sources) > 1 and TRANSCRIPT_TABLE.search(entry.path.name):
+                paperwork.set_aside(entry)
+            elif inside is None:
+                entries.append(entry)
+            else:
+                inside = [it for it in inside if it.path not in taken]
+                entries += _data_among(inside, entry.path.name, paperwork, quantifier)
+            limits.within("The number of files", len(entries), limits.MOST_SAMPLES, "files", "Give fewer.")
+        for number, (entry, label) in enumerate(zip(entries, _labels(entries), strict=True)):
+            yield replace(entry.open(), label=label), number / len(entries), (number + 1) / len(entries)
 
 
 def only_file(source: Source | File) -> File:
     """A file, or the one file inside an archive."""
-    outer, skipped = open_file(source), list[str]()
-    members = _members(outer, skipped, paperwork=True)
-    first, second = next(members, None), next(members, None)
-    if first is None or second is not None:
-        raise InputError(f"{outer.name} is an archive that does not hold exactly one table. Unpack it first.")
-    return first[0]
+    file = open_file(source)
+    with ExitStack() as archives:
+        inside = members(file, PurePath(file.name), archives)
+        if inside is not None and len(inside) != 1:
+            raise InputError(f"{file.name} is an archive that does not hold exactly one table. Unpack it.")
+        return inside[0].open() if inside else file
 
 
-def _listed(source: Source, skipped: list[str], sheet: str | None) -> list[Source]:
-    if not isinstance(source, str | os.PathLike) or not os.fspath(source):
-        return [source]
-    folder = Path(source).expanduser()
-    if not os.path.isdir(folder):  # noqa: PTH112 - unlike Path.is_dir, it accepts any text as a name
-        return [source]
-    found: list[Source] = []
-    for parent, _, names in os.walk(folder):
-        inner = Path(parent).relative_to(folder)
-        paths = [Path(parent, name) for name in names if _is_data((inner / name).as_posix(), skipped)]
-        found += [path for path in paths if sheet is None or os.path.realpath(path) != sheet]
-        limits.within(
-            f"The folder {folder}", len(found), limits.MOST_SAMPLES, "files", "Give fewer at a time."
-        )
-    if not found:
-        raise InputError(f"The folder {folder} holds no data files. Check the path.")
-    return sorted(found, key=str)
+def _absolute(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100 - a link keeps its own name
 
 
-def _is_data(path: str, skipped: list[str], paperwork: bool = False) -> bool:
-    name = PurePosixPath(path).name
-    if _CLUTTER.search(path.removeprefix("./")):
-        return False
-    if not paperwork and _PAPERWORK.search(name):
-        skipped.append(name)
-        return False
-    return True
+def _entry(source: Source) -> Entry:
+    is_path = isinstance(source, str | os.PathLike) and os.fspath(source)
+    path = _absolute(source) if is_path else PurePath(open_file(source).name)  # type: ignore[arg-type]
+    return Entry(path, partial(open_file, source))
 
 
-def _members(file: File, skipped: list[str], paperwork: bool = False) -> Iterator[tuple[File, float, float]]:
-    if file.head[257:262] == b"ustar":
-        yield from _tar_members(file, skipped, paperwork)
-    elif file.head.startswith(b"PK\x03\x04") and not is_workbook(file):
-        yield from _zip_members(file, skipped, paperwork)
-    else:
-        yield file, 0, 1
+def _contents(entry: Entry, archives: ExitStack, look: bool) -> list[Entry] | None:
+    """The files in a folder or archive, or None for a plain file."""
+    if not isinstance(entry.path, Path) or not os.path.isdir(entry.path):  # noqa: PTH112 - takes any name
+        maybe_archive = look or _ARCHIVE.search(entry.path.name)
+        return members(entry.open(), entry.path, archives) if maybe_archive else None
+    paths: list[Path] = []
+    for parent, _, names in os.walk(entry.path):
+        paths += [Path(parent, name) for name in names]
+        limits.within(f"The folder {entry.path.name}", len(paths), 5 * limits.MOST_SAMPLES, "files")
+    found = []
+    for path in sorted(paths, key=str):
+        if not CLUTTER.search(path.relative_to(entry.path).as_posix()):
+            inner = Entry(path, partial(open_file, path))
+            found += _contents(inner, archives, look=False) or [inner]
+    return found
 
 
-def _zip_members(file: File, skipped: list[str], paperwork: bool) -> Iterator[tuple[File, float, float]]:
-    with file.seekable() as stream, zipfile.ZipFile(stream) as archive:
-        members = [member for member in archive.infolist() if not member.is_dir()]
-        members = [member for member in members if _is_data(member.filename, skipped, paperwork)]
-        limits.within(file.name, len(members), limits.MOST_SAMPLES, "files")
-        limits.within_expansion(file.name, sum(member.file_size for member in members), file.size)
-        for number, member in enumerate(sorted(members, key=lambda member: member.filename)):
-            if member.flag_bits & 1 or member.compress_type not in _ZIP_METHODS:
-                raise InputError(f"{file.name} has a password or an unusual compression. Unpack it first.")
-            name = PurePosixPath(member.filename).name
-            if member.file_size > _HELD_BYTES:
-                inner = File(name, member.file_size, partial(_in_zip, file, member))
-            else:
-                inner = open_file(Upload(name, archive.read(member)))
-            yield inner, number / len(members), (number + 1) / len(members)
+def _data_among(entries: list[Entry], name: str, paperwork: Paperwork, quantifier: str | None) -> list[Entry]:
+    """The entries that hold data. The others go into ``paperwork``."""
+    results = among_results([entry.path.as_posix() for entry in entries], quantifier)
+    has_arrays = any(_IDAT.search(entry.path.name) for entry in entries)
+    data = []
+    for number, entry in enumerate(entries):
+        file = entry.path.name
+        is_sheet = _SHEET.search(file) or (has_arrays and "series_matrix" in file)
+        is_paperwork = is_sheet or TRANSCRIPT_TABLE.search(file) or _PAPERWORK.search(file)
+        if results[number] if results else _IDAT.search(file) or not is_paperwork:
+            data.append(entry)
+        else:
+            paperwork.set_aside(entry, bool(is_sheet))
+    if not data:
+        raise InputError(f"{name} holds no data files. Check the path.")
+    return data
 
 
-def _tar_members(file: File, skipped: list[str], paperwork: bool) -> Iterator[tuple[File, float, float]]:
-    with file.open() as stream:
-        try:
-            archive = tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16)  # noqa: SIM115
-            for number, member in enumerate(archive):
-                limits.within(file.name, number, 5 * limits.MOST_SAMPLES, "entries")
-                if member.isfile() and _is_data(member.name, skipped, paperwork):
-                    limits.within(
-                        member.name, member.size, limits.MOST_WHOLE_BYTES, "bytes", "Unpack it first."
-                    )
-                    limits.within_expansion(file.name, member.size, file.size)
-                    start, content = file.share_read(stream), archive.extractfile(member) or io.BytesIO()
-                    inner = open_file(Upload(PurePosixPath(member.name).name, content.read()))
-                    yield inner, start, file.share_read(stream)
-        except tarfile.TarError as error:
-            raise OSError(error) from error
+def _labels(entries: list[Entry]) -> list[str]:
+    """For each file whose own name does not tell its sample from the others, a name that does.
 
-
-@contextmanager
-def _in_zip(file: File, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
-    with file.seekable() as stream, zipfile.ZipFile(stream) as archive, archive.open(member) as content:
-        yield content
+    That is the folders in which files of one name differ or, for uploads, a number.
+    """
+    by_name = defaultdict(list)
+    for number, entry in enumerate(entries):
+        by_name[entry.path.name].append(number)
+    labels = [""] * len(entries)
+    for name, numbers in by_name.items():
+        folders = [entries[number].path.parts[-2::-1] for number in numbers]  # the nearest first
+        prefix = result_prefix(name)
+        if len(numbers) == 1:
+            nearest = (file_stem(folder) for folder in folders[0][:1])
+            labels[numbers[0]] = next(nearest, "") if prefix == "" else prefix or ""
+            continue
+        varying = [depth for depth, names in enumerate(zip(*folders, strict=False)) if len(set(names)) > 1]
+        found = [""] * len(numbers)
+        for depth in varying:
+            if len(set(found)) < len(found):
+                found = [f"{it[depth]}/{below}".rstrip("/") for it, below in zip(folders, found, strict=True)]
+        if not all(folders):
+            found = [f"{file_stem(name)} ({copy})" for copy in range(1, len(numbers) + 1)]
+        for number, label in zip(numbers, found, strict=True):
+            labels[number] = _ARCHIVE.sub("", label)
+    return labels

@@ -1,17 +1,18 @@
 """Lines of delimited text, and the separator between their cells."""
 
+import codecs
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ..model.number_text import is_number
 from . import limits
-from .files import HEAD_BYTES, File
+from .files import HEAD_BYTES, File, open_file
+from .upload import Upload
 
 SEPARATORS = "\t;,| "
 _SCANNED_BYTES = 1 << 17
@@ -26,28 +27,25 @@ def chunks(file: File, size: int) -> Iterator[tuple[pa.Array, float]]:
 
     The next chunk overwrites this one, since fresh memory costs more than reading does.
     """
+    if file.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # its lines end in two bytes
+        file = open_file(Upload(file.name, file.text(limits.MOST_WHOLE_BYTES).encode() or b"\n"))
     old_mac = b"\r" in file.head and b"\n" not in file.head[: file.head.rindex(b"\r") + 4]
     with file.open() as stream:
-        text: Any = stream
-        if file.encoding != "utf_8":
-            text = pa.transcoding_input_stream(pa.PythonFile(stream, "r"), file.encoding, "utf_8")
         buffer, held = np.empty(size, np.uint8), 0
-        while fresh := text.readinto(buffer[held:].data):
+        while fresh := stream.readinto(buffer[held:].data):  # type: ignore[attr-defined]
             content = buffer[: held + fresh]
             if old_mac:
                 content[content == ord("\r")] = ord("\n")
-            starts = range(held, len(content), _SCANNED_BYTES)
-            ends = [np.flatnonzero(content[at : at + _SCANNED_BYTES] == ord("\n")) + at + 1 for at in starts]
-            offsets = np.concatenate([[0], *ends], dtype=np.int32)
-            buffers = [None, pa.py_buffer(offsets), pa.py_buffer(content)]
-            yield pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers), file.share_read(stream)
-            held = len(content) - offsets[-1]
+            ends = _line_ends(content)
+            yield _as_lines(file, content, ends), file.share_read(stream)
+            held = len(content) - ends[-1]
             limits.within(f"A line of {file.name}", held, limits.MOST_LINE_BYTES, "bytes", "Is it a table?")
             if 2 * held > len(buffer):
                 buffer = np.empty(2 * len(buffer), np.uint8)
-            buffer[:held] = content[offsets[-1] :]
+            buffer[:held] = content[ends[-1] :]
         if held:
-            yield pa.array([buffer[:held].tobytes() + b"\n"]), 1.0
+            last = np.append(buffer[:held], np.uint8(ord("\n")))
+            yield _as_lines(file, last, _line_ends(last)), 1.0
 
 
 def lines(file: File) -> Iterator[str]:
@@ -58,7 +56,22 @@ def lines(file: File) -> Iterator[str]:
 
 def decoded(line: bytes) -> str:
     """A line of a chunk, without its end."""
-    return line.decode(errors="replace").strip("\r\n\ufeff")
+    return line.decode().strip("\r\n\ufeff")
+
+
+def _line_ends(content: np.ndarray) -> np.ndarray:
+    """Zero, and the position after each line feed. Pieces that fit the cache are scanned faster."""
+    starts = range(0, len(content), _SCANNED_BYTES)
+    ends = [np.flatnonzero(content[at : at + _SCANNED_BYTES] == ord("\n")) + at + 1 for at in starts]
+    return np.concatenate([[0], *ends], dtype=np.int32)
+
+
+def _as_lines(file: File, content: np.ndarray, ends: np.ndarray) -> pa.Array:
+    whole = content[: ends[-1]]
+    if whole.view(np.int8).min(initial=1) <= 0:  # anything but ASCII, which is UTF-8 already
+        whole = np.frombuffer(file.decode(whole.tobytes()).encode(), np.uint8)
+        ends = _line_ends(whole)
+    return pa.Array.from_buffers(pa.binary(), len(ends) - 1, [None, pa.py_buffer(ends), pa.py_buffer(whole)])
 
 
 def split(text: Iterable[str], separator: str) -> Iterator[list[str]]:

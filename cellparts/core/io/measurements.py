@@ -17,9 +17,9 @@ from ..prepare.layout import ANNOTATION, UNNAMED, Layout, find_layout, plain_lay
 from ..prepare.modality import names_sites
 from ..prepare.probes import PROBE
 from ..prepare.stack import Stack
-from ..sheet.matching import BARCODE, file_stem
 from . import limits
-from .formats.parquet import ParquetGrid
+from .files import File
+from .formats.parquet import ParquetTable
 from .raw_table import RawTable, Request
 from .row_selection import SURVEY_ROWS, RowCollector, Wanted, among, survey_step
 from .tables import IN_MEMORY, are_genes, key_column, number_columns
@@ -27,9 +27,10 @@ from .tables import IN_MEMORY, are_genes, key_column, number_columns
 BATCH = 250
 """Samples whose genes are all held at once, where a cohort can be read in parts."""
 
-_QUANTIFIED = {"effectivelength", "effective_length", "eff_length", "length"}
-_QUANTIFIED |= {"numreads", "est_counts", "expected_count", "fpkm"}
-"""What Salmon, kallisto and RSEM write beside one sample's TPM."""
+_BESIDE_TPM = {"effectivelength", "effective_length", "eff_length", "length", "coverage"}
+_BESIDE_TPM |= {"numreads", "est_counts", "expected_count", "fpkm"}
+"""What quantifiers write beside one sample's TPM."""
+_FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")  # what keeps a spreadsheet from running a name
 _NAMELESS = re.compile(
     r"|0|x|v[12]|((avg|raw|read)[\W_]?)?(beta|m|methylation|value|count|tpm|fpkm|expression)s?([\W_]?values?)?",
     re.IGNORECASE,
@@ -56,12 +57,14 @@ class Measurements:
     masked: bool = False
     turned: bool = False
     sheet: pd.DataFrame | None = None
+    modality: Modality | None = None
+    scale: str | None = None
     notes: list[str] = field(default_factory=list)
 
 
 def read_measurements(
-    grid: RawTable,
-    name: str,
+    raw: RawTable,
+    file: File | None,
     wanted: Wanted | None,
     modality: Modality | None,
     detection_p: float,
@@ -71,26 +74,27 @@ def read_measurements(
 
     Only ``wanted`` features are held, unless they may be genes, whose aliases and totals need all.
     """
-    key = key_column(grid)
-    columns, ids, names = number_columns(grid, key), grid.preview(key), grid.header[1:1000]
+    name, key = file.name if file else IN_MEMORY, key_column(raw)
+    modality = modality or raw.modality
+    columns, ids, names = number_columns(raw, key), raw.preview(key), raw.header[1:1000]
     sites = names_sites(ids)
     if not sites and (names_sites(names) or _genes_across(names, ids)):
         kept = wanted if modality != "rna" and names_sites(names) else None
-        yield _across(grid, name, key, columns, kept, progress)
+        yield _samples_in_rows(raw, name, key, columns, kept, modality, progress)
         return
-    if wanted is not None and _wanted_across(grid.header, ids, wanted.ids):
-        yield _across(grid, name, key, columns, None, progress)
+    if wanted is not None and _wanted_across(raw.header, ids, wanted.ids):
+        yield _samples_in_rows(raw, name, key, columns, None, modality, progress)
         return
-    layout = _sample_columns(grid, name, key, columns)
+    layout = _sample_columns(raw, file, key, columns)
     limits.within(name, len(layout.samples), limits.MOST_SAMPLES, "samples")
     maybe_genes = modality == "rna" or not (modality or sites or layout.methylation)
     masked = not maybe_genes and modality != "other"
     batches = [layout]
-    if maybe_genes and isinstance(grid, ParquetGrid) and len(layout.columns) == len(layout.values):
+    if maybe_genes and isinstance(raw, ParquetTable) and len(layout.columns) == len(layout.values):
         starts = range(0, len(layout.columns), BATCH)
         batches = [
             replace(
-                plain_layout(grid.header, layout.columns[at : at + BATCH]),
+                plain_layout(raw.header, layout.columns[at : at + BATCH]),
                 samples=layout.samples[at : at + BATCH],
                 notes=layout.notes,
             )
@@ -101,12 +105,12 @@ def read_measurements(
         surveyed = SURVEY_ROWS * (16 if batch.signals[0] else 1)  # medians need more than a scale does
         collector = RowCollector(name, len(batch.columns), None if maybe_genes else wanted, convert, surveyed)
         report = portion(progress, number / len(batches), (number + 1) / len(batches))
-        for block in grid.blocks(
+        for block in raw.blocks(
             Request(key=key, columns=batch.columns, pick=collector.pick), partial(_noting, collector, report)
         ):
             collector.add(block)
         (kept_ids, values), (seen_ids, seen) = collector.kept(), collector.survey()
-        if len(layout.samples) <= 2 < len(grid.header):
+        if len(layout.samples) <= 2 < len(raw.header):
             _refuse_stacked(kept_ids, len(layout.samples))
         yield Measurements(
             ids=kept_ids,
@@ -117,17 +121,17 @@ def read_measurements(
             features=collector.rows,
             first_ids=collector.first_ids,
             masked=masked,
-            sheet=grid.sheet,
-            notes=[*grid.notes, *batch.notes],
+            sheet=raw.sheet,
+            modality=modality,
+            scale=raw.scale,
+            notes=[*raw.notes, *batch.notes],
         )
 
 
-def sample_name(column: str, file: str) -> str:
+def sample_name(column: str, file: File | None) -> str:
     """What a file's only sample is called: its column's name if that is one, or else the file's."""
-    if not (_NAMELESS.fullmatch(column) or re.match(UNNAMED, column)):
-        return column
-    barcode = re.search(rf"{BARCODE.pattern}(-\w+)*", file)
-    return barcode[0] if barcode else file_stem(file)
+    nameless = _NAMELESS.fullmatch(column) or re.match(UNNAMED, column)
+    return file.sample if file and nameless else column
 
 
 def _refuse_stacked(ids: pa.Array, samples: int) -> None:
@@ -156,19 +160,19 @@ def _wanted_across(names: list[str], ids: list[str], wanted: pa.Array) -> bool:
     )
 
 
-def _sample_columns(grid: RawTable, name: str, key: int, columns: list[int]) -> Layout:
-    describing = matches(grid.header, ANNOTATION)
+def _sample_columns(raw: RawTable, file: File | None, key: int, columns: list[int]) -> Layout:
+    describing = matches(raw.header, ANNOTATION)
     for column in np.flatnonzero(describing).tolist():  # "End" with decimals is endothelium, not a position
-        describing[column] = share(grid.preview(column), r"[.,]\d*[1-9]") < 0.5
-    others = [at for at in np.flatnonzero(describing | grid.wordy).tolist() if at != key and grid.header[at]]
+        describing[column] = share(raw.preview(column), r"[.,]\d*[1-9]") < 0.5
+    others = [at for at in np.flatnonzero(describing | raw.is_text).tolist() if at != key and raw.header[at]]
     columns = [column for column in columns if not describing[column]]
     if not columns:
-        raise InputError(f"It has annotations but no samples. The header reads: {listing(grid.header)}.")
-    if {grid.header[column].lower() for column in columns} - _QUANTIFIED == {"tpm"}:
-        columns = [column for column in columns if grid.header[column].lower() == "tpm"]
-    layout = find_layout(grid.header, columns)
-    if len(layout.samples) == 1 and name != IN_MEMORY:
-        layout = replace(layout, samples=[sample_name(layout.samples[0], name)])
+        raise InputError(f"It has annotations but no samples. The header reads: {listing(raw.header)}.")
+    if {raw.header[column].lower() for column in columns} - _BESIDE_TPM == {"tpm"}:
+        columns, raw.scale = [column for column in columns if raw.header[column].lower() == "tpm"], "tpm"
+    layout = find_layout(raw.header, columns)
+    if len(layout.samples) == 1 and file:
+        layout = replace(layout, samples=[sample_name(layout.samples[0], file)])
     elif (nameless := matches(layout.samples, UNNAMED)).any():
         where = (
             "It has no header."
@@ -176,18 +180,25 @@ def _sample_columns(grid: RawTable, name: str, key: int, columns: list[int]) -> 
             else f"Column {layout.columns[nameless.argmax()] + 1} has numbers but no name."
         )
         raise InputError(f"{where} Name each sample in the first row.")
+    layout = replace(layout, samples=[_FORMULA_GUARD.sub("", name) for name in layout.samples])
     if not others:
         return layout
-    names = [grid.header[at] for at in others]
+    names = [raw.header[at] for at in others]
     note = f"Left out {count(len(names), 'column')} of text or annotation: {listing(names)}."
     return replace(layout, notes=[*layout.notes, note])
 
 
-def _across(
-    grid: RawTable, name: str, key: int, columns: list[int], wanted: Wanted | None, progress: Progress
+def _samples_in_rows(
+    raw: RawTable,
+    name: str,
+    key: int,
+    columns: list[int],
+    wanted: Wanted | None,
+    modality: Modality | None,
+    progress: Progress,
 ) -> Measurements:
     """A table with a row for each sample. Its columns that are no features become the sheet."""
-    header, is_feature = strings(grid.header), np.zeros(len(grid.header), bool)
+    header, is_feature = strings(raw.header), np.zeros(len(raw.header), bool)
     is_feature[columns] = True
     if (probes := matches(header, PROBE)).mean() >= 0.2:
         is_feature = probes
@@ -195,26 +206,27 @@ def _across(
     described = [
         at
         for at in np.flatnonzero(~is_feature).tolist()
-        if at != key and not re.match(UNNAMED, grid.header[at])
+        if at != key and not re.match(UNNAMED, raw.header[at])
     ]
     ids = header.take(features)
     kept = wanted.among(ids) if wanted else np.ones(len(ids), bool)
     surveyed = np.arange(len(ids)) % survey_step(len(ids), 256) == 0
     read = kept | surveyed
     values, seen, blocks = Stack(kept.sum()), Stack(surveyed.sum()), []
-    for block in grid.blocks(Request(key=key, columns=features[read].tolist(), text=described), progress):
+    for block in raw.blocks(Request(key=key, columns=features[read].tolist(), text=described), progress):
         limits.within(name, len(values.rows) + len(block.ids), limits.MOST_SAMPLES, "samples")
         limits.within_memory(name, values.rows.size + block.numbers.size)
         seen.add(block.numbers[:, surveyed[read]])
         values.add(block.numbers if kept.all() else block.numbers[:, kept[read]])
         blocks.append([block.ids, *block.text])
     samples, *text = (pa.concat_arrays(pieces).to_pylist() for pieces in zip(*blocks, strict=True))
+    samples = [_FORMULA_GUARD.sub("", sample) for sample in samples]
     if "" in samples:
         raise InputError(f"The sample in row {samples.index('') + 1} has no name. Name each sample.")
     sheet = pd.DataFrame(
-        {grid.header[at]: cells for at, cells in zip(described, text, strict=True)}, samples, dtype="str"
+        {raw.header[at]: cells for at, cells in zip(described, text, strict=True)}, samples, dtype="str"
     )
-    notes = [*grid.notes, "The file has samples in rows, so it was turned round."]
+    notes = [*raw.notes, "The file has samples in rows, so it was turned round."]
     if described:
         notes.append(f"Took the columns {listing(sheet.columns)} as the sample sheet.")
     return Measurements(
@@ -227,5 +239,6 @@ def _across(
         first_ids=ids[:5].to_pylist(),
         turned=True,
         sheet=sheet if described else None,
+        modality=modality,
         notes=notes,
     )

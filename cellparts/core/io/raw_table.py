@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..model import Array, InputError, Progress
+from ..model import Array, InputError, Modality, Progress
 from ..model.number_text import as_text, has_decimal_commas, matches, mostly_words, to_numbers
 from ..prepare.layout import UNNAMED
 
@@ -45,16 +45,19 @@ class RawTable(ABC):
     """One table of a file.
 
     Attributes:
-        wordy: which columns hold words rather than numbers.
+        is_text: which columns hold text rather than numbers.
         rows: how many there are, where that is known before reading them.
         sheet: what the file itself says about its samples, with their names as its index.
+        modality, scale: what the format says that the values are, if it does.
     """
 
     header: list[str]
-    wordy: np.ndarray
+    is_text: np.ndarray
     notes: list[str]
     rows: int | None = None
     sheet: pd.DataFrame | None = None
+    modality: Modality | None = None
+    scale: str | None = None
 
     @abstractmethod
     def preview(self, column: int) -> list[str]:
@@ -75,7 +78,7 @@ class RawTable(ABC):
         )
 
 
-class FrameGrid(RawTable):
+class FrameTable(RawTable):
     """A DataFrame. Its index is the first column."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
@@ -89,10 +92,10 @@ class FrameGrid(RawTable):
             *as_text(frame.columns).to_pylist(),
         ]
         self._typed = np.array([False, *(dtype.kind in "fiu" for dtype in frame.dtypes)])
-        self.wordy = np.zeros(len(self.header), bool)
+        self.is_text = np.zeros(len(self.header), bool)
         if len(frame):
             others = np.flatnonzero(~self._typed).tolist()
-            self.wordy[others] = self._mostly_words(others)
+            self.is_text[others] = self._mostly_words(others)
 
     def preview(self, column: int) -> list[str]:
         return as_text(self._column(column, slice(PREVIEW_ROWS))).to_pylist()
@@ -125,6 +128,6 @@ class FrameGrid(RawTable):
         return numbers
 
 
-def unnamed(grid: RawTable) -> np.ndarray:
+def unnamed(raw: RawTable) -> np.ndarray:
     """Which columns have no name of their own."""
-    return matches(grid.header, UNNAMED)
+    return matches(raw.header, UNNAMED)

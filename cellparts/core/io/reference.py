@@ -1,16 +1,17 @@
 """Individual pure profiles, with the cell type of each."""
 
 import re
+from collections.abc import Collection
 from dataclasses import fields, replace
-from typing import Any
+from typing import Unpack
 
 import pandas as pd
 
-from ..model import InputError, Progress, Reference, Samples, silent
+from ..model import ChoiceError, InputError, Modality, Progress, Reference, Samples, silent
 from ..model.messages import count, listing
 from ..sheet.columns import column
 from ..sheet.matching import match_sheet
-from .samples import Sources, read_samples
+from .samples import ReadingOptions, Sources, read_samples
 from .sheets import SheetSource, read_sheet
 
 _USUAL_NAMES = {
@@ -32,6 +33,13 @@ _USUAL_NAMES = {
 }
 
 
+class ReferenceOptions(ReadingOptions, total=False):
+    """The arguments of ``read_samples`` that apply to a reference."""
+
+    keep: Collection[str] | None
+    modality: Modality | None
+
+
 def read_reference(
     sources: Sources,
     labels: SheetSource | None = None,
@@ -39,14 +47,15 @@ def read_reference(
     label_column: str | None = None,
     donors: SheetSource | None = None,
     progress: Progress = silent,
-    **reading: Any,
+    **reading: Unpack[ReferenceOptions],
 ) -> Reference:
     """Read pure profiles from one file or several, keeping the features that all of them have.
 
     Args:
         sources: as for ``read_samples``.
         labels: a Series of cell types by profile, or a sheet with a column such as ``cell_type`` or
-            ``group``, and optionally ``donor``, ``source`` and ``set``. A GEO series matrix may need none.
+            ``group``, and optionally ``donor``, ``source`` and ``set``. A GEO series matrix may need none,
+            nor does a table whose repeated headings are the cell types, as CIBERSORTx has it.
         label_column: the sheet's column of cell types, where it has another name.
         donors: a Series of donors by profile.
         reading: further arguments of ``read_samples``.
@@ -59,7 +68,14 @@ def read_reference(
         )
     if isinstance(labels, pd.Series):
         labels = labels.rename("cell_type")
-    profiles = read_samples(sources, sheet=labels, shared_only=True, progress=progress, **reading)
+    profiles = read_samples(
+        sources,
+        sheet=labels,
+        shared_only=True,
+        headings_are_types=labels is None,
+        progress=progress,
+        **reading,
+    )
     sheet, notes = _standard_columns(profiles, label_column)
     if donors is not None:
         given, unmatched = match_sheet(read_sheet(donors), sheet.index, "the donors")
@@ -98,10 +114,7 @@ def _standard_columns(profiles: Samples, label_column: str | None) -> tuple[pd.D
         )
     label = column(sheet, label_column).name if label_column else _usual(sheet, "cell_type")
     if label is None and sheet.shape[1] > 1:
-        raise InputError(
-            "No column of the labels is called cell_type or group. "
-            f"Name the label column, one of: {listing(sheet.columns, 30)}."
-        )
+        raise ChoiceError("No column of the labels is called cell_type or group.", "label_column", sheet)
     found = {"cell_type": label or sheet.columns[0]} | {
         name: _usual(sheet, name) for name in ("donor", "source", "set")
     }

@@ -81,6 +81,7 @@ class RowFinder:
         ids = pc.ascii_trim(cell.view(pa.string()), ' "\t')
         lengths, first, _ = _outline(ids)
         odd |= (lengths == 0) | _SUSPECT_START[first] | ~flags(pc.string_is_ascii(ids))
+        odd |= flags(pc.match_substring(cell, '""'))  # a quote within a name, which trimming would not undo
         odd |= pc.binary_length(text).to_numpy() <= lengths + self.columns + 1
         if np.any(first != ord("c")):
             odd |= flags(pc.is_in(ids, _SUMMARY_SET))

@@ -9,7 +9,7 @@ from pyarrow import csv
 from ..model import InputError, Progress, silent
 from ..model.number_text import to_numbers
 from .files import File
-from .formats.text import TextGrid
+from .formats.text import TextTable
 from .lines import split_line
 from .measurements import sample_name
 from .raw_table import Block, RawTable, Request
@@ -23,12 +23,12 @@ class SampleFiles(RawTable):
     """
 
     def __init__(self, files: list[File]) -> None:
-        first = TextGrid(files[0])
-        if first.start > 1 or first.wordy.tolist() != [True, False]:
+        first = TextTable(files[0])
+        if first.start > 1 or first.is_text.tolist() != [True, False]:
             raise InputError(f"{files[0].name} is not one column of identifiers and one of values.")
         self.first, self.files, self.notes = first, files, first.notes
-        self.header = [first.header[0], *(sample_name(self._column_name(file), file.name) for file in files)]
-        self.wordy = np.arange(len(self.header)) == 0
+        self.header = [first.header[0], *(sample_name(self._column_name(file), file) for file in files)]
+        self.is_text = np.arange(len(self.header)) == 0
 
     def preview(self, column: int) -> list[str]:
         return self.first.preview(min(column, 1))

@@ -1,41 +1,39 @@
 """From whatever a user has to ``Samples``."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
 from pathlib import Path
-from typing import TypeAlias, TypedDict, cast
+from typing import TYPE_CHECKING, TypeAlias, TypedDict, cast
 
 import pandas as pd
 
-from ..model import InputError, Modality, Progress, Samples, portion, silent
+from ..model import InputError, Modality, Progress, Samples, silent
 from ..model.messages import choose, count, listing
 from ..model.number_text import as_text
-from ..parallel import stream
 from ..prepare.betas import METHYLATION_SCALES
 from ..prepare.joining import join_samples
 from ..prepare.modality import MODALITIES
 from ..prepare.probes import bare_probes
 from ..prepare.rna_scale import RNA_SCALES, RnaScale
-from ..sheet.matching import file_stem
+from ..sheet.names import file_stem
 from . import limits
-from .cohort import Reading, read_parts, read_together
+from .cohort import Reading
 from .expression import ExpressionReader, with_scale
-from .files import File
-from .folders import gather
-from .measurements import BATCH
 from .row_selection import Wanted
 from .sheets import SheetSource, with_sheet
+from .sources import SourceReader
 from .tables import IN_MEMORY
-from .upload import Source, Upload
+from .upload import Source, Upload, is_anndata
+
+if TYPE_CHECKING:
+    from anndata import AnnData
 
 SCALES = (*METHYLATION_SCALES, *RNA_SCALES)
 
-Sources: TypeAlias = Source | pd.DataFrame | pd.Series | Samples | Iterable[Source | pd.DataFrame]
-
-_ALONE_BYTES = 1 << 26
+Sources: TypeAlias = "Source | pd.DataFrame | pd.Series | AnnData | Samples | Iterable[Source | pd.DataFrame]"
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -43,6 +41,8 @@ class ReadingOptions(TypedDict, total=False):
 
     scale: str | None
     table: str | None
+    layer: str | None
+    transcripts: Source | pd.DataFrame | pd.Series | None
     detection_p: float
 
 
@@ -55,27 +55,35 @@ def read_samples(
     modality: Modality | None = None,
     scale: str | None = None,
     table: str | None = None,
+    layer: str | None = None,
+    transcripts: Source | pd.DataFrame | pd.Series | None = None,
     detection_p: float = 0.01,
     shared_only: bool = False,
+    headings_are_types: bool = False,
     progress: Progress = silent,
 ) -> Samples:
     """Read a cohort as betas or linear expression. Formats are told by content, and each conversion is noted.
 
     Args:
-        sources: a file, several, a folder or an archive; or a DataFrame. Samples may be rows or columns.
+        sources: a file, several, a folder or an archive; a DataFrame, with samples in rows or columns;
+            or AnnData, whose ``obs`` becomes the sheet.
         sheet: a sample sheet, as a file, DataFrame or Series. Its identifiers may be in any column.
+            By default, one that lies in the folder or archive.
         keep: hold only these features, streaming past the rest. Modality, scale and quality control
             still rest on the whole file. Expression keeps every gene, since its units rest on all.
         most: of the probes in ``keep`` that the input has, hold only this many: the earliest in ``keep``.
         modality: "methylation", "rna" or "other", to override what identifiers and values suggest.
-        scale: what the values are, one of ``SCALES``, to override what their range suggests.
-        table: which sheet of a workbook, or which object of an RData file.
+        scale: what the values are, such as "percent", "counts", "array" or "log2-tpm".
+        table: which sheet of a workbook, object of an RData file, or column of a quantifier's file.
+        layer: which matrix of AnnData or h5ad: "X", "raw" or a layer's name.
+        transcripts: a table of transcripts and their genes, for expression by transcript.
         detection_p: a beta with a detection p-value above this is missing.
         shared_only: of several files, keep only the features that all have.
+        headings_are_types: columns may share a heading, which then goes into the sheet as ``cell_type``.
 
     Raises:
-        InputError: the message names the file and the cause. ``ChoiceError`` asks for ``table``,
-            and ``LimitError`` means that the input is too large.
+        InputError: the message names the file and the cause. A ``ChoiceError`` names the argument that
+            settles it, and a ``LimitError`` means that the input is too large.
     """
     given = [sources] if _is_single(sources) else list(cast(Iterable, sources))
     if not given:
@@ -83,23 +91,41 @@ def read_samples(
     if len(given) == 1 and isinstance(given[0], Samples):
         cohort = _restated(given[0], scale) if scale else given[0]
         return cohort if sheet is None else with_sheet(cohort, sheet)
-    reading = _checked(keep, most, modality, scale, table, detection_p)
-    skipped: list[str] = []
-    expression = ExpressionReader(reading.scale)
-    parts = expression.prepared(_parts(given, reading, skipped, sheet, progress))
-    cohort = join_samples(parts, partial(_check_size, _name(given)), shared_only=shared_only)
-    cohort = expression.in_one_unit(cohort)
+    wanted = None if keep is None else pd.Index([keep] if isinstance(keep, str) else list(keep))
+    reading = Reading(
+        wanted=None if wanted is None else Wanted(bare_probes(as_text(wanted)), most),
+        modality=cast(Modality, choose(modality, MODALITIES, "modality")) if modality else None,
+        scale=choose(scale, SCALES, "scale") if scale else None,
+        table=layer or table,
+        detection_p=detection_p,
+        headings_are_types=headings_are_types,
+    )
+    reader = SourceReader(_checked(reading), sheet, transcripts, progress)
+    expression, name = ExpressionReader(reading.scale), _name(given)
+    parts = expression.prepared(reader.parts(given))
+    cohort = join_samples(parts, partial(_check_size, name), shared_only=shared_only)
+    cohort = reader.with_own_names(expression.in_one_unit(cohort))
     if most and reading.wanted and cohort.modality != "rna":
         kept = reading.wanted.among(as_text(cohort.values.index))
         cohort = cohort if kept.all() else replace(cohort, values=cohort.values[kept])
-    notes = [f"Joined {count(len(cohort.digests), 'file')}."] if len(cohort.digests) > 1 else []
-    if skipped:
-        notes.append(
-            f"Passed over {count(len(skipped), 'file')} of paperwork: {listing(dict.fromkeys(skipped))}."
-        )
-    cohort = with_sheet(replace(cohort, name=_name(given), notes=(*notes, *cohort.notes)), sheet)
+    cohort = _described(replace(cohort, name=name), sheet, reader)
     progress(1, "Reading the samples")
     return cohort
+
+
+def _described(cohort: Samples, sheet: SheetSource | None, reader: SourceReader) -> Samples:
+    """The cohort with its sheet, and with notes on the files that were and were not used."""
+    notes = [f"Joined {count(len(cohort.digests), 'file')}."] if len(cohort.digests) > 1 else []
+    passed, described = reader.paperwork.names, None
+    if sheet is None and len(found := reader.paperwork.sheets) == 1:
+        with suppress(InputError):  # it is about other samples
+            described = with_sheet(cohort, found[0])
+            notes.append(f"Used {found[0].name}, which lies with the files, as the sample sheet.")
+            passed.remove(found[0].name)
+    if passed:
+        notes.append(f"Passed over {count(len(passed), 'other file')}: {listing(dict.fromkeys(passed))}.")
+    described = described or with_sheet(cohort, sheet)
+    return replace(described, notes=(*notes, *described.notes))
 
 
 def _restated(samples: Samples, scale: str) -> Samples:
@@ -119,66 +145,21 @@ def _is_single(sources: object) -> bool:
         isinstance(sources, one)
         or not isinstance(sources, Iterable)
         or hasattr(sources, "read")
+        or is_anndata(sources)
         or getattr(sources, "ndim", 1) > 1
     )
 
 
-def _checked(
-    keep: Collection[str] | None,
-    most: int | None,
-    modality: str | None,
-    scale: str | None,
-    table: str | None,
-    detection_p: float,
-) -> Reading:
-    if not isinstance(detection_p, int | float) or not 0 < detection_p <= 1:
-        raise InputError(f"The detection p-value limit must be above 0 and at most 1, not {detection_p!r}.")
-    scale = choose(scale, SCALES, "scale") if scale else None
-    modality = choose(modality, MODALITIES, "modality") if modality else None
-    if modality == "other" and scale not in (None, "linear"):
+def _checked(reading: Reading) -> Reading:
+    """The settings, if they go together, with the modality that the scale implies."""
+    limit, scale = reading.detection_p, reading.scale
+    if not isinstance(limit, int | float) or not 0 < limit <= 1:
+        raise InputError(f"The detection p-value limit must be above 0 and at most 1, not {limit!r}.")
+    if reading.modality == "other" and scale not in (None, "linear"):
         raise InputError(f"The modality 'other' uses values as they are, so it takes no scale ('{scale}').")
-    implied = "methylation" if scale in METHYLATION_SCALES else None
-    wanted = None if keep is None else pd.Index([keep] if isinstance(keep, str) else list(keep))
-    return Reading(
-        wanted=None if wanted is None else Wanted(bare_probes(as_text(wanted)), most),
-        modality=cast(Modality | None, modality or implied),
-        scale=scale,
-        table=table,
-        detection_p=detection_p,
+    return replace(
+        reading, modality=reading.modality or ("methylation" if scale in METHYLATION_SCALES else None)
     )
-
-
-def _parts(
-    given: list, reading: Reading, skipped: list[str], sheet: object, progress: Progress
-) -> Iterator[Samples]:
-    """Tables in order. Small files are read side by side; a large one takes every core itself."""
-    in_memory = [isinstance(source, pd.DataFrame | pd.Series) for source in given]
-    for source in (source for source, held in zip(given, in_memory, strict=True) if held):
-        yield from read_parts(pd.DataFrame(source), reading, progress)
-    files = gather(
-        [source for source, held in zip(given, in_memory, strict=True) if not held], skipped, sheet
-    )
-    for large, run in groupby(files, key=lambda found: found[0].size > _ALONE_BYTES or found[1:] == (0, 1)):
-        if large:
-            for file, start, end in run:
-                yield from read_parts(file, reading, portion(progress, start, end))
-            continue
-        for parts, end in stream(lambda batch: (read_together(batch[0], reading), batch[1]), _batches(run)):
-            progress(end, "Reading the files")
-            yield from parts
-
-
-def _batches(files: Iterable[tuple[File, float, float]]) -> Iterator[tuple[list[File], float]]:
-    """A few files at a time, with the share of the job that is done after them."""
-    batch, size = [], 0
-    for file, _, end in files:
-        batch.append(file)
-        size += file.size
-        if len(batch) == BATCH or size > _ALONE_BYTES:
-            yield batch, end
-            batch, size = [], 0
-    if batch:
-        yield batch, end
 
 
 def _check_size(name: str, features: int, samples: int) -> None:

@@ -1,9 +1,8 @@
 """Any labelled table of numbers: choosing its reader, finding its identifiers, and reading it unconverted."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -18,16 +17,13 @@ from ..prepare.stack import Stack
 from . import limits
 from .files import File, named
 from .folders import only_file
-from .formats.excel import is_workbook, workbook_sheets
-from .formats.parquet import ParquetGrid, is_parquet
-from .formats.r_data import is_r_data, r_tables
-from .formats.text import TextGrid
-from .raw_table import FrameGrid, RawTable, Request, unnamed
-from .unsupported import refuse_other_formats
+from .formats.known import Tables, format_of
+from .raw_table import FrameTable, RawTable, Request, unnamed
 from .upload import Source
 
 IN_MEMORY = "the table"
 _KEYS_TRIED = 40
+_CHROMOSOME = r"^chr(\d\d?|[XYM])$"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -66,68 +62,73 @@ def matrix_blocks(
     file = None if isinstance(source, pd.DataFrame) else only_file(source)
     name = file.name if file else IN_MEMORY
     with named(name):
-        grid = open_grid(file, table) if file else FrameGrid(source)
-        key = key_column(grid)
+        raw = open_table(file, table) if file else FrameTable(source)
+        key = key_column(raw)
         columns, text = (
-            number_columns(grid, key),
-            [at for at in np.flatnonzero(grid.wordy).tolist() if at != key],
+            number_columns(raw, key),
+            [at for at in np.flatnonzero(raw.is_text).tolist() if at != key],
         )
         names, digests = (
-            pd.Index([grid.header[column] for column in columns]),
+            pd.Index([raw.header[column] for column in columns]),
             {name: file.digest} if file else {},
         )
         held = None
-        for block in grid.blocks(Request(key=key, columns=columns, text=text), progress):
+        for block in raw.blocks(Request(key=key, columns=columns, text=text), progress):
             if held:
                 yield held
-            ids = pd.Index(block.ids, dtype="str", name=grid.header[key] or None)
+            ids = pd.Index(block.ids, dtype="str", name=raw.header[key] or None)
             words = {
-                grid.header[at]: pd.array(cells, "str") for at, cells in zip(text, block.text, strict=True)
+                raw.header[at]: pd.array(cells, "str") for at, cells in zip(text, block.text, strict=True)
             }
             values, beside = pd.DataFrame(block.numbers, ids, names, copy=False), pd.DataFrame(words, ids)
             held = Matrix(values=values, text=beside.mask(beside == ""), name=name, notes=(), digests=digests)
         if held is None:
             raise InputError("It has no rows.")
-        yield replace(held, notes=tuple(grid.notes))
+        yield replace(held, notes=tuple(raw.notes))
 
 
-def open_grid(file: File, table: str | None = None) -> RawTable:
-    """The table that a file holds, or the one that is meant among several."""
-    refuse_other_formats(file.head)
-    if is_workbook(file):
-        sheets = workbook_sheets(file)
-        return _chosen(
-            file, {name: partial(_sheet_grid, sheet) for name, sheet in sheets.items()}, table, "sheet"
-        )
-    if is_r_data(file):
-        return _chosen(
-            file, {name: partial(FrameGrid, frame) for name, frame in r_tables(file).items()}, table, "object"
-        )
-    return ParquetGrid(file) if is_parquet(file) else TextGrid(file)
+def open_table(file: File, table: str | None = None, scale: str | None = None) -> RawTable:
+    """The table that a file holds, or the one that is meant among several. A scale can name one too."""
+    found = format_of(file)
+    tables = found.tables(file)
+    table = table or (scale if found.in_order and scale in tables else None)
+    if table is not None and "" not in tables:
+        inner = {name.rpartition("$")[2]: name for name in tables if "$" in name}
+        return tables[inner.get(table) or choose(table, tables, found.part)]()
+    if len(tables) == 1 or found.in_order:
+        return next(iter(tables.values()))()
+    return _only_matrix(file, tables, found.part)
 
 
-def key_column(grid: RawTable) -> int:
+def key_column(raw: RawTable) -> int:
     """The column of identifiers: that of probes or gene codes, or else the first that is not a row count."""
-    if grid.rows == 0 or len(grid.header) < 2:
+    if raw.rows == 0 or len(raw.header) < 2:
         raise InputError(
             "It needs a column of identifiers and at least one of numbers, with rows below the header."
         )
-    wordy = [int(column) for column in np.flatnonzero(grid.wordy)[:_KEYS_TRIED]]
-    for column in wordy:
-        if share_of_probes(grid.preview(column)) >= 0.2 or share(grid.preview(column), GENE_CODE) > 0.5:
+    texts = [int(column) for column in np.flatnonzero(raw.is_text)[:_KEYS_TRIED]]
+    for column in texts:
+        if share_of_probes(raw.preview(column)) >= 0.2 or share(raw.preview(column), GENE_CODE) > 0.5:
             return column
-    nameless, column = unnamed(grid), 0
-    while column < min(len(grid.header) - 2, 4) and _only_counts(grid, column, nameless[column]):
+    nameless, column = unnamed(raw), 0
+    while column < min(len(raw.header) - 2, 4) and _only_counts(raw, column, nameless[column]):
         column += 1
-    cells = grid.preview(column)
+    cells = raw.preview(column)
     if not any(cells):
-        raise InputError(f"Its column of identifiers, {grid.header[column] or 'the first'}, is empty.")
-    if re.match(ID_NAME, grid.header[column]):
+        raise InputError(f"Its column of identifiers, {raw.header[column] or 'the first'}, is empty.")
+    if re.match(ID_NAME, raw.header[column]):
         return column
-    if grid.wordy[column]:
-        labelled = (other for other in wordy if grid.header[other] and re.match(ID_NAME, grid.header[other]))
-        return column if len(set(cells)) == len(cells) else next(labelled, column)
-    if distinct := [other for other in wordy if len(set(grid.preview(other))) > 0.9 * len(cells)]:
+    if raw.is_text[column]:
+        labelled = [other for other in texts if raw.header[other] and re.match(ID_NAME, raw.header[other])]
+        if len(set(cells)) < len(cells) and labelled:
+            return max(labelled, key=lambda other: len(set(raw.preview(other))))
+        if len(cells) > 25 and share(cells, _CHROMOSOME) == 1:
+            raise InputError(
+                "Its rows are places on the genome, in columns such as chromosome, start and end. "
+                "Add a column that names each row, such as its probe."
+            )
+        return column
+    if distinct := [other for other in texts if len(set(raw.preview(other))) > 0.9 * len(cells)]:
         return distinct[0]
     if share(cells, r"[.,]\d") > 0.5 or len(set(cells)) < 0.9 * len(cells):
         raise InputError(
@@ -136,26 +137,26 @@ def key_column(grid: RawTable) -> int:
     return column
 
 
-def _only_counts(grid: RawTable, column: int, nameless: bool) -> bool:
+def _only_counts(raw: RawTable, column: int, nameless: bool) -> bool:
     """Whether a column is empty, or numbers the rows ahead of their identifiers."""
-    if grid.wordy[column] or not (nameless or grid.header[column].lower() in ("index", "#")):
+    if raw.is_text[column] or not (nameless or raw.header[column].lower() in ("index", "#")):
         return False
     return bool(
-        not any(grid.preview(column)) or grid.wordy[column + 1] or re.match(ID_NAME, grid.header[column + 1])
+        not any(raw.preview(column)) or raw.is_text[column + 1] or re.match(ID_NAME, raw.header[column + 1])
     )
 
 
-def number_columns(grid: RawTable, key: int) -> list[int]:
+def number_columns(raw: RawTable, key: int) -> list[int]:
     """The columns of numbers, without the nameless ones that are empty or only count the rows."""
-    chosen = ~grid.wordy
+    chosen = ~raw.is_text
     chosen[key] = False
-    nameless = np.flatnonzero(chosen & unnamed(grid)).tolist()
+    nameless = np.flatnonzero(chosen & unnamed(raw)).tolist()
     for column in nameless:
-        cells = grid.preview(column)
+        cells = raw.preview(column)
         chosen[column] = column > key and not all(map(is_gap, cells))
     if not chosen.any():
         raise InputError(
-            f"None of its columns holds numbers. The header reads: {', '.join(grid.header[:5])[:200]}."
+            f"None of its columns holds numbers. The header reads: {', '.join(raw.header[:5])[:200]}."
         )
     return np.flatnonzero(chosen).tolist()
 
@@ -169,36 +170,28 @@ def are_genes(ids: list[str]) -> float:
     return coded if coded > 0.5 else share_of_genes(ids, gene_tables())
 
 
-def _sheet_grid(sheet: Callable[[], File]) -> RawTable:
-    return TextGrid(sheet())
-
-
-def _chosen(file: File, openers: dict[str, Callable[[], RawTable]], table: str | None, kind: str) -> RawTable:
-    if table is not None:
-        inner = {name.partition("$")[2]: name for name in openers if "$" in name}
-        return openers[inner.get(table) or choose(table, openers, kind)]()
-    if len(openers) == 1:
-        return next(iter(openers.values()))()
-    grids = {}
+def _only_matrix(file: File, openers: Tables, kind: str) -> RawTable:
+    """The one table of several that holds numbers for features. If several do, the user must say."""
+    candidates = {}
     for name, opener in openers.items():
         try:
-            grid = opener()
-            number_columns(grid, key_column(grid))
-            grids[name] = grid
+            raw = opener()
+            number_columns(raw, key_column(raw))
+            candidates[name] = raw
         except LimitError:
             raise
         except InputError:
             continue  # notes, a legend or the sample sheet
-    grids = {name: grid for name, grid in grids.items() if _names_features(grid)} or grids
-    if not grids:
+    candidates = {name: raw for name, raw in candidates.items() if _names_features(raw)} or candidates
+    if not candidates:
         raise InputError(f"No {kind} in it is a table of numbers with labels: {', '.join(openers)[:200]}.")
-    if len(grids) > 1:
-        raise ChoiceError(f"{file.name} holds several tables.", "table", grids)
-    [(name, grid)] = grids.items()
-    grid.notes.insert(0, f"Read the {kind} '{name}'.")
-    return grid
+    if len(candidates) > 1:
+        raise ChoiceError(f"{file.name} holds several tables.", "table", candidates)
+    [(name, raw)] = candidates.items()
+    raw.notes.insert(0, f"Read the {kind} '{name}'.")
+    return raw
 
 
-def _names_features(grid: RawTable) -> bool:
-    sides = grid.preview(key_column(grid)), grid.header[:200]
+def _names_features(raw: RawTable) -> bool:
+    sides = raw.preview(key_column(raw)), raw.header[:200]
     return any(map(names_sites, sides)) or any(are_genes(ids) > 0.5 for ids in sides)

@@ -20,3 +20,8 @@ class Upload:
 
 
 Source = str | os.PathLike[str] | Upload
+
+
+def is_anndata(source: object) -> bool:
+    """Whether this is an AnnData object, without the wait for that package's import."""
+    return hasattr(source, "obs") and hasattr(source, "layers")

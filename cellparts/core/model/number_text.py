@@ -126,7 +126,7 @@ def cell_text(value: object) -> str:
         return ""
     if isinstance(value, datetime) and value.time() == time():
         return date.isoformat(value)
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
 
 
 def as_text(labels: pd.Index | pd.Series) -> pa.Array:

@@ -62,6 +62,16 @@ class Samples:
         """The same cohort, cut to these samples."""
         return replace(self, values=self.values[list(samples)])
 
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        """The same cohort, with these samples under new names."""
+        return replace(
+            self,
+            values=self.values.rename(columns=names),
+            sheet=self.sheet.rename(index=names),
+            quality=self.quality.rename(index=names),
+            rejected={names.get(name, name): reason for name, reason in self.rejected.items()},
+        )
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Reference(Samples):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from ..model import Cells, InputError
+from ..model import Cells, ChoiceError, InputError
 from ..model.messages import choose, count, listing
 from ..sheet.matching import match_sheet
 from .genes import GeneTables, name_genes
@@ -92,7 +92,9 @@ def _type_column(sheet: pd.DataFrame, wanted: str | None) -> str:
         raise InputError("The cells have no labels. Give a table with each cell's name and cell_type.")
     name = _column(sheet, wanted, _TYPE_COLUMNS) or (sheet.columns[0] if sheet.shape[1] == 1 else None)
     if name is None:
-        raise InputError(f"Say which label column holds the cell types: {listing(sheet.columns, 30)}.")
+        raise ChoiceError(
+            "No column of the labels says by its name that it holds the cell types.", "label_column", sheet
+        )
     if (types := sheet[name].nunique()) > MOST_TYPES:
         raise InputError(
             f"The column {name} has {types:,} distinct values, past the limit of {MOST_TYPES} cell types. "

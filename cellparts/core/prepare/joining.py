@@ -86,6 +86,20 @@ def require_distinct(samples: list[str], where: str) -> None:
         )
 
 
+def types_in_headings(headings: list[str]) -> pd.Series | None:
+    """Cell type by a name for each column, if headings repeat, as in a CIBERSORTx reference.
+
+    R and pandas number the repeats when they read such a file: B, B.1, B.2.
+    """
+    known = set(headings)
+    stems = [re.sub(r"\.\d+$", "", heading) for heading in headings]
+    types = pd.Series([stem if stem in known else it for stem, it in zip(stems, headings, strict=True)])
+    if not 1 < types.nunique() <= len(types) / 2:
+        return None
+    names = types + " " + (types.groupby(types).cumcount() + 1).astype("str")
+    return types.set_axis(pd.Index(names)).rename("cell_type")
+
+
 class _Descriptions:
     """All but the values of the parts so far."""
 

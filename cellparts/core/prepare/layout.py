@@ -27,7 +27,7 @@ _HINT = r"(?i)det|p.?val|meth|signal|beta|intensity|bead|_symbol|chromosome|_coo
 ANNOTATION = (
     r"(?i)^(index|level_0|row|#|chr(om(osome)?)?|seqnames|start|end|strand|pos(ition)?|mapinfo|coordinate.*|(gene.?)?length|width"
     r"|genomic.?coordinate|probe.?id.*|address.*|entrez.*|gene.?(id|symbol|name|type).*|genome.?build|ucsc.*|relation.*"
-    r"|cpg_(beg|end)|(chr|start|end|strand)_hg\d+|chromosome_36|position_to_tss|enhancer|dhs|description)$"
+    r"|cpg_(beg|end)|(start|end).?cpg|n.?cpgs?|(chr|start|end|strand)_hg\d+|chromosome_36|position_to_tss|enhancer|dhs|description)$"
 )
 """Columns that describe a feature, though they may hold numbers or nothing."""
 UNNAMED = r"^(|Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__)$"

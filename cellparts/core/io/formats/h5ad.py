@@ -1,59 +1,127 @@
-"""Single cells in HDF5: AnnData's h5ad, and Cell Ranger's feature-barcode file."""
+"""HDF5: AnnData's h5ad, of single cells or of bulk samples, and Cell Ranger's feature-barcode file.
 
-from typing import IO, TypeAlias
+It is read with h5py alone. The anndata package takes longer to import than a usual file takes to
+read, and cannot turn a dense matrix into a sparse one a block at a time.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import IO, TypeAlias, TypeVar
 
 import h5py
 import numpy as np
 import pandas as pd
 from scipy.sparse import csc_array, csr_array
 
-from ...model import InputError, Progress
+from ...model import ChoiceError, InputError, Progress, silent
+from ...model.messages import choose
+from ...prepare.annotated import HOLDS_CELLS, AnnotatedData, Layer, bulk_frame, bulk_layers, gene_names, raw_cells
 from ...prepare.cells import RawCells
+from .. import limits
+from ..files import File
+from ..raw_table import FrameTable, RawTable
 from ..sparse import check_size, stack_rows
 
-HDF5_START = b"\x89HDF"
 _BLOCK = 4_000_000
+_FIRST_CELLS = 100
 
+Found = TypeVar("Found")
 Node: TypeAlias = h5py.Group | h5py.Dataset
 
 
-def read_hdf5_cells(stream: IO[bytes], progress: Progress) -> RawCells:
+def read_hdf5_cells(stream: IO[bytes], progress: Progress, layer: str | None = None) -> RawCells:
     """The counts, wherever the file keeps them, with the table of cells."""
     with h5py.File(stream) as file:
         if "obs" in file and "var" in file:
-            return _anndata(file, progress)
-        if "matrix" in file:
-            return _cell_ranger(file["matrix"], progress)
+            return raw_cells(_annotated(file, progress), layer)
+        # Cell Ranger 3 has one group, "matrix". Version 2 has one for each genome.
+        groups = [
+            name for name, group in file.items() if isinstance(group, h5py.Group) and "barcodes" in group
+        ]
+        if len(groups) > 1 and layer is None:
+            raise ChoiceError("The cells were counted on several genomes.", "layer", groups)
+        if groups:
+            return _cell_ranger(file[choose(layer, groups, "genome") if layer else groups[0]], progress)
     raise InputError("It is HDF5, but neither h5ad nor a Cell Ranger matrix. Export it as h5ad.")
 
 
-def _anndata(file: h5py.File, progress: Progress) -> RawCells:
-    layers = sorted(file.get("layers", ()), key=lambda name: "count" not in name.lower())
-    named = [f"layers/{name}" for name in layers if "count" in name.lower()]
-    others = [f"layers/{name}" for name in layers if "spliced" not in name and name != "ambiguous"]
-    places = [place for place in (*named, "raw/X", "X", *others) if place in file]
-    if not places:
-        raise InputError("It holds no expression matrix.")
-    starts = {place: _first_values(file[place]) for place in places}
-    whole = [place for place, values in starts.items() if np.array_equal(values, np.abs(np.rint(values)))]
-    place = (whole or [place for place, values in starts.items() if (values >= 0).all()] or places)[0]
-    cells, genes = _frame(file["obs"]), _frame(file["raw/var" if place == "raw/X" else "var"])
-    notes = () if places == ["X"] else (f"Read the expression values from {place}.",)
-    return RawCells(_matrix(file[place], (len(cells), len(genes)), progress), genes.index, cells, notes)
+def bulk_tables(file: File) -> dict[str, Callable[[], RawTable]]:
+    """Each matrix of an h5ad file of bulk samples, the one to read by default first."""
+
+    def using(action: Callable[[AnnotatedData], Found]) -> Found:
+        with file.seekable() as stream, h5py.File(stream) as content:
+            if "obs" not in content or "var" not in content:
+                has_cells = any(isinstance(it, h5py.Group) and "barcodes" in it for it in content.values())
+                raise InputError(HOLDS_CELLS if has_cells else "It is HDF5 but no h5ad. Give a table instead.")
+            try:
+                return action(_annotated(content, silent))
+            except (KeyError, TypeError, IndexError) as error:
+                raise OSError(error) from error
+
+    return {name: partial(using, partial(annotated_table, layer=name)) for name in using(bulk_layers)}
+
+
+def annotated_table(data: AnnotatedData, layer: str) -> RawTable:
+    """One matrix of bulk samples, with ``obs`` as their sheet."""
+    limits.within_memory("It", len(data.obs) * len(data.layers[layer].var))
+    table = FrameTable(bulk_frame(data, layer))
+    table.sheet = data.obs if data.obs.shape[1] else None
+    table.notes = [f"Read the values from {layer}."] if len(data.layers) > 1 else []
+    return table
+
+
+def _annotated(file: h5py.File, progress: Progress) -> AnnotatedData:
+    obs, var = _frame(file["obs"]), _frame(file["var"])
+    places = {"X": ("X", var)} | {name: (f"layers/{name}", var) for name in file.get("layers", ())}
+    for raw in ("raw/", "raw."):  # the second is from before anndata 0.7
+        if f"{raw}X" in file:
+            places["raw"] = f"{raw}X", _frame(file[f"{raw}var"])
+    layers = {
+        name: Layer(
+            var,
+            partial(_first_cells, file[place], (len(obs), len(var))),
+            partial(_matrix, file[place], (len(obs), len(var)), progress),
+            partial(_dense, file[place], (len(obs), len(var))),
+        )
+        for name, (place, var) in places.items()
+        if place in file
+    }
+    return AnnotatedData(obs, layers)
 
 
 def _cell_ranger(group: h5py.Group, progress: Progress) -> RawCells:
-    features = group["features"]
-    genes = pd.Index(_column(features["name"])).where(_column(features["feature_type"]) == "Gene Expression")
+    if "features" in group:
+        names, kinds = (_column(group[f"features/{column}"]) for column in ("name", "feature_type"))
+        genes = gene_names(pd.DataFrame({"feature_types": kinds}, names))
+    else:
+        genes = _column(group["gene_names"])
     cells = pd.DataFrame(index=_column(group["barcodes"]))
     return RawCells(_matrix(group, (len(cells), len(genes)), progress), genes, cells)
 
 
-def _first_values(node: Node) -> np.ndarray:
-    return node["data"][:100_000] if isinstance(node, h5py.Group) else node[:20].ravel()
+def _by_gene(node: h5py.Group) -> bool:
+    return "csc" in str(node.attrs.get("encoding-type", node.attrs.get("h5sparse_format", "")))
 
 
-def _matrix(node: Node, shape: tuple[int, int], progress: Progress) -> csr_array:
+def _first_cells(node: Node, shape: tuple[int, int]) -> np.ndarray:
+    """The first rows, dense."""
+    if isinstance(node, h5py.Dataset):
+        return node[:_FIRST_CELLS].astype(np.float32)
+    if _by_gene(node):
+        return _matrix(node, shape, silent)[:_FIRST_CELLS].toarray()
+    starts = node["indptr"][: _FIRST_CELLS + 1]
+    check_size(*shape, starts[-1])
+    parts = node["data"][: starts[-1]].astype(np.float32), node["indices"][: starts[-1]], starts
+    matrix = csr_array(parts, (len(starts) - 1, shape[1]))
+    matrix.check_format()
+    return matrix.toarray()
+
+
+def _dense(node: Node, shape: tuple[int, int]) -> np.ndarray:
+    return node[:] if isinstance(node, h5py.Dataset) else _matrix(node, shape, silent, np.float64).toarray()
+
+
+def _matrix(node: Node, shape: tuple[int, int], progress: Progress, kind: type = np.float32) -> csr_array:
     if isinstance(node, h5py.Dataset):
         check_size(*node.shape)
         step = max(1, _BLOCK // max(1, shape[1]))
@@ -65,13 +133,13 @@ def _matrix(node: Node, shape: tuple[int, int], progress: Progress) -> csr_array
         return stack_rows(map(block, range(0, shape[0], step)))
     stored = len(node["data"])
     check_size(*shape, stored)
-    data, indices = np.empty(stored, np.float32), np.empty(stored, np.int32)
+    data, indices = np.empty(stored, kind), np.empty(stored, np.int32)
     for start in range(0, stored, _BLOCK):
         progress(start / stored, "Reading cells")
         part = slice(start, start + _BLOCK)
         data[part], indices[part] = node["data"][part], node["indices"][part]
-    by_gene = "csc" in str(node.attrs.get("encoding-type", node.attrs.get("h5sparse_format", "")))
-    matrix = (csc_array if by_gene else csr_array)((data, indices, node["indptr"][:].astype(np.int32)), shape)
+    starts = node["indptr"][:].astype(np.int32)
+    matrix = (csc_array if _by_gene(node) else csr_array)((data, indices, starts), shape)
     matrix.check_format()
     return matrix.tocsr()
 
@@ -107,5 +175,6 @@ def _decoded(codes: np.ndarray, categories: Node) -> pd.Index:
 
 
 def _text(values: np.ndarray) -> pd.Index:
-    texts = [value.decode() for value in values] if values.dtype.kind in "SO" else values
-    return pd.Index(texts).astype("str")
+    if values.dtype.kind in "SO":
+        return pd.Index([value.decode() for value in values], dtype="str")
+    return pd.Index(pd.Series(values).astype("str"))  # an Index cannot hold float16

@@ -35,7 +35,7 @@ def parquet_frame(file: File) -> pd.DataFrame:
         return parquet.read(use_threads=False).to_pandas(use_threads=False)
 
 
-class ParquetGrid(RawTable):
+class ParquetTable(RawTable):
     """A Parquet table, with any index that pandas stored as its first columns."""
 
     def __init__(self, file: File) -> None:
@@ -53,12 +53,12 @@ class ParquetGrid(RawTable):
         }
         self._stored = sorted(range(len(names)), key=lambda column: names[column] not in index)
         self.header = [names[column].strip() for column in self._stored]
-        self.wordy = np.zeros(len(names), bool)
+        self.is_text = np.zeros(len(names), bool)
         self._previews: dict[int, list[str]] = {}
         others = [at for at, column in enumerate(self._stored) if not _is_numeric(types[column])]
         if others and self.rows:
             self._look_at(others)
-            self.wordy[others] = self._mostly_words(others)
+            self.is_text[others] = self._mostly_words(others)
 
     def preview(self, column: int) -> list[str]:
         if column not in self._previews:

@@ -2,18 +2,22 @@
 
 import re
 import warnings
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...model import InputError
-from ...sheet.matching import file_stem
+from ...sheet.names import file_stem
 from ..files import File, open_file
 from ..upload import Source
 
 _WORKSPACE = re.compile(rb"RD[XAB][23]\r?\n")
 _ONE_OBJECT = re.compile(rb"X\n\0\0\0[\x02\x03]|A\r?\n[23]\r?\n|B\n[\x02\x03]\0\0\0")
+_MODEL = {"coefficients", "call"}  # a fitted model holds a copy of its data
 _EXPORT = (
     "In R, save a matrix with row and column names: saveRDS(minfi::getBeta(x), 'betas.rds') for a minfi "
     "object, or as.matrix(assay(x)) for another experiment."
@@ -40,7 +44,7 @@ def read_r_objects(source: Source | File) -> dict[str, Any]:
         with warnings.catch_warnings(action="ignore"):
             parsed = rdata.parser.parse_data(content, extension=".rda" if workspace else ".rds")
             del content
-            objects = _plain(rdata.conversion.convert(parsed, default_encoding="utf-8"))
+            objects = _converted(parsed.object, parsed.extra.encoding or "utf-8", workspace)
     except Exception as error:  # the parser reports damage and unknown classes in many ways
         raise InputError(
             f"{file.name} is damaged, or holds an object that cannot be read ({error}). {_EXPORT}"
@@ -56,10 +60,55 @@ def r_tables(file: File) -> dict[str, pd.DataFrame]:
     return tables
 
 
+def _converted(node: Any, encoding: str, workspace: bool) -> Any:
+    """An object as Python's. A model or a function in a workspace or a list must not spoil its tables."""
+    from rdata import conversion
+
+    def members(names: Iterable[object], nodes: Iterable[Any]) -> dict[str, Any]:
+        found = {}
+        for name, member in zip(names, nodes, strict=True):
+            with suppress(Exception):
+                found[str(name)] = _converted(member, encoding, False)
+        return found
+
+    classes = {**conversion.DEFAULT_CLASS_MAP, "data.frame": _data_frame, "Date": _dates}
+    convert = partial(conversion.convert, constructor_dict=classes, default_encoding=encoding)
+    if workspace:
+        pairs = []
+        while node.tag is not None:
+            pairs.append(node)
+            node = node.value[1]
+        return members([convert(pair.tag) for pair in pairs], [pair.value[0] for pair in pairs])
+    try:
+        return _plain(convert(node))
+    except Exception:
+        if node.info.type.name != "VEC" or node.attributes is None:
+            raise
+        return members(convert(node.attributes)["names"], node.value)
+
+
+def _data_frame(columns: Any, attributes: Any) -> pd.DataFrame:
+    """A data frame, in which a column that is a matrix, as ``Surv`` makes, becomes several."""
+    from rdata.conversion import dataframe_constructor
+
+    flat = {}
+    for name, column in columns.items():
+        if getattr(column, "ndim", 1) == 2:
+            parts = pd.DataFrame(_plain(column))
+            flat |= {f"{name}.{part}": cells.to_numpy() for part, cells in parts.items()}
+        elif not isinstance(column, list | dict):
+            flat[name] = column
+    return dataframe_constructor(flat, attributes)
+
+
+def _dates(days: Any, attributes: Any) -> Any:
+    return pd.to_datetime(np.ma.filled(np.ma.asarray(days, float), np.nan), unit="D").array
+
+
 def _tables(objects: dict[str, Any], prefix: str = "") -> dict[str, pd.DataFrame]:
     tables: dict[str, pd.DataFrame] = {}
     for name, value in objects.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and not value.keys() >= _MODEL:
             tables |= _tables(value, f"{prefix}{name}$")
         elif isinstance(value, pd.DataFrame | pd.Series):
             tables[prefix + name] = value.to_frame(name) if isinstance(value, pd.Series) else value

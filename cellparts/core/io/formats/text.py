@@ -21,7 +21,6 @@ from ..files import File
 from ..lines import chunks, decoded, find_separator, lines, split_line
 from ..raw_table import PREVIEW_ROWS, Block, RawTable, Request
 from ..rows import TABLE_END, RowFinder, is_remark
-from ..unsupported import refuse_sequencing
 from .geo import is_series_matrix, series_sheet
 
 _CHUNK_BYTES = 1 << 22
@@ -47,7 +46,7 @@ class _Lines:
         return cls(text, ids, numbers.to_numpy(), positions.to_numpy())
 
 
-class TextGrid(RawTable):
+class TextTable(RawTable):
     """A table in text, below any titles or preamble. A headerless one has blank column names."""
 
     def __init__(self, file: File) -> None:
@@ -57,7 +56,6 @@ class TextGrid(RawTable):
         widest = max((line.count(self.separator) for line in first), default=0)
         limits.within(file.name, widest, limits.MOST_COLUMNS, "columns")
         rows = [split_line(line, self.separator) for line in first]
-        refuse_sequencing(rows)
         header = matrix_header(rows)
         self.start = above + header.first_row
         data = [row for row in rows[header.first_row :] if not is_remark(row)]
@@ -67,8 +65,8 @@ class TextGrid(RawTable):
         self._cells_in_line = len(data[0])
         width = len(self.header)
         self._preview = np.array([row[:width] + [""] * (width - len(row)) for row in data], object)
-        self.wordy = mostly_words(self._preview)
-        self.decimal_comma = has_decimal_commas(self._preview[:, ~self.wordy].ravel())
+        self.is_text = mostly_words(self._preview)
+        self.decimal_comma = has_decimal_commas(self._preview[:, ~self.is_text].ravel())
         if self.decimal_comma:
             self.notes.append("Read the numbers with decimal commas, and points between thousands.")
         if header.skipped:
