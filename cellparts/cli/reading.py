@@ -33,6 +33,23 @@ _FLAGS = {
     "transcripts": Annotated[
         Path | None, _flag("--transcripts", "A table of transcripts and their genes, for Salmon or kallisto.")
     ],
+    "normalise": Annotated[
+        Literal["noob", "funnorm", "raw"] | None,
+        _flag("--normalise", "How IDAT files become betas. By default noob.", case_sensitive=False),
+    ],
+    "manifest": Annotated[
+        list[str] | None,
+        _flag("--manifest", "An array manifest, in place of the catalogue's; repeatable.", metavar="FILE"),
+    ],
+    "detection_p": Annotated[
+        float | None, _flag("--detection-p", "A beta with a higher p-value is missing. By default 0.01.")
+    ],
+    "genome": Annotated[
+        str | None, _flag("--genome", "The build of sequencing files, if unclear.", metavar="hg19|hg38")
+    ],
+    "min_reads": Annotated[
+        int | None, _flag("--min-reads", "A sequenced CpG with fewer reads is missing. By default 5.")
+    ],
 }
 
 

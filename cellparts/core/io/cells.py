@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,14 +23,11 @@ from .gene_tables import gene_tables
 from .sheets import SheetSource, read_sheet
 from .sparse import check_size, stack_rows
 from .tables import Matrix, matrix_blocks
-from .upload import Source, is_anndata
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from .upload import AnnDataLike, Source
 
 
 def read_cells(
-    sources: "Source | Sequence[Source] | pd.DataFrame | AnnData | Cells",
+    sources: Source | Sequence[Source] | pd.DataFrame | AnnDataLike | Cells,
     labels: SheetSource | None = None,
     *,
     label_column: str | None = None,
@@ -52,11 +49,11 @@ def read_cells(
     if isinstance(sources, Cells):
         return sources
     sheet = None if labels is None else read_sheet(labels)
-    files = [] if isinstance(sources, pd.DataFrame) or is_anndata(sources) else _files(sources, labels)
+    files = [] if isinstance(sources, pd.DataFrame | AnnDataLike) else _files(sources, labels)
     name = files[0].name if files else "the table of cells"
     with named(name):
         try:
-            if is_anndata(sources):
+            if isinstance(sources, AnnDataLike):
                 raw = raw_cells(from_memory(sources), layer)
             else:
                 raw = _matrix(files, sheet, layer, progress) if files else _table(sources, sheet, progress)

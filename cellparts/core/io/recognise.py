@@ -25,7 +25,9 @@ from .sheets import read_sheet
 from .tables import are_genes, key_column, number_columns
 from .upload import Source
 
-Kind = Literal["matrix", "arrays", "sequencing", "sheet", "fractions", "panel", "analysis", "cells", "unknown"]
+Kind = Literal[
+    "matrix", "arrays", "sequencing", "sheet", "fractions", "panel", "analysis", "cells", "unknown"
+]
 
 _DESCRIPTIONS: dict[Kind, str] = {
     "arrays": "Raw array intensities (IDAT)",
@@ -38,7 +40,9 @@ _DESCRIPTIONS: dict[Kind, str] = {
     "analysis": "A saved analysis",
 }
 """A file that holds several of these counts as the first."""
-_CLINICAL = r"(?i)(^|[\W_])(age|sex|gender|group|status|stage|grade|event|survival|os|pfs|purity|bmi)($|[\W_])"
+_CLINICAL = (
+    r"(?i)(^|[\W_])(age|sex|gender|group|status|stage|grade|event|survival|os|pfs|purity|bmi)($|[\W_])"
+)
 _FILES_TRIED = 40
 
 
@@ -51,7 +55,7 @@ class Recognised:
 
 
 def recognise(source: Source) -> Recognised:
-    """What a file, folder or archive holds. A "panel" is a ``.panel`` file or a table of cell types' profiles."""
+    """What a file, folder or archive holds. A "panel" is a ``.panel`` file or a signature table."""
     try:
         with suppress(InputError):  # a folder
             if stored := _stored_kind(open_file(source)):

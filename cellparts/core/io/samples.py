@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypedDict, cast
+from typing import TypeAlias, TypedDict, cast
 
 import pandas as pd
 
@@ -22,18 +22,18 @@ from ..sheet.names import file_stem
 from . import limits
 from .cohort import Reading
 from .expression import ExpressionReader, with_scale
+from .raw import Genome, ManifestSource, Normalisation, raw_settings
 from .row_selection import Wanted
 from .sheets import SheetSource, with_sheet
 from .sources import SourceReader
 from .tables import IN_MEMORY
-from .upload import Source, Upload, is_anndata
-
-if TYPE_CHECKING:
-    from anndata import AnnData
+from .upload import AnnDataLike, Source, Upload
 
 SCALES = (*METHYLATION_SCALES, *RNA_SCALES)
 
-Sources: TypeAlias = "Source | pd.DataFrame | pd.Series | AnnData | Samples | Iterable[Source | pd.DataFrame]"
+Sources: TypeAlias = (
+    Source | pd.DataFrame | pd.Series | AnnDataLike | Samples | Iterable[Source | pd.DataFrame]
+)
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -44,6 +44,10 @@ class ReadingOptions(TypedDict, total=False):
     layer: str | None
     transcripts: Source | pd.DataFrame | pd.Series | None
     detection_p: float
+    normalise: Normalisation | None
+    manifest: ManifestSource | None
+    genome: Genome | None
+    min_reads: int | None
 
 
 def read_samples(
@@ -58,6 +62,10 @@ def read_samples(
     layer: str | None = None,
     transcripts: Source | pd.DataFrame | pd.Series | None = None,
     detection_p: float = 0.01,
+    normalise: Normalisation | None = None,
+    manifest: ManifestSource | None = None,
+    genome: Genome | None = None,
+    min_reads: int | None = None,
     shared_only: bool = False,
     headings_are_types: bool = False,
     progress: Progress = silent,
@@ -78,6 +86,10 @@ def read_samples(
         layer: which matrix of AnnData or h5ad: "X", "raw" or a layer's name.
         transcripts: a table of transcripts and their genes, for expression by transcript.
         detection_p: a beta with a detection p-value above this is missing.
+        normalise: for IDAT files: "noob" (the default), "funnorm" or "raw".
+        manifest: the array's manifest, in place of the catalogue's: a file, or several.
+        genome: for sequencing files, "hg19" or "hg38", where their positions leave it unclear.
+        min_reads: for sequencing files, a CpG with fewer reads is missing.
         shared_only: of several files, keep only the features that all have.
         headings_are_types: columns may share a heading, which then goes into the sheet as ``cell_type``.
 
@@ -100,7 +112,15 @@ def read_samples(
         detection_p=detection_p,
         headings_are_types=headings_are_types,
     )
-    reader = SourceReader(_checked(reading), sheet, transcripts, progress)
+    raw = raw_settings(
+        reading.wanted,
+        detection_p,
+        normalise=normalise,
+        manifest=manifest,
+        genome=genome,
+        min_reads=min_reads,
+    )
+    reader = SourceReader(_checked(reading), raw, sheet, transcripts, progress)
     expression, name = ExpressionReader(reading.scale), _name(given)
     parts = expression.prepared(reader.parts(given))
     cohort = join_samples(parts, partial(_check_size, name), shared_only=shared_only)
@@ -140,12 +160,11 @@ def _restated(samples: Samples, scale: str) -> Samples:
 
 
 def _is_single(sources: object) -> bool:
-    one = str | bytes | os.PathLike | pd.DataFrame | pd.Series | dict
+    one = str | bytes | os.PathLike | pd.DataFrame | pd.Series | AnnDataLike | dict
     return (
         isinstance(sources, one)
         or not isinstance(sources, Iterable)
         or hasattr(sources, "read")
-        or is_anndata(sources)
         or getattr(sources, "ndim", 1) > 1
     )
 

@@ -13,14 +13,13 @@ from .cohort import Reading, read_file, read_table, read_together
 from .files import File, named
 from .folders import Paperwork, gather
 from .measurements import BATCH
+from .raw import Found, RawSettings, peek_raw, read_raw
 from .raw_table import FrameTable, RawTable
 from .tables import IN_MEMORY
 from .transcripts import TranscriptGenes, read_transcript_table
-from .upload import Source, is_anndata
+from .upload import AnnDataLike, Source
 
 _ALONE_BYTES = 1 << 26
-
-Found = tuple[File, float, float]
 
 
 @dataclass
@@ -28,6 +27,7 @@ class SourceReader:
     """Reads the parts of one cohort, and keeps what is only known once all have been met."""
 
     reading: Reading
+    raw: RawSettings
     sheet: object
     transcripts: Source | pd.DataFrame | pd.Series | None
     progress: Progress
@@ -53,13 +53,18 @@ class SourceReader:
     def _tables(self, given: list[Any]) -> Iterator[Samples]:
         on_disk = []
         for source in given:
-            if not (isinstance(source, pd.DataFrame | pd.Series) or is_anndata(source)):
+            if not (isinstance(source, pd.DataFrame | pd.Series | AnnDataLike)):
                 on_disk.append(source)
                 continue
             with named(IN_MEMORY):
                 yield from read_table(self._in_memory(source), None, self.reading, self.progress)
         sheets = self.sheet if isinstance(self.sheet, list | tuple) else [self.sheet]
-        files = gather(on_disk, self.paperwork, [*sheets, self.transcripts], self.reading.table)
+        besides = [*sheets, self.transcripts]
+        raw_kind, files = peek_raw(gather(on_disk, self.paperwork, besides, self.reading.table))
+        if raw_kind:
+            yield read_raw(raw_kind, files, self.raw, self.progress)
+            return
+        self.raw.require_unstated(kind="a table of betas or expression")
         contents: dict[str, str] = {}
         for part, file in self._files(files):
             if file and file.label and part.values.shape[1] == 1:
@@ -84,7 +89,7 @@ class SourceReader:
                 yield from parts
 
     def _in_memory(self, source: Any) -> RawTable:
-        if not is_anndata(source):
+        if not isinstance(source, AnnDataLike):
             return FrameTable(pd.DataFrame(source))
         from ..prepare.annotated import bulk_layers, from_memory, named_layer
         from .formats.h5ad import annotated_table

@@ -4,6 +4,7 @@ import hashlib
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, Protocol, runtime_checkable
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,9 @@ class Upload:
 Source = str | os.PathLike[str] | Upload
 
 
-def is_anndata(source: object) -> bool:
-    """Whether this is an AnnData object, without the wait for that package's import."""
-    return hasattr(source, "obs") and hasattr(source, "layers")
+@runtime_checkable
+class AnnDataLike(Protocol):
+    """An AnnData object, told without the wait for that package's import."""
+
+    obs: Any
+    layers: Any

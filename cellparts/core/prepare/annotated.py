@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,6 @@ from ..model.messages import choose
 from ..model.number_text import as_text, matches, share
 from .cells import RawCells
 from .modality import names_sites
-
-if TYPE_CHECKING:
-    from anndata import AnnData
 
 HOLDS_CELLS = "It holds single cells, not bulk samples. Build a panel from it with 'cellparts panel build'."
 
@@ -46,7 +43,7 @@ class AnnotatedData:
     layers: Mapping[str, Layer]
 
 
-def from_memory(data: "AnnData") -> AnnotatedData:
+def from_memory(data: Any) -> AnnotatedData:
     """An AnnData object. It is not changed."""
 
     def layer(matrix: Any, var: pd.DataFrame) -> Layer:

@@ -92,9 +92,7 @@ def _type_column(sheet: pd.DataFrame, wanted: str | None) -> str:
         raise InputError("The cells have no labels. Give a table with each cell's name and cell_type.")
     name = _column(sheet, wanted, _TYPE_COLUMNS) or (sheet.columns[0] if sheet.shape[1] == 1 else None)
     if name is None:
-        raise ChoiceError(
-            "No column of the labels says by its name that it holds the cell types.", "label_column", sheet
-        )
+        raise ChoiceError("No column of the labels is called cell_type.", "label_column", sheet)
     if (types := sheet[name].nunique()) > MOST_TYPES:
         raise InputError(
             f"The column {name} has {types:,} distinct values, past the limit of {MOST_TYPES} cell types. "

@@ -15,7 +15,15 @@ from scipy.sparse import csc_array, csr_array
 
 from ...model import ChoiceError, InputError, Progress, silent
 from ...model.messages import choose
-from ...prepare.annotated import HOLDS_CELLS, AnnotatedData, Layer, bulk_frame, bulk_layers, gene_names, raw_cells
+from ...prepare.annotated import (
+    HOLDS_CELLS,
+    AnnotatedData,
+    Layer,
+    bulk_frame,
+    bulk_layers,
+    gene_names,
+    raw_cells,
+)
 from ...prepare.cells import RawCells
 from .. import limits
 from ..files import File
@@ -52,7 +60,9 @@ def bulk_tables(file: File) -> dict[str, Callable[[], RawTable]]:
         with file.seekable() as stream, h5py.File(stream) as content:
             if "obs" not in content or "var" not in content:
                 has_cells = any(isinstance(it, h5py.Group) and "barcodes" in it for it in content.values())
-                raise InputError(HOLDS_CELLS if has_cells else "It is HDF5 but no h5ad. Give a table instead.")
+                raise InputError(
+                    HOLDS_CELLS if has_cells else "It is HDF5 but no h5ad. Give a table instead."
+                )
             try:
                 return action(_annotated(content, silent))
             except (KeyError, TypeError, IndexError) as error:

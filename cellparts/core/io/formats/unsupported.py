@@ -7,9 +7,15 @@ from ...model import InputError
 _BY_START = (
     (rb"IDAT", "It is an IDAT file of raw intensities, not a table. Give it among the samples."),
     (rb"\x89HDF", "It is an HDF5 file, such as h5ad, and not a plain table."),
-    (rb"%%MatrixMarket", "It is a matrix of single cells. Build a panel from it with 'cellparts panel build'."),
+    (
+        rb"%%MatrixMarket",
+        "It is a matrix of single cells. Build a panel from it with 'cellparts panel build'.",
+    ),
     (rb"@\S.*\n[ACGTN]+\r?\n\+", "It holds raw reads (FASTQ). Count genes or call methylation first."),
-    (rb"BAM\x01|CRAM[\x01-\x04]|@(HD|SQ)\t", "It holds aligned reads. Count genes or call methylation first."),
+    (
+        rb"BAM\x01|CRAM[\x01-\x04]|@(HD|SQ)\t",
+        "It holds aligned reads. Count genes or call methylation first.",
+    ),
     (rb"##fileformat=VCF", "It holds variants (VCF). Give methylation or expression."),
     (rb"\x26\xfc\x8f\x88", "It is a bigWig track. Convert it with bigWigToBedGraph, and give that."),
     (
