@@ -3,6 +3,7 @@
 import pandas as pd
 
 import cellparts
+from cellparts.core.builders.tables import Quality, SizeCurve
 
 from .harness import real_data
 
@@ -17,7 +18,7 @@ def main() -> None:
         reference = cellparts.load_reference(folder / "betas.csv.gz", folder / "samples.csv")
         for strategy in ("pairwise", "one-vs-all", "compact"):
             panel = cellparts.build_panel(reference, strategy=strategy, leave_out=unwanted)
-            table = panel.tables["recognition"]
+            table = Quality.of(panel).recognition
             worst = table["recognise_other"].idxmin()
             rows[name, strategy] = {
                 "CpGs": len(panel.features),
@@ -25,7 +26,7 @@ def main() -> None:
                 "other": f"{table['recognise_other'].mean():.0%}",
                 "worst type": f"{worst} {table.loc[worst, 'recognise_other']:.0%}",
             }
-        curves[name] = panel.tables["size_curve"]["all types"]
+        curves[name] = SizeCurve.of(panel).size_curve["all types"]
     print(pd.DataFrame(rows).T, pd.DataFrame(curves).T.round(3).to_string(), sep="\n\n")
 
 

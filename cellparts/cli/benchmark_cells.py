@@ -8,6 +8,8 @@ import typer
 import cellparts
 
 from .common import Out, emit, note, progress_bar
+from .output import table_path
+from .score import Estimates, ScoresOrShares
 
 app = typer.Typer()
 
@@ -28,9 +30,8 @@ def run(
     panel: Annotated[
         list[str] | None, typer.Option(help="A finished panel to score too; repeatable.")
     ] = None,
-    estimates: Annotated[
-        list[Path] | None, typer.Option(help="An outside tool's results for these pseudobulks; repeatable.")
-    ] = None,
+    estimates: Estimates = None,
+    scores: ScoresOrShares = None,
     immune_cap: Annotated[
         float | None, typer.Option(help="The largest immune share. Otherwise tumour is Normal(0.33, 0.30).")
     ] = None,
@@ -40,8 +41,12 @@ def run(
     limits: Annotated[
         bool, typer.Option("--limits", help="Add background, detection limit and spillover.")
     ] = False,
-    save_mixtures: Annotated[Path | None, typer.Option(help="Write the pseudobulks here.")] = None,
-    save_truth: Annotated[Path | None, typer.Option(help="Write their true shares of cells here.")] = None,
+    save_mixtures: Annotated[
+        Path | None, typer.Option(help="Write the pseudobulks here.", callback=table_path)
+    ] = None,
+    save_truth: Annotated[
+        Path | None, typer.Option(help="Write their true shares of cells here.", callback=table_path)
+    ] = None,
     out: Out = None,
 ) -> None:
     """Build a panel from two thirds of the donors, and score methods on pseudobulks of the others.
@@ -62,7 +67,7 @@ def run(
             cells_each=cells_each,
             seed=seed,
             progress=progress,
-        ).with_tables(*estimates or ())
+        ).with_tables(*estimates or (), scores=scores)
         metrics = done.metrics.join(done.limits(progress=progress)) if limits else done.metrics
     note(*done.notes, done.ranking.round(3).to_string())
     emit(metrics.join(done.ranking[["unit", "coverage"]]).assign(data="simulated"), out)

@@ -6,17 +6,32 @@ import typer
 
 import cellparts
 
+from ..core.groups.selection import filtered
 from ..core.model import InputError, portion
-from ..core.model.panel import features_of
 from ..core.panels.loading import finished_panel
+from ..core.pipeline.run import features_to_read
 from ..core.scoring.agreement import pairings, run_all
-from .cohort import PANEL_HELP, ModalityName, SampleFiles, Scale, Table
-from .common import LabelColumn, Labels, Out, ReferenceFiles, Scheduler, Sheet, emit, note, progress_bar
+from .cohort import PANEL_HELP, SampleFiles
+from .common import (
+    LabelColumn,
+    Labels,
+    Only,
+    Out,
+    ReferenceFiles,
+    Scheduler,
+    Sheet,
+    emit,
+    note,
+    parse_filters,
+    progress_bar,
+)
+from .reading import Reading, with_reading_flags
 
 app = typer.Typer()
 
 
 @app.command()
+@with_reading_flags
 def run(
     samples: SampleFiles,
     panel: Annotated[
@@ -28,10 +43,10 @@ def run(
     label_column: LabelColumn = None,
     sheet: Sheet = None,
     out: Out = None,
-    modality: ModalityName = None,
-    scale: Scale = None,
-    table: Table = None,
+    only: Only = None,
     scheduler: Scheduler = None,
+    *,
+    reading: Reading,
 ) -> None:
     """See whether protocols agree. A --reference adds the eight ovarian protocols, built from its sets A–D.
 
@@ -50,21 +65,12 @@ def run(
             raise InputError(
                 "Give at least two protocols: repeat --panel or --method, or name a --reference."
             )
+        needed = features_to_read([finished_panel(protocol) for protocol in protocols])
         cohort = cellparts.read_samples(
-            samples,
-            sheet=sheet,
-            keep=features_of(map(finished_panel, protocols)),
-            modality=modality,
-            scale=scale,
-            table=table,
-            progress=portion(progress, 0.3, 0.5),
+            samples, sheet=sheet, progress=portion(progress, 0.3, 0.5), **needed, **reading
         )
-        found = cellparts.compare(run_all(cohort, protocols, portion(progress, 0.5, 1)))
+        results = run_all(cohort, protocols, portion(progress, 0.5, 1))
+    kept = filtered(cohort.sheet, parse_filters(only)).index
+    found = cellparts.compare({name: result.take(kept) for name, result in results.items()})
     note(*["Simulated data: these are not patients."] * found.simulated, *cohort.notes, *found.findings)
-    tables = {
-        "Means": found.means,
-        "Agreement": found.by_type,
-        "Tumour": found.tumour_source,
-        "All": found.shares,
-    }
-    emit(found.means, out, tables)
+    emit(found.tables["Means"], out, found.tables)

@@ -1,6 +1,5 @@
 """``cellparts rank``: panels and methods on the user's own samples of known composition."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -17,7 +16,7 @@ from ..core.scoring.agreement import pairings
 from .cohort import PANEL_HELP, SampleFiles, Tissue
 from .common import LabelColumn, Labels, Options, Out, ReferenceFiles, emit, note, parse_options, progress_bar
 from .reading import Reading, with_reading_flags
-from .score import Partial, Truth
+from .score import Estimates, Partial, ScoresOrShares, Truth
 
 app = typer.Typer()
 
@@ -39,9 +38,8 @@ def run(
     strategy: Annotated[
         list[str] | None, typer.Option(help="How to build a panel from --reference; repeatable.")
     ] = None,
-    estimates: Annotated[
-        list[Path] | None, typer.Option(help="An outside tool's results for these samples; repeatable.")
-    ] = None,
+    estimates: Estimates = None,
+    scores: ScoresOrShares = None,
     partial: Partial = False,
     out: Out = None,
     *,
@@ -72,12 +70,13 @@ def run(
             truth,
             protocols,
             estimates=estimates or (),
+            scores=scores,
             partial=partial,
             progress=portion(progress, 0.3, 1),
         )
     mark = {"data": "simulated"} if ranking.simulated else {}
     table = ranking.table.round(6).assign(**mark)
-    note(*cohort.notes, *ranking.notes, *ranking.scores[table.index[0]].notes)
+    note(*cohort.notes, *ranking.notes)
     emit(
         table,
         out,

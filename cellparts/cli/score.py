@@ -11,6 +11,11 @@ from .common import Out, emit, note
 app = typer.Typer()
 
 Truth = Annotated[Path, typer.Option(help="The true composition: samples × cell types, shares or percent.")]
+Estimates = Annotated[list[Path] | None, typer.Option(help="An outside tool's results, to score too; repeatable.")]
+ScoresOrShares = Annotated[
+    bool | None,
+    typer.Option("--scores/--shares", help="What the estimates are, if their totals do not show. Scores get no RMSE."),
+]
 Partial = Annotated[
     bool, typer.Option("--partial", help="The truth is of part of each sample: rescale to the shared types.")
 ]
@@ -22,10 +27,13 @@ def run(
         list[Path], typer.Argument(help="Result tables from Cellparts, CIBERSORTx, TIMER or another tool.")
     ],
     truth: Truth,
-    scores: Annotated[
-        bool, typer.Option("--scores", help="The estimates are scores, not shares: skip RMSE and slope.")
-    ] = False,
-    partial: Partial = False,
+    scores: ScoresOrShares = None,
+    partial: Estimates = Annotated[list[Path] | None, typer.Option(help="An outside tool's results, to score too; repeatable.")]
+ScoresOrShares = Annotated[
+    bool | None,
+    typer.Option("--scores/--shares", help="What the estimates are, if their totals do not show. Scores get no RMSE."),
+]
+Partial = False,
     out: Out = None,
 ) -> None:
     """Score tables of estimates against a measured or simulated truth.

@@ -62,6 +62,7 @@ def rank_protocols(
     reference: ReferenceSource | None = None,
     labels: SheetSource | None = None,
     estimates: Sequence[FractionSource] = (),
+    scores: bool | None = None,
     partial: bool = False,
     progress: Progress = silent,
 ) -> Ranking:
@@ -73,6 +74,7 @@ def rank_protocols(
         protocols: what to run. One that cannot run on these samples is left out, with a note.
         reference, labels: pure profiles or single cells, for protocols whose panel is a ``PanelRecipe``.
         estimates: outside tools' result tables for the same samples, to rank beside the protocols.
+        scores: whether those tables hold scores or shares, where the totals of their rows do not show it.
         partial: the truth is of part of each sample, as cytometry of leukocytes is. Both sides are then
             rescaled to the types that they share.
     """
@@ -87,14 +89,14 @@ def rank_protocols(
     done = evaluate([case], ready, diagnose=True, tolerate=CellpartsError, progress=portion(progress, 0.4, 1))
     if done.refused and not done.outcomes:
         raise next(iter(done.refused.values()))
-    outside = score_tables(estimates, known, taken=done.outcomes, partial=partial)
-    scores = done.scores | outside
+    outside = score_tables(estimates, known, scores=scores, taken=done.outcomes, partial=partial)
+    every = done.scores | outside
     figures = pd.DataFrame.from_dict(
         {name: outcome.figures for name, outcome in done.outcomes.items()}
         | {name: error_figures([found]) for name, found in outside.items()},
         orient="index",
     ).reindex(columns=["rmse", *_FIGURES])
-    table = summarise(scores).assign(rmse=figures["rmse"]).join(figures[_FIGURES].dropna(axis=1, how="all"))
+    table = summarise(every).assign(rmse=figures["rmse"]).join(figures[_FIGURES].dropna(axis=1, how="all"))
     table = table.sort_values("rmse", kind="stable").rename_axis("protocol")
     table.insert(0, "rank", range(1, len(table) + 1))
     results = {name: outcome.results[0] for name, outcome in done.outcomes.items()}
@@ -108,7 +110,10 @@ def rank_protocols(
         )
     if table["samples"].nunique() > 1:
         notes.append("The tables do not all cover the same samples, so their figures are not comparable.")
+    notes += [
+        f"{name}: {note}" for name in dict.fromkeys([table.index[0], *outside]) for note in every[name].notes
+    ]
     for name, result in results.items():
         if any(sample in result.panel.provenance.settings.get("profiles", ()) for sample in known.index):
             notes.append(f"The panel of {name} was built from some of these samples, so it is in-sample.")
-    return Ranking(table=table, scores=scores, results=results, notes=tuple(notes))
+    return Ranking(table=table, scores=every, results=results, notes=tuple(notes))

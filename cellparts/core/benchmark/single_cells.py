@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
+from typing import Unpack
 
 import pandas as pd
 
-from ..builders.references import ReferenceSource
+from ..builders.references import ReferenceOptions, ReferenceSource
 from ..builders.scref import build_cell_panel
 from ..io.fractions import FractionSource
 from ..io.sheets import SheetSource
@@ -18,7 +19,7 @@ from ..panels.library import PanelSource
 from ..panels.loading import finished_panel, load_panel
 from ..panels.rna import load_cells
 from ..scoring.accuracy import LIMIT_COLUMNS, Score, score
-from ..scoring.imported import by_method, estimates_in, score_tables, summarise
+from ..scoring.imported import by_method, methods_in, score_tables, summarise
 from ..simulate.compositions import compositions
 from ..simulate.donors import split_donors
 from ..simulate.pseudobulk import Pseudobulks, pseudobulks, tumour_compositions
@@ -87,9 +88,9 @@ class CellBenchmark:
 
     def is_for_these_mixtures(self, table: FractionSource) -> bool:
         """Whether an outside tool's table names these pseudobulks, and not those of another design."""
-        return all(part.index.isin(self.truth.index).any() for part in estimates_in(table))
+        return all(part.values.index.isin(self.truth.index).any() for part in methods_in(table))
 
-    def with_tables(self, *tables: FractionSource) -> "CellBenchmark":
+    def with_tables(self, *tables: FractionSource, scores: bool | None = None) -> "CellBenchmark":
         """Also score outside tools' results for these pseudobulks, with all against the shares of cells."""
         if not tables:
             return self
@@ -103,9 +104,9 @@ class CellBenchmark:
             name: score(run.fractions, self.truth, panel=run.panel, unit=run.unit)
             for name, run in runs.items()
         }
-        scores = {**self.scores, **ours, **score_tables(tables, self.truth, taken=self.scores)}
+        outside = score_tables(tables, self.truth, scores=scores, taken=self.scores)
         notes = tuple(_ONE_TRUTH if note == _TWO_TRUTHS else note for note in self.notes)
-        return replace(self, scores=scores, notes=notes)
+        return replace(self, scores={**self.scores, **ours, **outside}, notes=notes)
 
     def limits(self, methods: Sequence[str] | None = None, *, progress: Progress = silent) -> pd.DataFrame:
         """Background, detection limit (a share of cells) and spillover, by method and cell type.
@@ -145,7 +146,7 @@ def benchmark_cells(
     cells_each: int = 500,
     seed: int = 0,
     progress: Progress = silent,
-    **reading: str | None,
+    **reading: Unpack[ReferenceOptions],
 ) -> CellBenchmark:
     """Build a panel from two thirds of the donors, and deconvolve pseudobulks of the others.
 

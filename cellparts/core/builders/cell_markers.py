@@ -44,7 +44,8 @@ def find_markers(cells: Cells, *, seed: int = 0, progress: Progress = silent) ->
 def rank_sum_p(values: csc_array, labels: np.ndarray) -> Array:
     """Types × genes: two-sided p of each type against the rest, corrected for ties and continuity.
 
-    Only non-zero values are ranked: a gene's zeros are one tie at the bottom.
+    Only non-zero values are ranked: a gene's zeros are one tie at the bottom. SciPy's test is not used
+    because it needs the counts dense.
     """
     from scipy.special import ndtr
 

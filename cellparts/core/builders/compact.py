@@ -13,7 +13,7 @@ from ..model.messages import count
 from ..simulate.compositions import compositions
 from .pairwise import Markers, pairwise_markers
 from .profiles import Moments, Profiles
-from .recipe import Recipe
+from .recipe import BuildSettings
 
 ASSAY_NOISE = 0.03
 """The standard deviation that measuring adds to a beta, in the choice of CpGs and in the curve."""
@@ -22,28 +22,32 @@ _MIXTURES = 200
 
 
 def compact_markers(
-    profiles: Profiles, moments: Moments, recipe: Recipe, progress: Progress = silent
+    profiles: Profiles, moments: Moments, settings: BuildSettings, progress: Progress = silent
 ) -> Markers:
-    """Up to ``recipe.size`` CpGs, the most useful first, so that every shorter list is a panel too.
+    """Up to ``settings.size`` CpGs, the most useful first, so that every shorter list is a panel too.
 
     Among the pairwise markers, each step adds the CpG that most lowers the summed variance of the
     estimated shares (an A-optimal design), given how much that CpG varies between people.
     """
     types = len(moments.types)
-    if recipe.modality != "methylation":
+    if settings.modality != "methylation":
         raise InputError("A compact panel is a set of CpGs. Use the pairwise strategy for this reference.")
-    if recipe.size < types:
-        raise InputError(f"{types} cell types need at least {types} CpGs, not {recipe.size}. Raise the size.")
+    if settings.size < types:
+        raise InputError(
+            f"{types} cell types need at least {types} CpGs, not {settings.size}. Raise the size."
+        )
     candidates = pairwise_markers(
-        profiles, moments, replace(recipe, per_pair=max(recipe.per_pair, recipe.size)), progress
+        profiles, moments, replace(settings, per_pair=max(settings.per_pair, settings.size)), progress
     )
     where = np.searchsorted(moments.rows, candidates.rows)
     freedom = moments.size[:, where] - 1
     pooled = moments.squares[:, where].sum(axis=0) / np.maximum(freedom.sum(axis=0), 1)
     variance = ((moments.squares[:, where] + pooled) / (freedom + 1)).mean(axis=0) + ASSAY_NOISE**2
-    order = _most_informative((moments.mean[:, where] / np.sqrt(variance)).T, recipe.size)
-    short = f"Only {count(len(order), 'CpG')} pass the thresholds, fewer than the {recipe.size} asked for."
-    return Markers(candidates.rows[order], candidates.notes + ((short,) if len(order) < recipe.size else ()))
+    order = _most_informative((moments.mean[:, where] / np.sqrt(variance)).T, settings.size)
+    short = f"Only {count(len(order), 'CpG')} pass the thresholds, fewer than the {settings.size} asked for."
+    return Markers(
+        candidates.rows[order], candidates.notes + ((short,) if len(order) < settings.size else ())
+    )
 
 
 def curve_errors(

@@ -16,7 +16,7 @@ _ENOUGH_FOR_OWN_VARIANCE = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class Differences:
     """The features that differ between two types, as positions in the moments."""
 
     where: Rows
@@ -37,7 +37,7 @@ class Contrasts:
         self._variance = np.maximum(tests.se[:, 0] ** 2, 1e-24)
         self._dfs, self._df_of = np.unique(tests.df, return_inverse=True)
 
-    def significant(self, first: int, second: int, fdr: float, groups: Moments | None = None) -> Findings:
+    def significant(self, first: int, second: int, fdr: float, groups: Moments | None = None) -> Differences:
         """The features whose Benjamini–Hochberg q for first − second is under ``fdr``.
 
         The two are types of this model, or else of ``groups``, which pools its types.
@@ -47,15 +47,15 @@ class Contrasts:
         t = difference / np.sqrt(self._variance * (1 / groups.size[first] + 1 / groups.size[second]))
         where = np.flatnonzero(np.abs(t) > -special.ndtri(fdr / 2))
         where = where[self._passing(where, t[where], fdr)]
-        return Findings(where, difference[where], t[where])
+        return Differences(where, difference[where], t[where])
 
-    def distinct(self, first: int, second: int, found: Findings, fdr: float, least: float) -> bool:
+    def distinct(self, first: int, second: int, found: Differences, fdr: float, least: float) -> bool:
         """Whether any finding over ``least`` stands when well-sampled types have their own variance.
 
         The pooled variance is too small for tumours, and finds differences between two halves of one set.
         """
         large = np.flatnonzero(np.abs(found.difference) > least)
-        strongest = large[best(np.abs(found.t[large]), _RECHECKED)]
+        strongest = large[highest(np.abs(found.t[large]), _RECHECKED)]
         where = found.where[strongest]
         size, squares = (
             table[[[first], [second]], where] for table in (self.moments.size, self.moments.squares)
@@ -81,7 +81,7 @@ class Contrasts:
         return passing
 
 
-def best(scores: Array, number: int) -> Rows:
+def highest(scores: Array, number: int) -> Rows:
     """Positions of the highest scores, best first; the earlier one wins a tie."""
     if len(scores) > number:
         top = np.flatnonzero(scores >= np.partition(scores, -number)[-number])

@@ -4,15 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model import InputError, Panel, Progress, Reference, portion
+from ..model import InputError, Panel, Progress, Reference
+from ..model.progress import steps
 from .compact import CURVE_SIZES, curve_errors, size_curve
 from .profiles import Profiles
-from .quality import quality_tables
-from .recipe import Recipe
+from .quality import measure_quality
+from .recipe import BuildSettings
 from .strategies import make_panel
+from .tables import SizeCurve
 
 
-def with_quality(panel: Panel, profiles: Profiles, recipe: Recipe, progress: Progress) -> Panel:
+def with_quality(panel: Panel, profiles: Profiles, settings: BuildSettings, progress: Progress) -> Panel:
     """The panel with its recognition, confusion and, if it is compact, size curve.
 
     Markers are chosen afresh in each fold, so that held-out profiles play no part in their own score.
@@ -27,16 +29,14 @@ def with_quality(panel: Panel, profiles: Profiles, recipe: Recipe, progress: Pro
             replace(whole, second=None) if whole.second and whole.second.parent in profiles.types else whole
         )
 
-    compact, size = recipe.strategy == "compact", len(panel.centroids)
+    compact, size = settings.strategy == "compact", len(panel.centroids)
     sizes = sorted({size, *(number for number in CURVE_SIZES if number >= len(panel.cell_types))})
-    recipe = replace(recipe, size=sizes[-1] if compact else recipe.size, calibrated=False)
+    settings = replace(settings, size=sizes[-1] if compact else settings.size, calibrated=False)
     folds, notes = list(profiles.folds()), list(panel.provenance.notes)
     held_out, errors = [], []
-    for number, (seen, unseen) in enumerate(folds):
+    for number, ((seen, unseen), step) in enumerate(steps(folds, testing)):
         try:
-            rebuilt = make_panel(
-                seen, recipe, portion(testing, number / len(folds), (number + 1) / len(folds))
-            )
+            rebuilt = make_panel(seen, settings, step)
         except InputError as error:
             notes.append(f"One of {len(folds)} held-out tests could not be run. With fewer profiles: {error}")
             continue
@@ -46,13 +46,13 @@ def with_quality(panel: Panel, profiles: Profiles, recipe: Recipe, progress: Pro
             sizes = [length for length in sizes if length <= max(size, len(rebuilt.centroids))]
             rebuilt = rebuilt.restrict(rebuilt.features[:size])
         held_out.append((rebuilt, _on_markers(unseen, rebuilt)))
-    tables = {"size_curve": size_curve(errors).loc[sizes]} if errors else {}
+    if errors:
+        panel = panel.with_tables(SizeCurve(size_curve=size_curve(errors).loc[sizes]))
     try:
-        tables |= quality_tables(testable(panel), _on_markers(profiles, panel), held_out)
+        panel = panel.with_tables(measure_quality(testable(panel), _on_markers(profiles, panel), held_out))
     except InputError as error:
         notes.append(f"Recognition could not be measured. {error}")
-    provenance = replace(panel.provenance, notes=tuple(dict.fromkeys(notes)))
-    return replace(panel, tables={**panel.tables, **tables}, provenance=provenance)
+    return replace(panel, provenance=replace(panel.provenance, notes=tuple(dict.fromkeys(notes))))
 
 
 def _on_markers(profiles: Profiles, panel: Panel) -> Reference:

@@ -9,13 +9,13 @@ from ..model import InputError, Progress, silent
 from ..model.messages import count, listing
 from ..model.tree import classify
 from ..parallel import spread
-from .contrasts import Contrasts, best
+from .contrasts import Contrasts, highest
 from .pairwise import RELAXED, Markers
 from .profiles import Moments, Rows
-from .recipe import Recipe
+from .recipe import BuildSettings
 
-FEWEST, AIM = 150, 200
-"""A tuned threshold is the one that passes ``AIM`` markers; a class with under ``FEWEST`` gets a note."""
+FEWEST, WANTED = 150, 200
+"""A tuned threshold is the one that passes ``WANTED`` markers; a class with under ``FEWEST`` gets a note."""
 PER_SUBTYPE = 30
 
 
@@ -31,7 +31,7 @@ def classes(types: Collection[str], tree: Mapping[str, str]) -> dict[str, list[s
 
 
 def class_markers(
-    moments: Moments, recipe: Recipe, thresholds: Mapping[str, float], progress: Progress = silent
+    moments: Moments, settings: BuildSettings, thresholds: Mapping[str, float], progress: Progress = silent
 ) -> tuple[Markers, dict[str, tuple[float, int]]]:
     """Each class's significant features whose mean differs from the rest by its threshold or more.
 
@@ -40,28 +40,28 @@ def class_markers(
     The test has two groups, so differences within the rest count as noise. Where that leaves a tuned
     class short of markers, as it does beside close relatives, the variance within types is used instead.
     """
-    trend = recipe.modality == "rna"
+    trend = settings.modality == "rna"
     within_types = cache(lambda: Contrasts(moments, trend=trend))
 
     def select(name: str) -> tuple[Rows, float]:
         two = _against_rest(moments, name)
-        found = Contrasts(two, trend=trend).significant(0, 1, recipe.fdr)
+        found = Contrasts(two, trend=trend).significant(0, 1, settings.fdr)
         if name not in thresholds and len(found.where) < FEWEST:
-            found = within_types().significant(0, 1, recipe.fdr, two)
+            found = within_types().significant(0, 1, settings.fdr, two)
         size = np.abs(found.difference)
         if name in thresholds:
             top = np.flatnonzero(size >= thresholds[name])
         else:
-            top = best(size, AIM)
-            top = top[size[top] > RELAXED * recipe.usual_difference]
+            top = highest(size, WANTED)
+            top = top[size[top] > RELAXED * settings.usual_difference]
         if not len(top):
             largest = f"The largest significant difference is {size.max():.2f}" if len(size) else None
             raise InputError(
-                f"No {recipe.feature} passes the threshold for {name} against the other types. "
+                f"No {settings.feature} passes the threshold for {name} against the other types. "
                 + (
                     f"{largest}: lower the minimum difference, or leave it to be tuned."
                     if largest and name in thresholds
-                    else f"None differs at a false discovery rate of {recipe.fdr:g}: add profiles of it, "
+                    else f"None differs at a false discovery rate of {settings.fdr:g}: add profiles of it, "
                     "or use the pairwise strategy."
                 )
             )
@@ -70,11 +70,11 @@ def class_markers(
     chosen = list(spread(select, moments.types, progress, "Comparing each class with the rest", local=True))
     record = {name: (least, len(rows)) for name, (rows, least) in zip(moments.types, chosen, strict=True)}
     short = [f"{name} ({number})" for name, (_, number) in record.items() if number < FEWEST]
-    note = f"Fewer than {count(FEWEST, recipe.feature)} pass for {listing(short, 12)}."
+    note = f"Fewer than {count(FEWEST, settings.feature)} pass for {listing(short, 12)}."
     return Markers(np.unique(np.concatenate([rows for rows, _ in chosen])), (note,) if short else ()), record
 
 
-def subtype_markers(moments: Moments, subtypes: Collection[str], recipe: Recipe) -> Markers:
+def subtype_markers(moments: Moments, subtypes: Collection[str], settings: BuildSettings) -> Markers:
     """Markers of each immune subtype at which the non-immune types look like the other immune cells.
 
     The second stage is fitted to the whole sample, so the rest of the tissue has to be a flat
@@ -82,23 +82,23 @@ def subtype_markers(moments: Moments, subtypes: Collection[str], recipe: Recipe)
     first, because they share one background level.
     """
     immune = moments.only(subtypes)
-    contrasts = Contrasts(immune, trend=recipe.modality == "rna")
+    contrasts = Contrasts(immune, trend=settings.modality == "rna")
     others = np.flatnonzero([name not in subtypes for name in moments.types])
-    on = -1 if recipe.modality == "methylation" else 1
+    on = -1 if settings.modality == "methylation" else 1
     chosen = []
     for number, name in enumerate(immune.types):
-        found = contrasts.significant(0, 1, recipe.fdr, _against_rest(immune, name))
+        found = contrasts.significant(0, 1, settings.fdr, _against_rest(immune, name))
         size, cells = np.abs(found.difference), np.ix_(others, found.where)
         background = immune.mean[number, found.where] - found.difference
         scatter = (moments.mean[cells] - background) ** 2 + moments.squares[cells] / moments.size[cells]
         score = size * np.where(on * found.difference > 0, 1, 0.5) - 2 * np.sqrt(scatter.mean(axis=0))
-        large = np.flatnonzero(size > RELAXED * recipe.usual_difference)
+        large = np.flatnonzero(size > RELAXED * settings.usual_difference)
         if not len(large):
             raise InputError(
-                f"No {recipe.feature} tells {name} from the other immune types. Merge it with its nearest "
+                f"No {settings.feature} tells {name} from the other immune types. Merge it with its nearest "
                 "type, or use the pairwise strategy."
             )
-        chosen.append(moments.rows[found.where[large[best(score[large], PER_SUBTYPE)]]])
+        chosen.append(moments.rows[found.where[large[highest(score[large], PER_SUBTYPE)]]])
     return Markers(np.unique(np.concatenate(chosen)))
 
 

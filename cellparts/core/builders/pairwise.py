@@ -8,9 +8,9 @@ import numpy as np
 from ..model import Array, InputError, Progress, silent
 from ..model.messages import listing
 from ..parallel import spread
-from .contrasts import Contrasts, Findings, best
+from .contrasts import Contrasts, Differences, highest
 from .profiles import Moments, Profiles, Rows
-from .recipe import Recipe
+from .recipe import BuildSettings
 
 RELAXED = 0.25
 """Types that do not differ by this share of the usual difference count as the same."""
@@ -25,24 +25,24 @@ class Markers:
 
 
 def pairwise_markers(
-    profiles: Profiles, moments: Moments, recipe: Recipe, progress: Progress = silent
+    profiles: Profiles, moments: Moments, settings: BuildSettings, progress: Progress = silent
 ) -> Markers:
     """The union, over pairs, of the significant features with the largest t whose medians differ enough."""
-    contrasts, types = Contrasts(moments, trend=recipe.modality == "rna"), moments.types
+    contrasts, types = Contrasts(moments, trend=settings.modality == "rna"), moments.types
     members = [profiles.of(name) for name in types]
     order = list(range(len(types)))
-    if recipe.ranking == "signed":
+    if settings.ranking == "signed":
         order.sort(key=lambda k: (types[k].casefold(), types[k]))
     pairs = list(combinations(order, 2))
-    stated = recipe.min_difference if isinstance(recipe.min_difference, float) else None
-    usual = recipe.usual_difference
+    stated = settings.min_difference if isinstance(settings.min_difference, float) else None
+    usual = settings.usual_difference
 
-    def passing(pair: tuple[int, int], found: Findings, least: float) -> Rows:
-        scores = found.t if recipe.ranking == "signed" else np.abs(found.t)
+    def passing(pair: tuple[int, int], found: Differences, least: float) -> Rows:
+        scores = found.t if settings.ranking == "signed" else np.abs(found.t)
         kept: list[int] = []
-        start, stop = 0, 2 * recipe.per_pair
-        while start < len(scores) and len(kept) < recipe.per_pair:
-            batch = best(scores, stop)[start:]
+        start, stop = 0, 2 * settings.per_pair
+        while start < len(scores) and len(kept) < settings.per_pair:
+            batch = highest(scores, stop)[start:]
             where = found.where[batch]
             # A median lies within one standard deviation of its mean, so most need not be worked out.
             slack = sum(np.sqrt(moments.squares[k, where] / moments.size[k, where]) for k in pair)
@@ -50,40 +50,40 @@ def pairwise_markers(
             first, second = (median(profiles.read_for_tests(members[k], rows)) for k in pair)
             kept += rows[np.abs(first - second) > least].tolist()
             start, stop = stop, 4 * stop
-        return np.array(kept[: recipe.per_pair], dtype=np.intp)
+        return np.array(kept[: settings.per_pair], dtype=np.intp)
 
     def select(pair: tuple[int, int]) -> tuple[Rows, bool]:
-        found = contrasts.significant(*pair, recipe.fdr)
-        if not contrasts.distinct(*pair, found, recipe.fdr, RELAXED * usual):
+        found = contrasts.significant(*pair, settings.fdr)
+        if not contrasts.distinct(*pair, found, settings.fdr, RELAXED * usual):
             return moments.rows[:0], False
         rows = passing(pair, found, usual if stated is None else stated)
         return (rows, True) if len(rows) else (passing(pair, found, RELAXED * usual), False)
 
     chosen = list(spread(select, pairs, progress, "Comparing pairs of types", local=True))
     names = [f"{types[first]} and {types[second]}" for first, second in pairs]
-    _refuse_alike([name for name, (rows, _) in zip(names, chosen, strict=True) if not len(rows)], recipe)
+    _refuse_alike([name for name, (rows, _) in zip(names, chosen, strict=True) if not len(rows)], settings)
     weak = [name for name, (_, strong) in zip(names, chosen, strict=True) if not strong]
     if weak and stated is not None:
         raise InputError(
-            f"No {recipe.feature} passes the threshold between {listing(weak)}: a difference over {stated:g} "
-            f"at a false discovery rate of {recipe.fdr:g}. Lower the minimum difference."
+            f"No {settings.feature} passes the threshold between {listing(weak)}: a difference over {stated:g} "
+            f"at a false discovery rate of {settings.fdr:g}. Lower the minimum difference."
         )
     note = (
-        f"No {recipe.feature} differs by {usual:g} between {listing(weak)}, so differences over "
+        f"No {settings.feature} differs by {usual:g} between {listing(weak)}, so differences over "
         f"{RELAXED * usual:g} were used there. Trust their sum more than their split."
     )
     return Markers(np.unique(np.concatenate([rows for rows, _ in chosen])), (note,) if weak else ())
 
 
-def require_distinct(moments: Moments, recipe: Recipe) -> None:
+def require_distinct(moments: Moments, settings: BuildSettings) -> None:
     """Refuse two types between which no feature differs."""
-    contrasts, types = Contrasts(moments, trend=recipe.modality == "rna"), moments.types
-    least, alike = RELAXED * recipe.usual_difference, []
+    contrasts, types = Contrasts(moments, trend=settings.modality == "rna"), moments.types
+    least, alike = RELAXED * settings.usual_difference, []
     for first, second in combinations(range(len(types)), 2):
-        found = contrasts.significant(first, second, recipe.fdr)
-        if not contrasts.distinct(first, second, found, recipe.fdr, least):
+        found = contrasts.significant(first, second, settings.fdr)
+        if not contrasts.distinct(first, second, found, settings.fdr, least):
             alike.append(f"{types[first]} and {types[second]}")
-    _refuse_alike(alike, recipe)
+    _refuse_alike(alike, settings)
 
 
 def median(block: Array) -> Array:
@@ -93,10 +93,10 @@ def median(block: Array) -> Array:
     return (ordered[(size - 1) // 2, columns] + ordered[size // 2, columns]) / 2
 
 
-def _refuse_alike(pairs: list[str], recipe: Recipe) -> None:
+def _refuse_alike(pairs: list[str], settings: BuildSettings) -> None:
     if pairs:
         raise InputError(
-            f"These cell types are indistinguishable: {listing(pairs)}. No {recipe.feature} differs between "
-            f"them at a false discovery rate of {recipe.fdr:g}. Give them one label, leave one out, or add "
+            f"These cell types are indistinguishable: {listing(pairs)}. No {settings.feature} differs between "
+            f"them at a false discovery rate of {settings.fdr:g}. Give them one label, leave one out, or add "
             "profiles."
         )

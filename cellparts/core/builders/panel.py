@@ -2,26 +2,29 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
+from ..io.sheets import SheetSource
 from ..model import Cells, Modality, Panel, Progress, Provenance, Stage, portion, silent
 from ..model.messages import count
+from ..panels.library import PanelSource
 from ..panels.naming import place_columns
 from .held_out import with_quality
 from .labels import usable_labels
 from .profiles import Profiles, prepare_profiles
-from .recipe import Recipe, make_recipe
+from .recipe import BuildSettings, checked_settings
+from .references import ReferenceOptions, ReferenceSource
 from .single_cells import load_profiles_or_cells, pooled_by_donor
 from .strategies import make_panel
 
 
 def build_panel(
-    profiles: Any,
-    labels: Any = None,
+    profiles: ReferenceSource,
+    labels: SheetSource | None = None,
     strategy: str | None = None,
     *,
     tumour: str | None = None,
-    donors: Any = None,
+    donors: SheetSource | None = None,
     cell_types: Mapping[str, str] | None = None,
     leave_out: Collection[str] = (),
     name: str = "built",
@@ -31,13 +34,13 @@ def build_panel(
     ranking: str | None = None,
     min_difference: float | Mapping[str, float] | None = None,
     fdr: float | None = None,
-    immune_stage: Any = None,
+    immune_stage: PanelSource | bool | None = None,
     size: int | None = None,
     filter_probes: bool = True,
     min_max: bool = False,
     assess: bool = True,
     progress: Progress = silent,
-    **reading: Any,
+    **reading: Unpack[ReferenceOptions],
 ) -> Panel:
     """Choose markers from pure profiles of methylation or bulk RNA, and make a panel of them.
 
@@ -99,18 +102,22 @@ def build_panel(
         used = reference.labels
     else:
         cells, reference = None, source
-    recipe = make_recipe(strategy or ("compact" if size else "pairwise"), reference.modality, tree, **choice)
+    settings = checked_settings(
+        strategy or ("compact" if size else "pairwise"), reference.modality, tree, **choice
+    )
     prepared = prepare_profiles(reference, used, filter_probes=filter_probes, min_max=min_max)
-    panel = make_panel(prepared, recipe, portion(progress, 0.3, 0.5 if assess else 1), cells)
+    panel = make_panel(prepared, settings, portion(progress, 0.3, 0.5 if assess else 1), cells)
     panel = replace(panel, name=name, tissue=tissue or reference.tissue, tree={**panel.tree, **tree})
-    panel = _described(panel, prepared, recipe, {"filter_probes": filter_probes, "min_max": min_max})
-    return with_quality(panel, prepared, recipe, portion(progress, 0.5, 1)) if assess else panel
+    panel = _described(panel, prepared, settings, {"filter_probes": filter_probes, "min_max": min_max})
+    return with_quality(panel, prepared, settings, portion(progress, 0.5, 1)) if assess else panel
 
 
-def _described(panel: Panel, profiles: Profiles, recipe: Recipe, preparation: Mapping[str, bool]) -> Panel:
+def _described(
+    panel: Panel, profiles: Profiles, settings: BuildSettings, preparation: Mapping[str, bool]
+) -> Panel:
     """Add the title, the platform, and the record of how it was built."""
     reference, made = profiles.reference, panel.provenance
-    borrowed = recipe.immune_stage.provenance if isinstance(recipe.immune_stage, Panel) else Provenance()
+    borrowed = settings.immune_stage.provenance if isinstance(settings.immune_stage, Panel) else Provenance()
     origin = {
         "reference": reference.name,
         "digests": dict(reference.digests),
@@ -121,18 +128,18 @@ def _described(panel: Panel, profiles: Profiles, recipe: Recipe, preparation: Ma
         licence=borrowed.licence and f"{borrowed.licence} (immune stage)",
         citation=borrowed.citation,
         simulated=reference.simulated or borrowed.simulated,
-        settings={**made.settings, **recipe.settings, **preparation, **origin},
+        settings={**made.settings, **settings.record, **preparation, **origin},
         notes=(*reference.notes, *profiles.notes, *made.notes),
     )
     platform = "tpm" if reference.rna_unit == "tpm" else reference.platform
-    if panel.second and recipe.immune_stage is None:
+    if panel.second and settings.immune_stage is None:
         own = Provenance(simulated=reference.simulated)
         stage = replace(
             panel.second.panel, name=f"{panel.name} (immune stage)", platform=platform, provenance=own
         )
-        panel = replace(panel, second=Stage(panel.second.parent, replace(stage, tree=recipe.tree)))
-    title = f"{panel.name}: {len(panel.cell_types)} types, {recipe.strategy}"
-    only_blood = all(recipe.is_within(label, "immune") for label in profiles.types)
+        panel = replace(panel, second=Stage(panel.second.parent, replace(stage, tree=settings.tree)))
+    title = f"{panel.name}: {len(panel.cell_types)} types, {settings.strategy}"
+    only_blood = all(settings.is_within(label, "immune") for label in profiles.types)
     return replace(
         panel,
         title=f"{title}, simulated" if provenance.simulated else title,

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..io.samples import Sources
+from ..io.sheets import SheetSource
 from ..model import InputError, Panel, Progress, Reference, silent
 from ..model.messages import listing
 from ..panels.library import PanelSource
 from ..panels.loading import load_panel
 from ..pipeline import deconvolve
 from .references import load_reference
+from .tables import Quality
 
 CONFUSED = 0.1
 """A type is confused with another that takes this share of its pure profiles."""
@@ -38,8 +40,8 @@ class Recognition:
 
 def assess_panel(
     panel: PanelSource,
-    profiles: Any,
-    labels: Any = None,
+    profiles: Sources,
+    labels: SheetSource | None = None,
     *,
     method: str | None = None,
     progress: Progress = silent,
@@ -70,10 +72,10 @@ def recognition(panel: Panel, fractions: pd.DataFrame, labels: pd.Series) -> Rec
     return Recognition(pd.DataFrame(rows, confusion.index, columns), confusion)
 
 
-def quality_tables(
+def measure_quality(
     panel: Panel, built_on: Reference, held_out: Sequence[tuple[Panel, Reference]]
-) -> dict[str, pd.DataFrame]:
-    """A built panel's ``recognition`` and ``confusion`` tables.
+) -> Quality:
+    """How well a built panel recognises the profiles that built it, and those of held-out donors.
 
     ``held_out`` pairs each rebuilt panel with the profiles that it has not seen. Confusion is that
     of held-out profiles, for the types that have any.
@@ -96,13 +98,14 @@ def quality_tables(
         }
     )
     confusion = pd.concat([other.confusion, own.confusion.loc[unseen]]).loc[types]
-    return {"recognition": table, "confusion": confusion}
+    return Quality(recognition=table, confusion=confusion)
 
 
 def describe_quality(panel: Panel) -> list[str]:
     """A built panel's recognition in plain words; nothing for a panel that has none on record."""
-    if (table := panel.tables.get("recognition")) is None:
+    if (quality := Quality.find(panel)) is None:
         return []
+    table = quality.recognition
     own, other = table["recognise_self"], table["recognise_other"]
     lines = [f"It recognises {own.mean():.0%} of a pure profile that it was built from (recognise-self)."]
     if other.notna().any():

@@ -40,7 +40,7 @@ USUAL_DIFFERENCE = {"methylation": 0.2, "rna": 1.0, "other": 0.0}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class BuildSettings:
     """How markers are chosen.
 
     Attributes:
@@ -80,7 +80,7 @@ class Recipe:
         return {"methylation": "CpG", "rna": "gene", "other": "feature"}[self.modality]
 
     @property
-    def settings(self) -> dict[str, Any]:
+    def record(self) -> dict[str, Any]:
         """The values that this strategy uses, for the panel's record."""
         used = [name for name in vars(self) if self.strategy in _USED_BY.get(name, STRATEGIES)]
         stage = self.immune_stage.name if isinstance(self.immune_stage, Panel) else self.immune_stage
@@ -88,7 +88,9 @@ class Recipe:
         return {name: values[name] for name in used if name not in ("modality", "tree", "calibrated")}
 
 
-def make_recipe(strategy: str, modality: Modality, tree: Mapping[str, str], **given: Any) -> Recipe:
+def checked_settings(
+    strategy: str, modality: Modality, tree: Mapping[str, str], **given: Any
+) -> BuildSettings:
     """Check the given settings, where None stands for the default."""
     strategy = choose(str(strategy).replace("_", "-"), STRATEGIES, "strategy")
     given = {name: value for name, value in given.items() if value is not None}
@@ -111,7 +113,7 @@ def make_recipe(strategy: str, modality: Modality, tree: Mapping[str, str], **gi
         "min_difference": difference,
         "immune_stage": _immune_stage(given.get("immune_stage"), modality),
     }
-    return Recipe(strategy=strategy, modality=modality, tree=tree, **values)
+    return BuildSettings(strategy=strategy, modality=modality, tree=tree, **values)
 
 
 def _immune_stage(given: Any, modality: Modality) -> Panel | Literal[False] | None:

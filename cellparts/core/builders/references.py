@@ -3,15 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 from ..io.reference import read_reference
-from ..io.samples import Sources
+from ..io.samples import ReadingOptions, Sources
+from ..io.sheets import SheetSource
 from ..io.upload import Source, Upload
-from ..model import Cells, Progress, Reference, silent
+from ..model import Cells, Modality, Progress, Reference, silent
 from ..sheet.columns import column
 
 ReferenceSource: TypeAlias = Sources | Cells
+"""Pure profiles or single cells: by name, as files, or in memory."""
+
+
+class ReferenceOptions(ReadingOptions, total=False):
+    """How to read a reference: as samples are read, and which columns of its labels to use."""
+
+    label_column: str | None
+    donor_column: str | None
+
 
 SINGLE_CELL = "single-cell"
 REFERENCES = {
@@ -22,12 +32,13 @@ REFERENCES = {
 
 
 def load_reference(
-    profiles: Any,
-    labels: Any = None,
+    profiles: Sources,
+    labels: SheetSource | None = None,
     *,
-    donor_column: str | None = None,
+    donors: SheetSource | None = None,
+    modality: Modality | None = None,
     progress: Progress = silent,
-    **reading: Any,
+    **reading: Unpack[ReferenceOptions],
 ) -> Reference:
     """Individual pure profiles with their cell types.
 
@@ -35,8 +46,9 @@ def load_reference(
         profiles: "ovary-sim" or "carcinoma"; one or several files; a DataFrame of features ×
             profiles; or a ``Reference``.
         labels: a label sheet as a file or DataFrame, or a Series of cell types by profile.
-        donor_column: the sheet's column of donors, where it has an unusual name.
-        reading: further arguments of ``read_reference``, such as ``donors``.
+        donors: a Series of donors by profile, where the sheet does not give them.
+        reading: ``label_column`` and ``donor_column``, where the sheet's columns have unusual names; and
+            arguments of ``read_samples``, such as ``scale``.
     """
     only = profiles[0] if isinstance(profiles, list | tuple) and len(profiles) == 1 else profiles
     name = only.strip().casefold() if isinstance(only, str) else None
@@ -48,9 +60,11 @@ def load_reference(
         from ..panels.published import carcinoma_reference
 
         only = carcinoma_reference()
-    reading = {option: value for option, value in reading.items() if value is not None}
-    if not isinstance(only, Reference) or labels is not None or reading:
-        only = read_reference(only, labels, progress=progress, **reading)
+    given = {**reading, "donors": donors, "modality": modality}
+    stated: dict[str, Any] = {option: value for option, value in given.items() if value is not None}
+    donor_column = stated.pop("donor_column", None)
+    if not isinstance(only, Reference) or labels is not None or stated:
+        only = read_reference(only, labels, progress=progress, **stated)
     if donor_column is not None:
         only = replace(only, sheet=only.sheet.assign(donor=column(only.sheet, donor_column)))
     return only

@@ -1,11 +1,13 @@
 """scRef: a panel from annotated single cells (Liu 2022)."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
+from ..io.samples import Sources, read_samples
+from ..io.sheets import SheetSource
 from ..model import (
     Array,
     Cells,
@@ -27,6 +29,7 @@ from ..prepare.expression import per_million
 from ..simulate.donors import FEWEST_CELLS
 from ..simulate.pseudobulk import rows_by_type, sum_cells
 from .cell_markers import find_markers
+from .references import ReferenceOptions, ReferenceSource
 
 FEWEST_TARGETS = 3
 
@@ -37,17 +40,17 @@ _READS_PER_CELL = 100_000  # UMI libraries stay far below this
 
 
 def build_cell_panel(
-    cells: Any,
-    labels: Any = None,
+    cells: ReferenceSource,
+    labels: SheetSource | None = None,
     *,
-    target: Any = None,
+    target: Sources | None = None,
     tumour: str | None = None,
     name: str = "single-cell",
     tissue: str | None = None,
     fewest_genes: int = 500,
     seed: int = 0,
     progress: Progress = silent,
-    **reading: Any,
+    **reading: Unpack[ReferenceOptions],
 ) -> Panel:
     """Find marker genes, average each type's cells on them, and prune genes that make types alike.
 
@@ -99,7 +102,7 @@ def build_cell_panel(
         {label: profiles(sum_cells(cells, groups)).std(axis=1) for label, groups in donors.items()}
     )
     mean_sizes = pd.DataFrame({label: [sizes[members].mean()] for label, members in rows.items()}, ["size"])
-    genes = _in_any(cells.genes, markers)
+    genes = _genes_in_any(cells.genes, markers)
     panel = Panel(
         name=name,
         title=f"{count(len(rows), 'cell type')} from {cells.name}",
@@ -165,7 +168,7 @@ def _by_donor(cells: Cells, members: np.ndarray) -> list[np.ndarray]:
     return [members[group] for group in groups if len(group) >= _CELLS_PER_DONOR]
 
 
-def _in_any(genes: pd.Index, sets: dict[str, pd.Index]) -> pd.Index:
+def _genes_in_any(genes: pd.Index, sets: dict[str, pd.Index]) -> pd.Index:
     return genes[genes.isin([gene for members in sets.values() for gene in members])]
 
 
@@ -173,9 +176,7 @@ def _medians(pseudobulks: pd.DataFrame) -> pd.DataFrame:
     return pseudobulks.T.groupby(level=0, sort=False).median().T
 
 
-def _read_target(target: Any) -> Samples:
-    from ..io.samples import read_samples
-
+def _read_target(target: Sources) -> Samples:
     samples = read_samples(target, modality="rna")
     if samples.values.shape[1] < FEWEST_TARGETS:
         raise InputError(
@@ -204,7 +205,9 @@ def _adjusted(
             f"the cells' are like {listing(panel.centroids.index[:3])}."
         )
     logs = _standardised(np.log2(bulk + 1))
-    genes = _in_any(bulk.index, {label: _with_followers(members, logs) for label, members in markers.items()})
+    genes = _genes_in_any(
+        bulk.index, {label: _with_correlated_genes(members, logs) for label, members in markers.items()}
+    )
     bulk, pure = bulk.loc[genes], pseudobulks.loc[genes]
     joined = pd.concat([bulk, pure], axis=1, ignore_index=True)
     corrected = combat(joined, pd.Series(np.where(joined.columns < bulk.shape[1], "bulk", "cells")))
@@ -220,7 +223,7 @@ def _standardised(table: pd.DataFrame) -> pd.DataFrame:
     return table.sub(table.mean(axis=1), axis=0).div(table.std(axis=1, ddof=0), axis=0)
 
 
-def _with_followers(markers: pd.Index, logs: pd.DataFrame) -> pd.Index:
+def _with_correlated_genes(markers: pd.Index, logs: pd.DataFrame) -> pd.Index:
     """A type's markers, and the genes that follow their first principal component through the cohort."""
     own = logs.loc[markers.intersection(logs.index)]
     if own.empty:
@@ -242,8 +245,8 @@ def _pruned(centroids: pd.DataFrame, fewest: int) -> pd.DataFrame:
     if not alike.any():
         return modest
     z = _standardised(modest.T).to_numpy()
-    blame = (z[first[alike]] * z[second[alike]]).mean(axis=0) * np.sign(correlations[alike].sum())
-    order = np.argsort(-blame, kind="stable")
+    contribution = (z[first[alike]] * z[second[alike]]).mean(axis=0) * np.sign(correlations[alike].sum())
+    order = np.argsort(-contribution, kind="stable")
     removed, sums, products = 0, x.sum(axis=0), x.T @ x
     while len(x) - removed > max(fewest, 5 * x.shape[1]):
         covariance = products - np.outer(sums, sums) / (len(x) - removed)

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..io.sheets import SheetSource
 from ..io.upload import Upload
 from ..model import Cells, Progress, Reference
-from .references import holds_cells, load_reference
+from .references import ReferenceSource, holds_cells, load_reference
 
 _FEWEST_COLUMNS, _LEAST_ZEROS = 200, 0.5
 _FEWEST_CELLS, _PARTS = 5, 5
@@ -24,7 +25,12 @@ def are_cells(reference: Reference) -> bool:
 
 
 def load_profiles_or_cells(
-    profiles: Any, labels: Any, *, single_cells: bool = False, progress: Progress, **reading: Any
+    profiles: ReferenceSource,
+    labels: SheetSource | None,
+    *,
+    single_cells: bool = False,
+    progress: Progress,
+    **reading: Any,
 ) -> Reference | Cells:
     """Cells, if the caller, their files or their values say so; otherwise pure profiles."""
     sources = profiles if isinstance(profiles, list | tuple) else [profiles]

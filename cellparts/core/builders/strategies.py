@@ -13,57 +13,60 @@ from .compact import compact_markers
 from .one_vs_all import class_markers, classes, subtype_markers
 from .pairwise import Markers, median, pairwise_markers, require_distinct
 from .profiles import Moments, Profiles
-from .recipe import Recipe
+from .recipe import BuildSettings
+from .tables import Thresholds
 
 
-def make_panel(profiles: Profiles, recipe: Recipe, progress: Progress, cells: Cells | None = None) -> Panel:
+def make_panel(
+    profiles: Profiles, settings: BuildSettings, progress: Progress, cells: Cells | None = None
+) -> Panel:
     """The panel's numbers and notes. ``cells`` are those behind pooled profiles, which COVE learns from."""
     moments, progress = profiles.moments(portion(progress, 0, 0.4)), portion(progress, 0.4, 1)
     groups = {name: [name] for name in profiles.types}
-    if recipe.strategy == "pairwise":
-        markers = pairwise_markers(profiles, moments, recipe, progress)
-        return _panel(profiles, groups, markers, median if recipe.modality == "methylation" else _mean)
-    if recipe.strategy == "compact":
-        markers = compact_markers(profiles, moments, recipe, progress)
+    if settings.strategy == "pairwise":
+        markers = pairwise_markers(profiles, moments, settings, progress)
+        return _panel(profiles, groups, markers, median if settings.modality == "methylation" else _mean)
+    if settings.strategy == "compact":
+        markers = compact_markers(profiles, moments, settings, progress)
         return replace(_panel(profiles, groups, markers, _mean), method="cp")
     if cells is None:
-        require_distinct(moments, recipe)
-    if recipe.strategy == "one-vs-all":
-        return _one_vs_all(profiles, moments, recipe, progress)
+        require_distinct(moments, settings)
+    if settings.strategy == "one-vs-all":
+        return _one_vs_all(profiles, moments, settings, progress)
     from ..methods.cove.training.panel import candidates, fit_cove
 
-    tumour = next((name for name in profiles.types if recipe.is_within(name, "tumour")), None)
-    worth = candidates(moments.mean, moments.squares / moments.size, betas=recipe.modality == "methylation")
+    tumour = next((name for name in profiles.types if settings.is_within(name, "tumour")), None)
+    worth = candidates(moments.mean, moments.squares / moments.size, betas=settings.modality == "methylation")
     source = cells or profiles.as_reference(moments.rows[worth])
-    return fit_cove(source, tumour=tumour, calibrated=recipe.calibrated, progress=progress)
+    return fit_cove(source, tumour=tumour, calibrated=settings.calibrated, progress=progress)
 
 
-def _one_vs_all(profiles: Profiles, moments: Moments, recipe: Recipe, progress: Progress) -> Panel:
-    groups = classes(profiles.types, recipe.tree)
+def _one_vs_all(profiles: Profiles, moments: Moments, settings: BuildSettings, progress: Progress) -> Panel:
+    groups = classes(profiles.types, settings.tree)
     subtypes = max(groups.values(), key=len)
-    markers, record = class_markers(moments.pooled(groups), recipe, _thresholds(groups, recipe), progress)
+    markers, record = class_markers(moments.pooled(groups), settings, _thresholds(groups, settings), progress)
     table = pd.DataFrame.from_dict(record, orient="index", columns=["min_difference", "markers"])
-    panel = replace(
-        _panel(profiles, groups, markers, _mean), tables={"thresholds": table.rename_axis("class")}
+    panel = _panel(profiles, groups, markers, _mean).with_tables(
+        Thresholds(thresholds=table.rename_axis("class"))
     )
-    second = recipe.immune_stage
+    second = settings.immune_stage
     if second is None and len(subtypes) > 1:
-        markers = subtype_markers(moments, subtypes, recipe)
+        markers = subtype_markers(moments, subtypes, settings)
         second = _panel(profiles, {name: [name] for name in subtypes}, markers, _mean)
     if not isinstance(second, Panel):
         return panel
-    parent = next((name for name in groups if recipe.is_within(name, "immune")), None)
-    if parent is None or all(recipe.is_within(name, "immune") for name in groups):
+    parent = next((name for name in groups if settings.is_within(name, "immune")), None)
+    if parent is None or all(settings.is_within(name, "immune") for name in groups):
         raise InputError("An immune stage needs profiles of immune cells and of at least one other type.")
     return replace(panel, second=Stage(parent, second))
 
 
-def _thresholds(names: Collection[str], recipe: Recipe) -> dict[str, float]:
+def _thresholds(names: Collection[str], settings: BuildSettings) -> dict[str, float]:
     """Thresholds by class. A class may be named by any of its spellings, such as IC for Immune."""
-    stated = recipe.min_difference
+    stated = settings.min_difference
     if not isinstance(stated, Mapping):
         return {} if stated is None else dict.fromkeys(names, stated)
-    by_node = {node: name for name in names if (node := recipe.place(name))}
+    by_node = {node: name for name in names if (node := settings.place(name))}
     thresholds = {}
     for key, least in stated.items():
         node = None if key in names else classify(key)

@@ -138,7 +138,15 @@ def metric_chart(metrics: pd.DataFrame, metric: str, *, title: str = "", simulat
 
 
 def sweep_chart(
-    sweep: pd.DataFrame, protocol: str, metric: str, *, highlight: str, least: float, exact: bool
+    sweep: pd.DataFrame,
+    protocol: str,
+    metric: str,
+    *,
+    highlight: str,
+    least: float,
+    exact: bool,
+    title: str = "",
+    simulated: bool = True,
 ) -> Chart:
     """One protocol's metric for every type as the immune cap rises, with one type picked out."""
     table = sweep.xs(protocol, level="protocol")
@@ -162,10 +170,10 @@ def sweep_chart(
         figure.add_hline(least, line=_DASHED, annotation={"text": "measurable", "font": {"color": GREY}})
     figure.update_xaxes(title="Immune fraction" if exact else "Immune cap", tickformat=".0%", dtick=0.05)
     figure.update_yaxes(title=METRICS[metric])
-    return finish(figure, table, simulated=True, height=350, title=protocol)
+    return finish(figure, table, simulated=simulated, height=350, title=title or protocol)
 
 
-def limits_chart(limits: pd.DataFrame, usual: pd.Series, *, title: str = "") -> Chart:
+def limits_chart(limits: pd.DataFrame, usual: pd.Series, *, title: str = "", simulated: bool = True) -> Chart:
     """Each type's detection limit, beside its mean share in the scenario's mixtures."""
     colours = type_colours(limits.index)
     table = limits.assign(mean_true=usual).loc[list(colours)]
@@ -197,5 +205,9 @@ def limits_chart(limits: pd.DataFrame, usual: pd.Series, *, title: str = "") -> 
         "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"},
     }
     return finish(
-        go.Figure([bars, means], layout), table, simulated=True, height=120 + 26 * len(names), title=title
+        go.Figure([bars, means], layout),
+        table,
+        simulated=simulated,
+        height=120 + 26 * len(names),
+        title=title,
     )

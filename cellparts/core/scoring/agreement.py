@@ -30,6 +30,7 @@ class Agreement:
         shares: (protocol, sample) × cell types, summed to a level that all protocols share.
             NaN where a protocol does not measure the type.
         protocols: each one's ``panel`` and ``method``.
+        verdicts: samples × protocols: "ok" or "check".
         by_type: over all pairs of protocols, the mean ``correlation`` and mean absolute ``difference``.
         tumour_source: for each pair with and without a tumour column, the mean ``tumour`` share, and
             how much more of each main type the other protocol reports in its place.
@@ -37,6 +38,7 @@ class Agreement:
 
     shares: pd.DataFrame
     protocols: pd.DataFrame
+    verdicts: pd.DataFrame
     by_type: pd.DataFrame
     tumour_source: pd.DataFrame
     findings: tuple[str, ...]
@@ -46,6 +48,16 @@ class Agreement:
     def means(self) -> pd.DataFrame:
         """Mean composition by protocol."""
         return self.shares.groupby("protocol", sort=False).mean()
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table to write out, with the samples that are marked to check."""
+        return {
+            "Means": self.means.assign(**{"to check": self.verdicts.eq("check").sum()}),
+            "Agreement": self.by_type,
+            "Tumour": self.tumour_source,
+            "All": self.shares.assign(verdict=self.verdicts.T.stack()),
+        }
 
     @property
     def points(self) -> pd.DataFrame:
@@ -106,7 +118,7 @@ def compare(results: Mapping[str, Result]) -> Agreement:
     used = {name: result.take(samples) for name, result in results.items()}
     levels = {node for result in used.values() for node in places(result.fractions, result.panel).values()}
     shares = pd.concat(
-        {name: _at(levels, result) for name, result in used.items()}, names=["protocol", "sample"]
+        {name: _summed_to(levels, result) for name, result in used.items()}, names=["protocol", "sample"]
     )
     shares = shares[list(places(shares.columns))]
     by_type = _by_type(shares)
@@ -128,6 +140,9 @@ def compare(results: Mapping[str, Result]) -> Agreement:
         )
     if left := len(reliable) - len(samples):
         findings.append(f"Left out: {count(left, 'sample')} that some protocol finds unreliable.")
+    verdicts = pd.DataFrame({name: result.diagnostics["verdict"] for name, result in used.items()})
+    if marked := [f"{n} under {name}" for name, n in verdicts.eq("check").sum().items() if n]:
+        findings.append(f"Samples that are marked to check: {listing(marked, 8)}.")
     if len({result.unit for result in used.values()}) > 1:
         findings.append("Some of these are shares of cells and some of mRNA, which differ by cell size.")
     return Agreement(
@@ -135,6 +150,7 @@ def compare(results: Mapping[str, Result]) -> Agreement:
         protocols=pd.DataFrame(
             [(result.panel.name, result.method) for result in used.values()], list(used), ["panel", "method"]
         ),
+        verdicts=verdicts,
         by_type=by_type,
         tumour_source=tumour_source,
         findings=tuple(findings),
@@ -142,7 +158,7 @@ def compare(results: Mapping[str, Result]) -> Agreement:
     )
 
 
-def _at(levels: set[CellType | None], result: Result) -> pd.DataFrame:
+def _summed_to(levels: set[CellType | None], result: Result) -> pd.DataFrame:
     """Sum each column into its broadest ancestor that any protocol reports as such."""
     nodes = places(result.fractions, result.panel)
     parts: dict[str, list[str]] = {}

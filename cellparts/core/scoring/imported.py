@@ -1,6 +1,7 @@
 """Result tables from any tool, ours or another, scored side by side against one truth."""
 
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from pathlib import PurePath
 
 import pandas as pd
@@ -13,13 +14,17 @@ from .accuracy import EstimateUnit, Score, score
 
 _TIMER_SHARES = ("CIBERSORT", "QUANTISEQ", "EPIC")
 _TIMER_SCORES = ("TIMER", "CIBERSORT-ABS", "MCPCOUNTER", "XCELL")
+_IN_DOUBT = (
+    "Its rows do not add up to 1, so they may be scores, and only correlations are given. If they are "
+    "shares of whole samples, say so (--shares) to get the errors too."
+)
 
 
 def score_tables(
     tables: Iterable[FractionSource],
     truth: FractionSource,
     *,
-    scores: bool = False,
+    scores: bool | None = None,
     partial: bool = False,
     taken: Collection[str] = (),
 ) -> dict[str, Score]:
@@ -27,19 +32,22 @@ def score_tables(
 
     Args:
         tables: Results, files or DataFrames. A TIMER2 table counts once for each of its methods.
-        scores: the tables hold scores, even where their rows could pass for shares.
+        scores: whether the tables hold scores or shares, where the totals of their rows do not show it. A
+            table that could be either is judged by correlation alone.
         partial: as for ``score``.
         taken: names that are already in use.
     """
     true = truth if isinstance(truth, pd.DataFrame) else read_fractions(truth).values
     found: dict[str, Score] = {}
-    for name, estimates, are_scores in (part for table in tables for part in _methods_in(table)):
+    for part in (part for table in tables for part in methods_in(table, scores)):
+        name, values = part.name, part.values
         while name in found or name in taken:
             name += "′"
-        unit: EstimateUnit = "scores" if scores or are_scores else "shares"
-        if unit == "scores" and isinstance(estimates, pd.DataFrame):
-            estimates = estimates.loc[:, [not _would_swamp(column, true) for column in estimates]]
-        found[name] = score(estimates, true, unit=unit, partial=partial)
+        unit: EstimateUnit = "scores" if part.scores or part.in_doubt else "shares"
+        if unit == "scores":
+            values = values.loc[:, [not _would_swamp(column, true) for column in values]]
+        one = score(part.result or values, true, unit=unit, partial=partial)
+        found[name] = replace(one, notes=(_IN_DOUBT, *one.notes)) if part.in_doubt else one
     return found
 
 
@@ -56,31 +64,36 @@ def by_method(scores: Mapping[str, Score], level: str = "method") -> pd.DataFram
     return pd.concat({name: found.by_type for name, found in scores.items()}, names=[level])
 
 
-def estimates_in(table: FractionSource) -> list[pd.DataFrame]:
-    """Samples × cell types, for each method in a table."""
-    return [it.fractions if isinstance(it, Result) else it for _, it, _ in _methods_in(table)]
-
-
 def _would_swamp(column: str, truth: pd.DataFrame) -> bool:
     """Scores have no common scale, so those of rare T cells would rule a sum for T cells."""
     node = classify(column)
     return node is not None and node.key in ("nkt", "gamma-delta") and node not in map(classify, truth)
 
 
-def _methods_in(table: FractionSource) -> list[tuple[str, Result | pd.DataFrame, bool]]:
-    """For each method in a table: its name, its estimates, and whether they are scores."""
+def methods_in(table: FractionSource, scores: bool | None = None) -> list[Fractions]:
+    """The estimates of each method in a table, under the method's name or the file's."""
     if isinstance(table, Result):
-        name = " on ".join(dict.fromkeys([table.method, table.panel.name]))
-        return [(name, table, table.unit == "scores")]
-    if not isinstance(table, Fractions):
-        matrix = read_matrix(table).values
-        for values in (matrix, matrix.T):
-            methods = values.index.str.rpartition("_", expand=False).str[2]
-            if len(values) and methods.isin([*_TIMER_SHARES, *_TIMER_SCORES]).all():
-                bare = values.rename(index=lambda name: name.rpartition("_")[0])
-                return [
-                    (str(method), part.T.loc[:, ~part.index.str.endswith(" score")], method in _TIMER_SCORES)
-                    for method, part in bare.groupby(methods.to_numpy(), sort=False)
-                ]
-    fractions = read_fractions(table)
-    return [(PurePath(fractions.name.removesuffix(".gz")).stem, fractions.values, fractions.scores)]
+        return [
+            replace(read_fractions(table), name=" on ".join(dict.fromkeys([table.method, table.panel.name])))
+        ]
+    if not isinstance(table, Fractions) and (several := _timer_methods(read_matrix(table).values)):
+        return several
+    fractions = read_fractions(table, unit=None if scores is None else "scores" if scores else "shares")
+    return [replace(fractions, name=PurePath(fractions.name.removesuffix(".gz")).stem)]
+
+
+def _timer_methods(matrix: pd.DataFrame) -> list[Fractions]:
+    """TIMER2 writes several methods into one table, with the method after each type: "B cell_EPIC"."""
+    for values in (matrix, matrix.T):
+        methods = values.index.str.rpartition("_", expand=False).str[2]
+        if len(values) and methods.isin([*_TIMER_SHARES, *_TIMER_SCORES]).all():
+            bare = values.rename(index=lambda name: name.rpartition("_")[0])
+            return [
+                replace(
+                    read_fractions(part[~part.index.str.endswith(" score")].T, unit="scores"),
+                    name=str(method),
+                    scores=method in _TIMER_SCORES,
+                )
+                for method, part in bare.groupby(methods.to_numpy(), sort=False)
+            ]
+    return []

@@ -2,13 +2,15 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from ....builders.references import ReferenceOptions, ReferenceSource
 from ....builders.single_cells import load_profiles_or_cells
+from ....io.sheets import SheetSource
 from ....model import (
     Cells,
     InputError,
@@ -45,8 +47,8 @@ _AS_GOOD = 0.002  # in mean correlation
 
 
 def train_dtd(
-    reference: Any,
-    labels: Any = None,
+    reference: ReferenceSource,
+    labels: SheetSource | None = None,
     *,
     single_cells: bool = False,
     features: int = 500,
@@ -58,7 +60,7 @@ def train_dtd(
     name: str = "dtd",
     seed: int = 0,
     progress: Progress = silent,
-    **reading: Any,
+    **reading: Unpack[ReferenceOptions],
 ) -> Panel:
     """Train a panel with a weight for each feature. It runs with the method "dtd", and gives fractions.
 

@@ -1,12 +1,15 @@
 """Transfer (scDeconv's epDeconv, Liu 2022): learn to read from methylation what RNA says of a sample."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
+from ....builders.references import ReferenceSource
+from ....io.fractions import FractionSource
+from ....io.samples import Sources
+from ....io.upload import Source
 from ....model import Array, InputError, Modality, Option, Panel, Progress, Provenance, portion, silent
 from ....model.messages import count, listing
+from ....panels.library import PanelSource
 from ....stats.metrics import pearson, rmse
 from .. import cautions, resemble
 from ..tables import TransferModel
@@ -25,13 +28,13 @@ _SUSPECT = 4  # times the median sample's error
 
 
 def train_transfer(
-    samples: Any,
-    expression: Any = None,
-    reference: Any = None,
+    samples: Sources,
+    expression: Sources | None = None,
+    reference: PanelSource | ReferenceSource | None = None,
     *,
-    fractions: Any = None,
+    fractions: FractionSource | None = None,
     method: str | None = None,
-    genes: Any = None,
+    genes: Source | pd.DataFrame | pd.Series | None = None,
     modality: Modality | None = None,
     learners: int = 10,
     least_agreement: float = 0.6,
