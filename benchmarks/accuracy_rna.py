@@ -5,17 +5,20 @@ CELLPARTS_TEST_DATA=<folder> python -m benchmarks.accuracy_rna
 xCell is downloaded from the catalogue on first use.
 """
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 import cellparts
 from benchmarks.harness import real_data
+from cellparts.core.benchmark.engine import Case, evaluate
+from cellparts.core.model import Protocol
 from cellparts.core.scoring.accuracy import Score
 from cellparts.core.stats.metrics import pearson, rmse
 from scripts.embed_rna import lung_donor
 
 PEERS = {
     "quantiseq": "quanTIseq",
-    "mcp-counter": "MCP-counter",
     "mcp-counter, linear": "MCP-counter",
     "xcell": "xCell",
 }
@@ -30,35 +33,28 @@ BULK_SETS = (
 )
 # The array set's truth nests 24 types; these five do not overlap.
 ARRAY_TYPES = ["B-cells", "CD4+ T-cells", "CD8+ T-cells", "NK cells", "Monocytes"]
-NO_PERMUTATIONS = {"cibersort": {"permutations": 0}}
 
 
-def runs(samples: cellparts.Samples, *, is_tumour: bool) -> dict[str, tuple[cellparts.Panel, str, dict]]:
-    """By label, a panel, a method and its options."""
-    til10, mcp, xcell = map(cellparts.load_panel, ("til10", "mcp-counter", "xcell"))
-    chosen: dict[str, tuple[cellparts.Panel, str, dict]] = {
-        "quantiseq": (til10, "quantiseq", {"tumour": is_tumour}),
-        "mcp-counter": (mcp, "mcp-counter", {}),
-        "mcp-counter, linear": (mcp, "mcp-counter", {"log": False}),
-        "xcell": (xcell, "xcell", {}),
-    }
+def protocols(samples: cellparts.Samples, *, is_tumour: bool) -> Iterator[Protocol]:
+    """Each method on its own signature, or on TIL10 and on a panel from single cells."""
+    yield Protocol("til10", "quantiseq", {"tumour": is_tumour}, "quantiseq")
+    yield Protocol("mcp-counter")
+    yield Protocol("mcp-counter", options={"log": False}, name="mcp-counter, linear")
+    yield Protocol("xcell")
     cells = "lung" if is_tumour else "pbmc"
-    built = cellparts.build_cell_panel(cells)
-    for label, panel in (("til10", til10), (f"{cells} cells", built)):
+    for label, panel in (
+        ("til10", cellparts.load_panel("til10")),
+        ("cells", cellparts.build_cell_panel(cells)),
+    ):
         for method in cellparts.methods(panel):
-            if method.name not in chosen:
-                chosen[f"{method.name} on {label}"] = (
-                    panel,
-                    method.name,
-                    NO_PERMUTATIONS.get(method.name, {}),
-                )
+            if not isinstance(method.usual_panel, str):
+                yield Protocol(panel, method.name, name=f"{method.name} on {label}")
     adjusted = cellparts.build_cell_panel(cells, target=samples)
-    return chosen | {
-        f"{name} on {cells} cells, adjusted": (adjusted, name, {}) for name in ("music", "refdeconv")
-    }
+    for name in ("music", "refdeconv"):
+        yield Protocol(adjusted, name, name=f"{name} on cells, adjusted")
 
 
-def figures(found: Score, unit: str) -> pd.Series:
+def figures(found: Score) -> pd.Series:
     """Pearson r by immune type, their mean, and r and RMSE over all of them pooled."""
     types = found.by_type.query("not missing and mean_true > 0").index
     types = types[~types.str.contains("other|cancer", case=False)]
@@ -66,7 +62,7 @@ def figures(found: Score, unit: str) -> pd.Series:
     by_type = found.by_type.loc[types, "pearson"].rename(PEER_TYPES)
     pooled = {"mean": by_type.fillna(0).mean(), "all pooled": pearson(estimate, truth)}
     return pd.Series(
-        {**by_type, **pooled, "rmse": float("nan") if unit == "scores" else rmse(estimate, truth)}
+        {**by_type, **pooled, "rmse": float("nan") if found.unit == "scores" else rmse(estimate, truth)}
     )
 
 
@@ -78,10 +74,10 @@ def flow_cytometry(name: str, file: str) -> pd.DataFrame:
     truth = truth[ARRAY_TYPES] if name == "bulk_blood_array" else truth
     peers = pd.read_csv(folder / "peer_scores.csv", index_col=[0, 1, 2])["pearson_r"].sort_index()
     rows = {}
-    for label, (panel, method, options) in runs(samples, is_tumour=name == "bulk_melanoma").items():
-        result = cellparts.deconvolve(samples, panel, method, options=options)
-        rows[label] = figures(cellparts.score(result, truth), result.unit)
-        if label in PEERS and name in PEER_SETS and label != "mcp-counter":
+    tried = list(protocols(samples, is_tumour=name == "bulk_melanoma"))
+    for label, found in evaluate([Case(samples=samples, truth=truth)], tried).scores.items():
+        rows[label] = figures(found)
+        if label in PEERS and name in PEER_SETS:
             rows[f"  published {PEERS[label]}"] = peers[PEER_SETS[name], PEERS[label]]
     table = pd.DataFrame(rows).T
     last = ["mean", "all pooled", "rmse"]
@@ -134,11 +130,7 @@ def main() -> None:
     """Print each table."""
     cellparts.fetch("xcell")
     for name, file in BULK_SETS:
-        print(
-            f"\n{name}, {file}: Pearson r",
-            flow_cytometry(name, file).round(3).to_string(na_rep="–"),
-            sep="\n",
-        )
+        print(f"\n{name}, {file}: Pearson r\n{flow_cytometry(name, file).round(3).to_string(na_rep='–')}")
     print("", pd.Series(published_choices()).round(3).to_string(), sep="\n")
     for name in ("sc_lung_tumour", "sc_pbmc_donors"):
         print(f"\n{name}")

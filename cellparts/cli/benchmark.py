@@ -1,6 +1,7 @@
 """``cellparts benchmark``: score panels and methods on simulated mixtures."""
 
 from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +17,7 @@ from ..core.builders.single_cells import are_cells
 from ..core.model import InputError, Progress, portion
 from ..core.model.messages import choose
 from ..core.parallel import cluster
+from . import benchmark_cells
 from .common import (
     LabelColumn,
     Labels,
@@ -31,7 +33,8 @@ from .common import (
 
 app = typer.Typer()
 
-_FOR_CELLS = ("immune_cap", "mixtures", "seed")
+_FOR_CELLS_TOO = ("immune_cap", "mixtures", "seed")
+_ONLY_FOR_PROFILES = ("strategy", "protocol", "option", "sweep", "save")
 
 Seed = Annotated[int, typer.Option(help="The same seed gives the same table.")]
 Repeats = Annotated[int, typer.Option(help="How often the donors are split and the panels built afresh.")]
@@ -47,6 +50,7 @@ def _mixing(text: str, *flags: str) -> Any:
 
 @app.command()
 def main(
+    context: typer.Context,
     reference: ReferenceFiles = None,
     labels: Labels = None,
     label_column: LabelColumn = None,
@@ -94,20 +98,8 @@ def main(
     Writes one row per protocol and cell type. The ranking and the findings go to standard error.
     A reference of single cells (lung, pbmc, h5ad, 10x or a table) is mixed into pseudobulks.
     """
-    scenario = Scenario(
-        immune_cap=immune_cap,
-        exact=exact,
-        mixtures=Scenario.mixtures if mixtures is None else mixtures,
-        concentration=concentration,
-        noise=noise,
-        missing_probes=missing_probes,
-        missing_type=missing_type,
-        without=tuple(without or ()),
-        immune=tuple(immune or ()),
-        overlap=overlap,
-        repeats=repeats,
-        seed=seed,
-    )
+    stated = {name: value for name, value in context.params.items() if value not in (None, ())}
+    scenario = Scenario(**{one.name: stated[one.name] for one in fields(Scenario) if one.name in stated})
     profiles, cells = None, bool(reference and holds_cells(reference))
     if not cells and (reference or labels or protocol):
         with progress_bar() as progress:
@@ -115,24 +107,16 @@ def main(
             profiles = load_reference(named, labels, label_column=label_column, progress=progress)
         cells = are_cells(profiles)
     if reference and cells:
-        flags = {
-            "mixtures": mixtures,
-            "strategy": strategy,
-            "protocol": protocol,
-            "option": option,
-            "sweep": sweep,
-            "save": save,
-        }
-        given = {
-            "labels": labels,
-            "label_column": label_column,
-            "method": method,
-            "panel": panel,
-            "limits": limits,
-            "out": out,
-        }
+        changed = [*scenario.changes, *(name for name in _ONLY_FOR_PROFILES if stated.get(name))]
+        if unused := [f"--{name.replace('_', '-')}" for name in changed if name not in _FOR_CELLS_TOO]:
+            raise InputError(
+                f"Single cells do not take {', '.join(unused)}. See cellparts benchmark-cells --help."
+            )
+        shared = {name: stated[name] for name in _FOR_CELLS_TOO if name in stated}
         with cluster(scheduler):
-            _on_cells(reference, scenario.changes | {name: on for name, on in flags.items() if on}, given)
+            benchmark_cells.run(
+                reference, labels, label_column, method=method, panel=panel, limits=limits, out=out, **shared
+            )
         return
     with cluster(scheduler), progress_bar() as progress:
         known = named_protocols(profiles) if profiles and protocol else {}
@@ -163,17 +147,6 @@ def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
     for name, table in tables.items():
         emit(table, folder / f"{name}.csv")
-
-
-def _on_cells(cells: list[str], settings: dict[str, Any], given: dict[str, Any]) -> None:
-    """Single cells have a benchmark of their own, which shares only some settings with this one."""
-    from . import benchmark_cells
-
-    if unused := [f"--{name.replace('_', '-')}" for name in settings if name not in _FOR_CELLS]:
-        raise InputError(
-            f"Single cells do not take {', '.join(unused)}. See cellparts benchmark-cells --help."
-        )
-    benchmark_cells.run(cells, **settings, **given)
 
 
 def _report(

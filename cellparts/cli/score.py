@@ -11,10 +11,14 @@ from .common import Out, emit, note
 app = typer.Typer()
 
 Truth = Annotated[Path, typer.Option(help="The true composition: samples × cell types, shares or percent.")]
-Estimates = Annotated[list[Path] | None, typer.Option(help="An outside tool's results, to score too; repeatable.")]
+Estimates = Annotated[
+    list[Path] | None, typer.Option(help="An outside tool's results, to score too; repeatable.")
+]
 ScoresOrShares = Annotated[
     bool | None,
-    typer.Option("--scores/--shares", help="What the estimates are, if their totals do not show. Scores get no RMSE."),
+    typer.Option(
+        "--scores/--shares", help="What the estimates are, if their totals do not show. Scores get no RMSE."
+    ),
 ]
 Partial = Annotated[
     bool, typer.Option("--partial", help="The truth is of part of each sample: rescale to the shared types.")
@@ -28,12 +32,7 @@ def run(
     ],
     truth: Truth,
     scores: ScoresOrShares = None,
-    partial: Estimates = Annotated[list[Path] | None, typer.Option(help="An outside tool's results, to score too; repeatable.")]
-ScoresOrShares = Annotated[
-    bool | None,
-    typer.Option("--scores/--shares", help="What the estimates are, if their totals do not show. Scores get no RMSE."),
-]
-Partial = False,
+    partial: Partial = False,
     out: Out = None,
 ) -> None:
     """Score tables of estimates against a measured or simulated truth.

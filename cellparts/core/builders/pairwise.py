@@ -65,8 +65,8 @@ def pairwise_markers(
     weak = [name for name, (_, strong) in zip(names, chosen, strict=True) if not strong]
     if weak and stated is not None:
         raise InputError(
-            f"No {settings.feature} passes the threshold between {listing(weak)}: a difference over {stated:g} "
-            f"at a false discovery rate of {settings.fdr:g}. Lower the minimum difference."
+            f"No {settings.feature} passes the threshold between {listing(weak)}: a difference over "
+            f"{stated:g} at a false discovery rate of {settings.fdr:g}. Lower the minimum difference."
         )
     note = (
         f"No {settings.feature} differs by {usual:g} between {listing(weak)}, so differences over "
@@ -96,7 +96,7 @@ def median(block: Array) -> Array:
 def _refuse_alike(pairs: list[str], settings: BuildSettings) -> None:
     if pairs:
         raise InputError(
-            f"These cell types are indistinguishable: {listing(pairs)}. No {settings.feature} differs between "
-            f"them at a false discovery rate of {settings.fdr:g}. Give them one label, leave one out, or add "
-            "profiles."
+            f"These cell types are indistinguishable: {listing(pairs)}. No {settings.feature} differs "
+            f"between them at a false discovery rate of {settings.fdr:g}. Give them one label, leave one "
+            "out, or add profiles."
         )

@@ -215,7 +215,9 @@ def _adjusted(
     slope = new_bulk.std(axis=1) / bulk.std(axis=1)
     line = pd.DataFrame({"slope": slope, "offset": new_bulk.mean(axis=1) - slope * bulk.mean(axis=1)})
     centroids = _medians(new_pure.clip(lower=0).set_axis(pure.columns, axis=1))
-    adjusted = replace(panel, centroids=centroids).with_tables(BatchAdjustment(adjustment=line))
+    adjusted = replace(panel, centroids=centroids).with_tables(
+        BatchAdjustment(adjustment=line, unadjusted=_medians(pure))
+    )
     return adjusted, new_pure.std(axis=1) / pure.std(axis=1)
 
 
