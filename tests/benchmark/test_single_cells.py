@@ -70,6 +70,19 @@ def test_a_cibersortx_table_is_scored_through_the_tree(lung_benchmark):
     assert ranking.iloc[0]["rmse"] == pytest.approx(0, abs=1e-9)
 
 
+def test_an_outside_tool_puts_every_method_on_the_truth_that_was_handed_out(lung_benchmark):
+    assert not lung_benchmark.scores["nnls"].truth.equals(lung_benchmark.scores["music"].truth)
+    for found in lung_benchmark.with_tables(lung_benchmark.truth).scores.values():
+        if found.unit != "scores":
+            np.testing.assert_allclose(found.truth["B lymphocytes"], lung_benchmark.truth["B lymphocytes"])
+
+
+def test_results_for_other_pseudobulks_are_refused(lung_benchmark):
+    reseeded = cellparts.benchmark_cells("lung", method="nnls", mixtures=40, seed=1)
+    with pytest.raises(InputError, match="does not name these pseudobulks"):
+        reseeded.with_tables(lung_benchmark.truth)
+
+
 def test_a_timer_table_is_split_by_method():
     truth = pd.DataFrame({"B": [0.1, 0.2, 0.4], "CD8 T": [0.3, 0.1, 0.2]}, list("abc"))
     rows = {

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,3 +21,16 @@ def test_the_clustering_is_put_in_words_and_its_strips_have_a_legend(spread, shi
     found = cellparts.compare({"one": estimated(tumour, "cp"), "two": estimated(tumour + shift, "nnls")})
     assert f"mainly by {by}" in found.describe_clusters()
     assert {"cp", "nnls"} <= {trace.name for trace in cluster_chart(found).figure.data}
+
+
+def test_samples_to_check_are_counted_and_marked_in_the_tables():
+    cohort, _ = cellparts.ovarian_cohort()
+    plain = cellparts.deconvolve(cohort.take(cohort.sheet.index[:3]), "ovary-sim", "nnls")
+    doubted, trusted = (
+        replace(plain, diagnostics=plain.diagnostics.assign(verdict=[first, "ok", "ok"]))
+        for first in ("check", "ok")
+    )
+    found = cellparts.compare({"trusted": trusted, "doubted": doubted})
+    assert found.tables["Means"]["to check"].to_dict() == {"trusted": 0, "doubted": 1}
+    assert found.tables["All"].query("verdict == 'check'").index.tolist() == [("doubted", "sim-01")]
+    assert "1 under doubted" in " ".join(found.findings)

@@ -9,7 +9,7 @@ from ..model import InputError, Progress, silent
 from ..model.messages import count, listing
 from ..model.tree import classify
 from ..parallel import spread
-from .contrasts import Contrasts, highest
+from .contrasts import Contrasts, best
 from .pairwise import RELAXED, Markers
 from .profiles import Moments, Rows
 from .recipe import BuildSettings
@@ -52,7 +52,7 @@ def class_markers(
         if name in thresholds:
             top = np.flatnonzero(size >= thresholds[name])
         else:
-            top = highest(size, WANTED)
+            top = best(size, WANTED)
             top = top[size[top] > RELAXED * settings.usual_difference]
         if not len(top):
             largest = f"The largest significant difference is {size.max():.2f}" if len(size) else None
@@ -98,7 +98,7 @@ def subtype_markers(moments: Moments, subtypes: Collection[str], settings: Build
                 f"No {settings.feature} tells {name} from the other immune types. Merge it with its nearest "
                 "type, or use the pairwise strategy."
             )
-        chosen.append(moments.rows[found.where[large[highest(score[large], PER_SUBTYPE)]]])
+        chosen.append(moments.rows[found.where[large[best(score[large], PER_SUBTYPE)]]])
     return Markers(np.unique(np.concatenate(chosen)))
 
 

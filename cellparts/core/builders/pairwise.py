@@ -8,7 +8,7 @@ import numpy as np
 from ..model import Array, InputError, Progress, silent
 from ..model.messages import listing
 from ..parallel import spread
-from .contrasts import Contrasts, Differences, highest
+from .contrasts import Contrasts, Differences, best
 from .profiles import Moments, Profiles, Rows
 from .recipe import BuildSettings
 
@@ -42,7 +42,7 @@ def pairwise_markers(
         kept: list[int] = []
         start, stop = 0, 2 * settings.per_pair
         while start < len(scores) and len(kept) < settings.per_pair:
-            batch = highest(scores, stop)[start:]
+            batch = best(scores, stop)[start:]
             where = found.where[batch]
             # A median lies within one standard deviation of its mean, so most need not be worked out.
             slack = sum(np.sqrt(moments.squares[k, where] / moments.size[k, where]) for k in pair)
