@@ -77,6 +77,8 @@ def test_types_to_ignore_give_no_finding_even_through_a_file(blood, blood_mixtur
     result = cellparts.deconvolve(values, blood, sheet=sheet)
     assert "NK cells" in compare_groups(result, "group").sentence
     result = replace(result, ignored_types=("NK",))
+    richest = cellparts.html_report(result, sample=truth["NK"].idxmax()).decode().split("</head>")[1]
+    assert "% NK cells" not in richest and "did not learn NK cells" in richest
     for fractions in (result, fractions_table(result)):
         tests = compare_groups(fractions, "group", sheet=sheet)
         assert "NK cells" not in list(tests.table["cell_type"]) and "did not learn NK" in tests.notes[-1]

@@ -126,6 +126,8 @@ def test_pairing_is_neither_missed_nor_invented(columns, patients):
     ("sheet", "choice"),
     [
         (pd.DataFrame({"twin": PAIRS}), "twin"),
+        (pd.DataFrame({"subject": list("123456") * 2, "g": ["WT"] * 6 + ["KO"] * 6}), "subject"),
+        (pd.DataFrame({"subject": PAIRS, "age": ["30", "65"] * 6}), "subject"),
         (pd.DataFrame({"mouse": PAIRS, "sex": ["F", "M"] * 6}), "mouse"),
         (pd.DataFrame({"patient": PAIRS, "donor": list("abc") * 4}), "patient"),
         (

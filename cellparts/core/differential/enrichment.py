@@ -52,7 +52,7 @@ class Enrichment:
         opening, names = "Simulated data. " * self.simulated, self.table["gene_set"]
         found = names[self.table["q"] < LEVEL].unique()
         if self.table.empty:
-            return f"{opening}No finding lies in a known gene, so there is nothing to look up."
+            return f"{opening}No gene counts as a hit, so there is nothing to look up."
         if not len(found):
             tested = count(names.nunique(), "gene set")
             return f"{opening}None of the {tested} holds clearly more hits than chance."

@@ -242,9 +242,8 @@ def _cautions(terms: Terms, method: str) -> list[str]:
         return []
     if method in WITHIN_TYPES:
         untested = terms.fractions.columns.difference(terms.testable_types, sort=False)
-        return (
-            [f"Not tested, as absent from a whole group: {listing(untested, 12)}."] if len(untested) else []
-        )
+        why = "absent from a whole group" if terms.exposure.nunique() == 2 else "found in too few samples"
+        return [f"Not tested, as {why}: {listing(untested, 12)}."] if len(untested) else []
     exposure = terms.exposure.to_numpy()
     fit = fit_linear(exposure[None], with_intercept(terms.fractions[terms.free_types]))
     explained = 1 - fit.variance.item() / exposure.var(ddof=1)

@@ -7,10 +7,10 @@ import pandas as pd
 
 from ..model import Result
 from ..model.labels import in_sentence, type_labels
-from ..model.messages import choose
+from ..model.messages import choose, listing
 from ..model.tree import TREE
 from ..sheet.columns import as_numbers
-from ..sheet.roles import patient_column
+from ..sheet.patients import patient_column
 from .composition import sample_groups, view, views
 
 IMMUNE_TOTAL = "All immune cells"
@@ -65,6 +65,8 @@ def patient(result: Result, sample: str, by: str | None = None) -> Patient:
             table[name] = others.quantile(quantile)
         table["place"] = (others.lt(table["estimate"]).mean() + others.le(table["estimate"]).mean()) / 2
     table = table.loc[list(labels)].rename(index=labels).rename_axis("cell type")
+    ignored = [labels[name] for name in result.ignored_types]
+    table.loc[ignored] = np.nan
     verdict, reason = result.diagnostics.loc[sample, ["verdict", "reason"]]
     return Patient(
         sample=sample,
@@ -101,11 +103,15 @@ def _findings(result: Result, sample: str, table: pd.DataFrame) -> tuple[str, ..
     if result.unit == "scores":
         return ("These are scores: compare this sample with its group, not one cell type with another.",)
     shares = view(result.take([sample]), views(result)[0]).shares.iloc[0].dropna()
+    ignored = [type_labels(result.fractions, result.panel)[name] for name in result.ignored_types]
+    shares = shares.drop(ignored, errors="ignore")
     tumour = shares.get(TREE["tumour"].label)
     hidden = table.index[undetected(table)]
     largest = shares.drop(hidden, errors="ignore").nlargest(4)
     parts = [f"{share:.0%} {in_sentence(name)}" for name, share in largest.items() if share >= _TRACE]
     findings = [f"Estimated make-up: {', '.join(parts)}."] if parts else []
+    if ignored:
+        findings.append(f"The model did not learn {listing(ignored, 12)}, so no figure is given for them.")
     if tumour is None:
         findings.append("This panel does not measure tumour, so it says nothing about cancer.")
     elif tumour < _TRACE or TREE["tumour"].label in hidden:

@@ -206,7 +206,7 @@ def _pairing(values: pd.Series, patients: pd.Series, *, grouped: bool) -> tuple[
     else:
         paired = 2 * patients[crossing].nunique() >= patients.nunique()
     if paired:
-        return True, dict.fromkeys(values.index[~crossing], "no partner sample from the same patient")
+        return True, dict.fromkeys(values.index[~crossing], "no usable partner sample from the same patient")
     if not grouped:
         return False, {}
     rarest_first = values.map(values.value_counts().rank(method="first")).sort_values().index

@@ -221,6 +221,9 @@ def _from_text(file: File, separator: str | None = None) -> pd.DataFrame:
 
 def _without_comments(rows: list[list[str]]) -> list[list[str]]:
     """Drop the rows that start with "#", such as the four above cBioPortal's header, but not a header."""
+    for at, row in enumerate(rows[1:20], 1):
+        if {"PATIENT_ID", "SAMPLE_ID"} & set(row) and any(cell.startswith("#") for cell in rows[at - 1]):
+            return rows[at:]
     rows = [row for row in rows if not (extent(row) == 1 and row[0].startswith(("#", "sep=")))]
     start = next((at for at, row in enumerate(rows) if extent(row) and not row[0].startswith("#")), 0)
     comments = [row for row in rows[:start] if extent(row)]

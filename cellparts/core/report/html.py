@@ -15,7 +15,6 @@ from ..figures.composition import group_chart, sample_chart
 from ..figures.groups import effect_chart
 from ..figures.patient import patient_chart
 from ..groups.differences import GroupOptions, compare_groups
-from ..groups.outcomes import ignored_types_note
 from ..model import InputError, Result
 from ..model.result import VERDICTS
 from .patient import allowed_facts, allowed_reason
@@ -79,7 +78,7 @@ def _cohort(result: Result, by: str | None, comparison: GroupOptions) -> dict[st
     doubtful = result.diagnostics.loc[verdicts != "ok", ["verdict", "reason"]]
     if len(doubtful):
         sections.append({"title": "Samples to check or leave out", "table": _table(doubtful), "prose": True})
-    intervals = ["Under each figure is its 90% interval, in per cent."] if shown.lower.shape[1] else []
+    intervals = ["A range under a figure is its 90% interval, in per cent."] if shown.lower.shape[1] else []
     sections.append({"title": "Every sample", "caveats": intervals, "table": _table(every)})
     tally = ", ".join(f"{(verdicts == verdict).sum():,} {verdict}" for verdict in VERDICTS)
     return {
@@ -122,7 +121,6 @@ def _patient(result: Result, sample: str, by: str | None) -> dict[str, object]:
         "verdict": described.verdict,
         "reason": allowed_reason(result, described.sample),
         "sections": [section],
-        "notes": ignored_types_note(result.ignored_types),
     }
 
 

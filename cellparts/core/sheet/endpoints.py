@@ -29,7 +29,7 @@ _LAST_FOLLOW_UP = r"last (known )?(follow ?up|fu|fup|contact|alive|seen|visit)|f
 _TIME_WORDS = r"time|futime|duration|length|days?|weeks|months?|mos?|years|yrs?|surv(ival)?"
 _EVENT_WORDS = r"events?|status|fustat|cens(or(ed|ing)?)?|outcome|ind(icator)?"
 _FILLER = r"to|of|or|in|at|is|from diagnosis|since diagnosis|patient s|patient|ch1|[dmyte]|0|1|yes|no"
-_GDC_TABLE = r"(demographic|diagnoses|follow_ups)"
+_GDC_TABLE = r"(demographic|diagnoses|follow.ups)"
 _HAPPENED = r"1( 0)?|y|yes|true|dead|death|died|deceased|dod|event|(relaps|progress|recurr)\w*( progressed)?"
 _CENSORED = r"0( 0)?|n|no|false|alive( .*disease)?|living|censored|ned|awd|no \w+|\w+ ?free"
 
@@ -112,7 +112,7 @@ def mismatch(endpoint: Endpoint) -> str:
 
 
 def _words(name: str) -> str:
-    return words_of(re.sub(rf"^{_GDC_TABLE}\.|\.{_GDC_TABLE}$", "", name))
+    return words_of(re.sub(rf"^{_GDC_TABLE}\.|\.{_GDC_TABLE}$", "", name, flags=re.IGNORECASE))
 
 
 def _kind(name: str) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ..model import ChoiceError
-from .columns import as_numbers, column, words_of
+from .columns import as_numbers, column, named_like_groups, words_of
 from .names import PATIENT_LENGTH, barcode
 
 NOBODY = "none"
@@ -24,9 +24,11 @@ _PATIENT = re.compile(
 )
 _NOT_A_PERSON = re.compile(
     r"sentrix|chip|slide|array|position|plate|well|batch|run|lane|pool|rep(licate)?\b|date|day|week|time|visit"
-    r"|stage|grade|site|cent(re|er)|dose|cluster|\bage\b|file|treatment|icd|morpholog"
+    r"|stage|grade|site|cent(re|er)|dose|cluster|\bage\b|file|treatment|icd|morpholog|tissue|cell"
 )
 _FIXED_FOR_LIFE = re.compile(r"(\w+ )?(sex|gender|genotype|strain|(date|year) of birth|dob)")
+_KINDS_OF_PEOPLE = ({"patient", "control"}, {"wt", "ko"}, {"male", "female"})
+_MOST_YEARS_APART = 10
 _NO_IDENTIFIER = re.compile(r"yes|no|y|n|true|false|case|control|patient|healthy|normal|tumou?r")
 _FEWEST_SETS, _LARGEST_SET = 5, 4
 
@@ -124,8 +126,22 @@ def _distinct_groupings(sheet: pd.DataFrame, names: list[str]) -> list[str]:
 def _contradicted(sheet: pd.DataFrame, name: str) -> str | None:
     """A trait that cannot change, yet does within "patients", as when numbers restart in each group."""
     repeated = sheet[sheet[name].duplicated(keep=False)]
-    for trait in (trait for trait in sheet if _FIXED_FOR_LIFE.fullmatch(words_of(trait))):
-        if (repeated.groupby(name)[trait].nunique() > 1).mean() > 0.2:
+    numbered = as_numbers(repeated[name]) is not None
+    for trait, values in repeated.items():
+        words = words_of(trait)
+        kinds = (
+            numbered
+            and values.nunique() == 2
+            and set(map(words_of, values.dropna().unique())) in _KINDS_OF_PEOPLE
+        )
+        if kinds or _FIXED_FOR_LIFE.fullmatch(words):
+            differs = values.groupby(repeated[name]).nunique() > 1
+        elif words in ("age", "age years") and (ages := as_numbers(values)) is not None:
+            by_patient = ages.groupby(repeated[name])
+            differs = by_patient.max() - by_patient.min() > _MOST_YEARS_APART
+        else:
+            continue
+        if differs.mean() > 0.2:
             return str(trait)
     return None
 
@@ -133,7 +149,7 @@ def _contradicted(sheet: pd.DataFrame, name: str) -> str | None:
 def _looks_like_pairing(values: pd.Series) -> bool:
     """Whether a column holds identifiers that nearly all occur the same few times."""
     name, sizes = words_of(values.name), values.value_counts()
-    if len(sizes) < _FEWEST_SETS or _NOT_A_PERSON.search(name):
+    if len(sizes) < _FEWEST_SETS or _NOT_A_PERSON.search(name) or named_like_groups(name):
         return False
     usual = sizes.mode().iloc[0]
     if not 2 <= usual <= _LARGEST_SET or (sizes == usual).mean() < 0.8:
