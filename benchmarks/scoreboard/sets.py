@@ -12,7 +12,7 @@ import cellparts
 from cellparts import Cells, Reference, Samples
 from cellparts.core.panels.rna import embedded_cells
 from cellparts.core.simulate.compositions import compositions
-from cellparts.core.simulate.donors import DonorSplit, folds_in_turn, hold_out, split_donors
+from cellparts.core.simulate.donors import Data, DonorSplit, folds_in_turn, hold_out, split_donors
 from cellparts.core.simulate.mixtures import mix
 from cellparts.core.simulate.ovarian import ovarian_reference
 from cellparts.core.simulate.pseudobulk import pseudobulks
@@ -73,7 +73,7 @@ def _held_out(split: DonorSplit, seed: int, number: int = MIXTURES) -> Trial:
     return mixed(split.training, pool, compositions(sorted(pool.labels.unique()), number, seed=seed), seed)
 
 
-def _folds(data: Reference | Cells) -> Iterator[Trial]:
+def _folds(data: Data) -> Iterator[Trial]:
     return (_held_out(split, seed) for seed, split in enumerate(folds_in_turn(data, FOLDS)))
 
 

@@ -14,7 +14,18 @@ from ..core.panels.loading import finished_panel
 from ..core.pipeline.recommend import recommend
 from ..core.scoring.agreement import pairings
 from .cohort import PANEL_HELP, SampleFiles, Tissue
-from .common import LabelColumn, Labels, Options, Out, ReferenceFiles, emit, note, parse_options, progress_bar
+from .common import (
+    LabelColumn,
+    Labels,
+    Options,
+    Out,
+    ReferenceFiles,
+    Sheet,
+    emit,
+    note,
+    parse_options,
+    progress_bar,
+)
 from .reading import Reading, with_reading_flags
 from .score import Estimates, Partial, ScoresOrShares, Truth
 
@@ -32,6 +43,7 @@ def run(
     method: Annotated[list[str] | None, typer.Option(help="Repeatable. By default all that can run.")] = None,
     option: Options = None,
     tissue: Tissue = None,
+    sheet: Sheet = None,
     reference: ReferenceFiles = None,
     labels: Labels = None,
     label_column: LabelColumn = None,
@@ -55,7 +67,7 @@ def run(
             "--strategy and --labels build a panel from pure profiles. Give those with --reference."
         )
     with progress_bar() as progress:
-        cohort = cellparts.read_samples(samples, progress=portion(progress, 0, 0.3), **reading)
+        cohort = cellparts.read_samples(samples, sheet=sheet, progress=portion(progress, 0, 0.3), **reading)
         panels = [cellparts.load_panel(name) for name in panel or ()]
         for way in (strategy or ["pairwise"]) if reference else ():
             panels.append(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -16,17 +16,15 @@ from ..model.protocol import PanelRecipe, Protocol
 from ..panels.library import PanelSource
 from ..panels.loading import finished_panel, load_panel
 
-T = TypeVar("T")
-
 PAIRWISE = PanelRecipe("pairwise")
 
 _BUILD_SETTINGS = (*SETTINGS, "filter_probes", "min_max")
 """What a built panel records of how it was built, and ``build_panel`` takes again."""
 
 
-def several(given: T | Sequence[T] | None) -> tuple[T, ...]:
+def several(given: object) -> tuple[Any, ...]:
     """One value, a list of them or None, as a tuple."""
-    return () if given is None else tuple(given) if isinstance(given, list | tuple) else (given,)  # type: ignore[return-value]
+    return () if given is None else tuple(given) if isinstance(given, list | tuple) else (given,)
 
 
 def gather_protocols(

@@ -28,6 +28,7 @@ from ..prepare.combat import combat
 from ..prepare.expression import per_million
 from ..simulate.donors import FEWEST_CELLS
 from ..simulate.pseudobulk import rows_by_type, sum_cells
+from ..tumour.rna.states import cell_states
 from .cell_markers import find_markers
 from .references import ReferenceOptions, ReferenceSource
 
@@ -116,6 +117,8 @@ def build_cell_panel(
         CellSizes(cell_size=mean_sizes),
         Transcriptome(transcriptome=pseudobulks.mean(axis=1).to_frame("level")),
     )
+    malignant = [label for label in rows if (node := panel.place(label)) and node.key == "tumour"]
+    panel = panel.with_tables(cell_states(cells, malignant))
     if target is not None:
         progress(0.85, "Adjusting to the target cohort")
         panel, stretch = _adjusted(panel, pseudobulks, markers, _read_target(target))

@@ -1,6 +1,7 @@
 """Single cells given to the builder: knowing them from bulk profiles, and pooling them by donor."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -33,7 +34,7 @@ def load_profiles_or_cells(
     **reading: Any,
 ) -> Reference | Cells:
     """Cells, if the caller, their files or their values say so; otherwise pure profiles."""
-    sources = profiles if isinstance(profiles, list | tuple) else [profiles]
+    sources: Sequence[Any] = profiles if isinstance(profiles, list | tuple) else [profiles]
     named = all(isinstance(source, str | os.PathLike | Upload) for source in sources)
     if single_cells or isinstance(profiles, Cells) or (named and holds_cells(sources)):
         from ..panels.rna import load_cells

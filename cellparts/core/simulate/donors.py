@@ -42,7 +42,9 @@ class DonorSplit(Generic[Data]):
 def split_donors(data: Data, *, seed: Seed = 0) -> DonorSplit[Data]:
     """Hold out about a third of the donors at random, keeping each cell type on both sides if possible."""
     random = np.random.default_rng(seed)
-    return _split_cells(data, random) if isinstance(data, Cells) else _split_profiles(data, random)
+    if isinstance(data, Cells):
+        return _split_cells(data, random)
+    return _split_profiles(data, random)
 
 
 def hold_out(data: Data, held: pd.Series) -> DonorSplit[Data]:

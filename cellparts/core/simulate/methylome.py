@@ -163,7 +163,9 @@ def _array() -> _Array:
     return _Array(
         states={name: states[name].astype(np.float32) for name in CELL_TYPES},
         axes={name: people(len(_AXES), rng) for name in CELL_TYPES},
-        programmes=np.float32([states[branch] - states[parent] for branch, (parent, *_) in _LINEAGE.items()]),
+        programmes=np.array(
+            [states[name] - states[parent] for name, (parent, *_) in _LINEAGE.items()], np.float32
+        ),
         looseness=rng.lognormal(-0.1, 0.45, size).astype(np.float32),
         cancer_risk=risk.astype(np.float32),
         cancer_axes=people(len(_AXES), rng),
