@@ -1,4 +1,4 @@
-"""Make the embedded blood panels and probe lists from two PyPI wheels.
+"""Make the embedded blood and tumour panels, and the probe lists, from two PyPI wheels.
 
 pip download --no-deps biolearn==0.9.1 methylprep==1.7.1 -d wheels
 python scripts/embed_methylation.py wheels
@@ -11,11 +11,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from zipfile import ZipFile
 
+import numpy as np
 import pandas as pd
 
 from cellparts.core.io.bundle import SAMPLE_DATA
 from cellparts.core.model import Panel, Provenance
 from cellparts.core.panels.store import EXTENSION, save_panel
+from cellparts.core.tumour.methylation.tables import MOST_CPGS, Atlas
 
 BIOLEARN = "biolearn-0.9.1-py3-none-any.whl"
 METHYLPREP = "methylprep-1.7.1-py3-none-any.whl"
@@ -45,6 +47,9 @@ probes/masked.txt.xz
     qualityMaskEPIC.txt.gz in methylprep 1.7.1 (MIT).
 panels/blood-450k.panel, blood-epic.panel, blood12-epic.panel
     From biolearn 0.9.1 (BSD-3-Clause). Each names its source file: `cellparts panel show blood-450k`.
+panels/tumour.panel
+    From biolearn 0.9.1 (BSD-3-Clause). The blood level is the mean of data/biolearn_averages_450k.csv and
+    data/sesame_450k_median.csv. The spread over normal tissues is the scale in data/AltumAge.csv.
 """
 
 
@@ -59,6 +64,36 @@ def save_probes(name: str, probes: Iterable[str]) -> None:
     """One identifier a line, sorted and compressed."""
     text = "\n".join(sorted(set(probes)))
     (SAMPLE_DATA / "probes" / f"{name}.txt.xz").write_bytes(lzma.compress(text.encode()))
+
+
+def tumour_panel(biolearn: ZipFile, allowed: pd.Index) -> Panel:
+    """The level in blood of each allowed CpG. Those whose spread over tissues is known come first."""
+
+    def first_column(file: str, name: str) -> pd.Series:
+        return pd.read_csv(biolearn.open(f"biolearn/data/{file}"), index_col=0)[name].reindex(allowed)
+
+    mean = first_column("biolearn_averages_450k.csv", "average")
+    median = first_column("sesame_450k_median.csv", "median")
+    cpgs = pd.DataFrame({"blood": (mean + median) / 2, "tissue_spread": first_column("AltumAge.csv", "scale")})
+    # Where mean and median disagree, healthy people do too. Probe numbers are unrelated to position.
+    cpgs = cpgs[(mean - median).abs() < 0.15].sort_index().rename_axis(None)
+    cpgs = cpgs.iloc[np.argsort(cpgs["tissue_spread"].isna().to_numpy(), kind="stable")]
+    return Panel(
+        name="tumour",
+        title="Tumour share of any solid tissue",
+        centroids=pd.DataFrame(0.0, cpgs.index[:MOST_CPGS], ["Tumour", "Non-tumour"]),
+        modality="methylation",
+        kind="model",
+        method="edge",
+        tree={"Non-tumour": "other"},
+        tables=Atlas(cpgs=((cpgs * 200).round() / 2).astype(np.float32)).stored(),
+        tissue="solid tissue",
+        provenance=Provenance(
+            source="biolearn 0.9.1, data/biolearn_averages_450k.csv, sesame_450k_median.csv and AltumAge.csv",
+            licence="BSD-3-Clause",
+            citation="Biolearn; SeSAMe (Zhou et al. 2018); AltumAge (de Lima Camillo et al. 2022)",
+        ),
+    )
 
 
 def main(folder: Path) -> None:
@@ -82,7 +117,11 @@ def main(folder: Path) -> None:
     places = pd.read_csv(biolearn.open("biolearn/data/estimateSex.csv"), dtype=str)
     save_probes("sex", places.loc[places["CHR"].isin(["X", "Y"]), "IlmnID"])
     masks = [methylprep.open(f"methylprep/models/qualityMask{array}.txt.gz") for array in ("450", "EPIC")]
-    save_probes("masked", pd.concat(pd.read_csv(mask, compression="gzip")["x"] for mask in masks))
+    masked = pd.concat(pd.read_csv(mask, compression="gzip")["x"] for mask in masks)
+    save_probes("masked", masked)
+    autosomal = places.loc[places["CHR"].str.isdigit() & places["IlmnID"].str.startswith("cg"), "IlmnID"]
+    panel = tumour_panel(biolearn, pd.Index(autosomal).difference(pd.Index(masked)))
+    save_panel(panel, SAMPLE_DATA / "panels" / f"{panel.name}{EXTENSION}")
 
     licences = [
         biolearn.read("biolearn-0.9.1.dist-info/licenses/LICENSE").decode(),

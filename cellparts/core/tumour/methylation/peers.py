@@ -1,0 +1,76 @@
+"""What a sample has that other people's samples cannot explain.
+
+Normal tissue is much the same in everyone, so a blend of the cohort's least changed samples rebuilds
+it. Each tumour has changes of its own, which no such blend gives.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+
+from ...model import Array
+
+LEAST_CHANGED = 4  # so few that a second sample of the same tumour is seldom among them
+MOST_NORMALS = 12
+
+_CPGS = 3000
+_MOVED = 0.15
+_LARGEST_MISS = 0.3  # an inherited variant misses by more, and should count no more than this
+
+
+@dataclass(frozen=True, eq=False)
+class Peers:
+    """The samples that others are compared with, cut to the CpGs of the comparison.
+
+    Attributes:
+        columns: those CpGs' positions.
+        betas: peers × CpGs, on the common scale and without gaps.
+        patients: a number for each peer's patient; -1 for a mean of several people.
+    """
+
+    columns: np.ndarray
+    blood: Array
+    betas: Array
+    patients: np.ndarray
+
+    def own_change(self, betas: Array, patients: np.ndarray) -> Array:
+        """By how much the best blend of other patients misses each sample, where either has left blood.
+
+        It is NaN for a sample that has fewer than two other people to be compared with.
+        """
+        ones = np.ones(len(self.blood))
+        parts = np.vstack([self.betas, self.blood, ones, -ones])
+        gram = parts @ parts.T + 1e-6 * len(ones) * np.eye(len(parts))
+        values = betas[:, self.columns].astype(float)
+        filled = np.where(np.isnan(values), self.betas.mean(axis=0), values)
+        products = filled @ parts.T
+        distances = (filled**2).sum(axis=1, keepdims=True) - 2 * products + (parts**2).sum(axis=1)
+        others = (self.patients != patients[:, None]) & (distances[:, :-3] > 1e-5 * len(ones))
+
+        weights = np.zeros((len(values), len(parts)))
+        for row, allowed in enumerate(others):
+            used = np.flatnonzero(np.append(allowed, [True] * 3))
+            root = np.linalg.cholesky(gram[np.ix_(used, used)])
+            weights[row, used] = nnls(root.T, np.linalg.solve(root, products[row, used]), maxiter=1000)[0]
+        blends = weights @ parts
+        moved = (np.abs(values - self.blood) > _MOVED) | (np.abs(blends - self.blood) > _MOVED)
+        counted = moved & (np.abs(self.blood - 0.5) > 0.3) & ~np.isnan(values)
+        misses = np.minimum(np.abs(filled - blends), _LARGEST_MISS).sum(axis=1, where=counted)
+        # Ten CpGs of ordinary noise are added, so that a handful of CpGs cannot make a tumour.
+        own = (misses + 10 * 0.03) / (counted.sum(axis=1) + 10)
+        people = others @ np.where(self.patients < 0, 2, 1)
+        return np.where(people >= 2, own, np.nan)
+
+
+def telling_cpgs(betas: Array, blood: Array) -> np.ndarray:
+    """The positions of the CpGs at which these samples differ most from blood."""
+    departure = (np.nan_to_num(betas - blood) ** 2).mean(axis=0)
+    return np.sort(np.argsort(-departure, kind="stable")[:_CPGS])
+
+
+def without_gaps(betas: Array, blood: Array) -> Array:
+    """Fill each gap with the CpG's mean in these samples or, failing that, with its level in blood."""
+    seen = ~np.isnan(betas)
+    mean = (betas.sum(axis=0, where=seen) + 1e-6 * blood) / (seen.sum(axis=0) + 1e-6)
+    return np.where(seen, betas, mean.astype(betas.dtype))

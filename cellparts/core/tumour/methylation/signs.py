@@ -1,0 +1,68 @@
+"""Whether a sample holds tumour at all.
+
+Normal epithelium differs from blood much as a tumour does, so an edge alone proves nothing. Several
+signs are weighed instead. Each is a log ratio that is zero where it says nothing.
+"""
+
+import numpy as np
+import pandas as pd
+
+from ...model import Array
+from .edge import changes, edge
+from .tables import Cpgs
+
+OWN_CHANGE = 0.1  # the miss, in beta, at which a sample's own change speaks neither for nor against
+
+
+def measure(betas: Array, cpgs: Cpgs) -> pd.DataFrame:
+    """What each sample shows alone. ``betas`` is samples × CpGs, on the common scale.
+
+    Columns:
+        edge: see ``edge.edge``.
+        changed: the share of CpGs that have moved a good part of the way to the edge.
+        pile_up: a clone's changes gather near the edge; those of a tissue of many cell types thin out.
+        island_gains: changes at CpGs that normal tissues all leave unmethylated.
+        allele_shifts: changes at CpGs that normal tissues all hold near a half, as at imprinted genes.
+        half_levels: changes at CpGs that are partly methylated in blood, where healthy people differ.
+    """
+    blood, spread = cpgs.blood, cpgs.tissue_spread
+    moves = changes(betas, blood)
+    edges = edge(moves)
+    column = edges.astype(betas.dtype)[:, None]
+    far, begun = (moves > 0.5 * column).sum(axis=1), (moves > 0.2 * column).sum(axis=1)
+
+    moved = np.abs(betas - blood) > 0.45 * np.maximum(column, 0.35)
+    surveyed, halfway = ~np.isnan(spread), np.abs(blood - 0.5) < 0.25
+
+    def excess(kind: np.ndarray, among: np.ndarray, usual: float, damping: float = 2) -> Array:
+        """How many more of the changes are of this kind than the ``usual`` share."""
+        found, expected = (moved & (kind & among)).sum(axis=1), usual * (moved & among).sum(axis=1)
+        return np.log((found + damping) / (expected + damping))
+
+    steady_gains = excess((spread < 0.06) & (blood < 0.15), surveyed, 0.03)
+    deep_gains = excess(blood < 0.035, ~surveyed, 0.02)
+    seen = (~np.isnan(moves)).sum(axis=1).clip(1)
+    columns = {
+        "edge": edges,
+        "changed": (moves > 0.35 * np.maximum(column, 0.5)).sum(axis=1) / seen,
+        "pile_up": np.log((far + 1) / (begun - far + 1)) - 0.2,
+        "island_gains": steady_gains.clip(-1, 2) + deep_gains.clip(-0.5, 2),
+        "allele_shifts": excess((spread < 0.13) & halfway, surveyed, 0.01),
+        "half_levels": excess(halfway, ~surveyed, 0.25, damping=5),
+    }
+    return pd.DataFrame(columns)
+
+
+def log_odds(signs: pd.DataFrame, own_change: Array, neutral: float = OWN_CHANGE) -> Array:
+    """The weight of evidence for tumour. Each sign is bounded, so that none can overrule all the others.
+
+    Some tumours methylate few islands, so a lack of such gains does not count against tumour.
+    """
+    alone = (
+        4.0 * signs["pile_up"].clip(-1, 1)
+        + 1.3 * signs["island_gains"].clip(lower=0)
+        + 3.0 * signs["allele_shifts"].clip(-0.5, 0.5)
+        - 4.0 * signs["half_levels"].clip(0, 1)
+        + 8.0 * np.log(signs["edge"].clip(0.2, 0.42) / 0.42)
+    )
+    return alone.to_numpy() + np.nan_to_num(7.0 * np.log(own_change / neutral)).clip(-4.5, 3.0)
