@@ -74,7 +74,9 @@ def tumour_panel(biolearn: ZipFile, allowed: pd.Index) -> Panel:
 
     mean = first_column("biolearn_averages_450k.csv", "average")
     median = first_column("sesame_450k_median.csv", "median")
-    cpgs = pd.DataFrame({"blood": (mean + median) / 2, "tissue_spread": first_column("AltumAge.csv", "scale")})
+    cpgs = pd.DataFrame(
+        {"blood": (mean + median) / 2, "tissue_spread": first_column("AltumAge.csv", "scale")}
+    )
     # Where mean and median disagree, healthy people do too. Probe numbers are unrelated to position.
     cpgs = cpgs[(mean - median).abs() < 0.15].sort_index().rename_axis(None)
     cpgs = cpgs.iloc[np.argsort(cpgs["tissue_spread"].isna().to_numpy(), kind="stable")]

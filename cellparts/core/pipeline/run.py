@@ -82,16 +82,18 @@ def estimate(
 
 def features_to_read(panels: Sequence[Panel]) -> dict[str, Any]:
     """The arguments of ``read_samples`` that hold no more of a file than these panels need."""
-    keep, most = features_of(panels), 0
-    named_by_panels = len(keep)
+    plain, wanted, most = [], [], 0
     for panel in panels:
         # Every gene of an expression table is read in any case.
         if panel.modality != "rna" and (method := own_method(panel)) and method.self_contained:
             if method.features is None:
                 return {}
-            features = method.features(panel)
-            keep, most = keep.append(features), max(most, method.most_features or len(features))
-    return {"keep": keep, "most": named_by_panels + most} if most else {"keep": keep}
+            wanted.append(method.features(panel))
+            most = max(most, method.most_features or len(wanted[-1]))
+        else:
+            plain.append(panel)
+    keep = features_of(plain)
+    return {"keep": keep.append(wanted), "most": len(keep) + most} if most else {"keep": keep}
 
 
 def suitable(name: str | None, panel: Panel) -> Method:

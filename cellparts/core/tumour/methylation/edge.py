@@ -71,5 +71,5 @@ def edge(moves: Array, quantile: float = EDGE) -> Array:
 def edge_beyond(betas: Array, blood: Array, normal: Array) -> Array:
     """The edge of the changes that no mixture of blood and the normal tissue could give."""
     background = np.where(blood < 0.5, np.fmax(blood, normal), np.fmin(blood, normal))
-    agree = (background < 0.5) == (blood < 0.5)
+    agree = ((background < 0.5) == (blood < 0.5)) & ~np.isnan(normal)
     return edge(changes(betas[:, agree], background[agree], room=0.65))

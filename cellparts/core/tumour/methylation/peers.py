@@ -5,17 +5,21 @@ it. Each tumour has changes of its own, which no such blend gives.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.optimize import nnls
 
 from ...model import Array
+from .edge import changes, edge
 
 LEAST_CHANGED = 4  # so few that a second sample of the same tumour is seldom among them
 MOST_NORMALS = 12
+OWN_CHANGE = 0.1  # the miss, in beta, that speaks neither for tumour nor against it
 
 _CPGS = 3000
 _MOVED = 0.15
+_BLOOD_EDGE = 0.4
 _LARGEST_MISS = 0.3  # an inherited variant misses by more, and should count no more than this
 
 
@@ -33,6 +37,11 @@ class Peers:
     blood: Array
     betas: Array
     patients: np.ndarray
+
+    @cached_property
+    def are_blood(self) -> bool:
+        """Whether the typical peer hardly differs from blood."""
+        return bool(edge(changes(np.median(self.betas, axis=0, keepdims=True), self.blood))[0] < _BLOOD_EDGE)
 
     def own_change(self, betas: Array, patients: np.ndarray) -> Array:
         """By how much the best blend of other patients misses each sample, where either has left blood.
@@ -59,6 +68,8 @@ class Peers:
         misses = np.minimum(np.abs(filled - blends), _LARGEST_MISS).sum(axis=1, where=counted)
         # Ten CpGs of ordinary noise are added, so that a handful of CpGs cannot make a tumour.
         own = (misses + 10 * 0.03) / (counted.sum(axis=1) + 10)
+        if self.are_blood:  # any solid tissue differs from these peers, so a large miss proves nothing
+            own = np.minimum(own, OWN_CHANGE)
         people = others @ np.where(self.patients < 0, 2, 1)
         return np.where(people >= 2, own, np.nan)
 

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from ...model import Array, Progress, portion, silent
+from ...model import Array, Panel, Progress, portion, silent
 from .edge import EDGE, changes, edge, edge_beyond, on_common_scale
-from .peers import LEAST_CHANGED, MOST_NORMALS, Peers, telling_cpgs, without_gaps
-from .signs import OWN_CHANGE, log_odds, measure
+from .peers import LEAST_CHANGED, MOST_NORMALS, OWN_CHANGE, Peers, telling_cpgs, without_gaps
+from .signs import log_odds, measure
 from .tables import FEWEST_CPGS, Cpgs
 
 SURE = 0.9  # the chance from which one reading is given without the other
@@ -20,7 +20,6 @@ _SURVEYED = 200  # samples that stand for a large cohort
 _NAMED_NORMAL = -5.0  # log odds
 _SELECTED_STROMA = 0.08  # by so much the edge rises when cohorts are cut to their most variable hundredth
 _BEYOND = 0.75  # the edge beyond normal tissue is seldom under this share of the tumour share
-_BLOOD_EDGE = 0.4
 
 
 @dataclass(frozen=True)
@@ -38,6 +37,11 @@ class Calibration:
     stroma: float = 0.2
     own_change: float = OWN_CHANGE
     margin: float = 0.15
+
+    @classmethod
+    def of(cls, panel: Panel) -> "Calibration":
+        """The usual constants, unless the panel's settings hold others."""
+        return cls(**panel.provenance.settings.get("calibration", {}))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +86,12 @@ class Background:
 def tumour_shares(
     cohort: Cohort,
     learned: Background | None = None,
-    calibration: Calibration = Calibration(),  # noqa: B008 - it is frozen
+    calibration: Calibration = Calibration(),
     progress: Progress = silent,
-) -> pd.DataFrame:
-    """One row per sample. With ``learned``, no sample's figures depend on the others.
+) -> tuple[pd.DataFrame, Background]:
+    """One row per sample, and what they were compared with.
+
+    With ``learned``, no sample's figures depend on the others.
 
     Columns:
         tumour, lower, upper: the share under the likelier reading, and a 90% interval over both readings.
@@ -108,7 +114,7 @@ def tumour_shares(
     def compare(betas: Array, block: np.ndarray) -> pd.DataFrame:
         peers, normal = background.peers, background.normal
         columns = {
-            "own": np.nan if peers is None else _own_change(peers, betas, cohort.patients[block]),
+            "own": np.nan if peers is None else peers.own_change(betas, cohort.patients[block]),
             "beyond": np.inf if normal is None else edge_beyond(betas, blood, normal),
         }
         return pd.DataFrame(columns, block)
@@ -117,7 +123,8 @@ def tumour_shares(
     odds = log_odds(signs, signs["own"].to_numpy(), calibration.own_change)
     table = _readings(signs, expit(odds + _NAMED_NORMAL * cohort.named_normal), calibration)
     table[~usable] = np.nan
-    return table.assign(markers=signs["markers"], compared=signs["own"].notna(), usable=usable)
+    facts = {"markers": signs["markers"], "changed": signs["changed"], "compared": signs["own"].notna()}
+    return table.assign(**facts, usable=usable), background
 
 
 def _alone(betas: Array, cpgs: Cpgs, calibration: Calibration) -> pd.DataFrame:
@@ -127,7 +134,8 @@ def _alone(betas: Array, cpgs: Cpgs, calibration: Calibration) -> pd.DataFrame:
     varies = np.fmax.reduce(betas, axis=1) - np.fmin.reduce(betas, axis=1) > 0.1
     # Flipped or shuffled values change even the CpGs that every cell leaves unmethylated.
     steady = betas[:, (cpgs.tissue_spread < 0.03) & (cpgs.blood < 0.1) | (cpgs.blood < 0.02)]
-    scrambled = ((steady > 0.5).mean(axis=1) > 0.2) if steady.shape[1] > 0.05 * betas.shape[1] else False
+    like_an_array = steady.shape[1] > 0.05 * betas.shape[1] and (cpgs.blood > 0.8).mean() > 0.1
+    scrambled = like_an_array and (steady > 0.5).mean(axis=1) > 0.2
     return signs.assign(
         level=signs.get("level", signs["edge"]),
         markers=(~np.isnan(betas)).sum(axis=1),
@@ -135,14 +143,9 @@ def _alone(betas: Array, cpgs: Cpgs, calibration: Calibration) -> pd.DataFrame:
     )
 
 
-def _own_change(peers: Peers, betas: Array, patients: np.ndarray) -> Array:
-    """Among blood samples, what one person alone has is inherited, and no sign of tumour."""
-    own = peers.own_change(betas, patients)
-    typical = np.median(peers.betas, axis=0, keepdims=True)
-    return np.minimum(own, 0.7 * OWN_CHANGE) if False and edge(changes(typical, peers.blood))[0] < _BLOOD_EDGE else own
-
-
-def _background(cohort: Cohort, signs: pd.DataFrame, sound: np.ndarray, calibration: Calibration) -> Background:
+def _background(
+    cohort: Cohort, signs: pd.DataFrame, sound: np.ndarray, calibration: Calibration
+) -> Background:
     """Compare with the named normals and the least changed samples, and average those that prove normal."""
     blood = cohort.cpgs.blood
     order = np.lexsort((signs["edge"], signs["changed"]))
@@ -158,7 +161,7 @@ def _background(cohort: Cohort, signs: pd.DataFrame, sound: np.ndarray, calibrat
     held = without_gaps(betas[:, columns], blood[columns])[np.isin(surveyed, chosen)]
     peers = Peers(columns, blood[columns], held, cohort.patients[chosen])
 
-    own = _own_change(peers, betas, cohort.patients[surveyed])
+    own = peers.own_change(betas, cohort.patients[surveyed])
     odds = log_odds(signs.iloc[surveyed], own, calibration.own_change)
     normal = expit(odds + _NAMED_NORMAL * cohort.named_normal[surveyed]) < 1 - SURE
     return Background(peers, np.median(without_gaps(betas[normal], blood), axis=0) if normal.any() else None)

@@ -11,8 +11,6 @@ from ...model import Array
 from .edge import changes, edge
 from .tables import Cpgs
 
-OWN_CHANGE = 0.1  # the miss, in beta, at which a sample's own change speaks neither for nor against
-
 
 def measure(betas: Array, cpgs: Cpgs) -> pd.DataFrame:
     """What each sample shows alone. ``betas`` is samples × CpGs, on the common scale.
@@ -53,7 +51,7 @@ def measure(betas: Array, cpgs: Cpgs) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def log_odds(signs: pd.DataFrame, own_change: Array, neutral: float = OWN_CHANGE) -> Array:
+def log_odds(signs: pd.DataFrame, own_change: Array, neutral: float) -> Array:
     """The weight of evidence for tumour. Each sign is bounded, so that none can overrule all the others.
 
     Some tumours methylate few islands, so a lack of such gains does not count against tumour.

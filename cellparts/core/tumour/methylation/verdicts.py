@@ -1,0 +1,78 @@
+"""What to say about each sample's tumour share, and about the cohort."""
+
+import numpy as np
+import pandas as pd
+
+from ...model.messages import count
+from .share import SURE, Background, Cohort
+from .tables import FEWEST_CPGS
+
+_FEW_CPGS = 400
+
+
+def reasons(shares: pd.DataFrame, named_normal: np.ndarray) -> tuple[dict[int, str], dict[int, str]]:
+    """By row: why a sample should be checked, and why one has no figures."""
+    doubts, failures = {}, {}
+    for row, sample in enumerate(shares.to_dict("records")):
+        if sample["markers"] < FEWEST_CPGS:
+            failures[row] = (
+                f"Only {count(sample['markers'], 'usable CpG')} were measured; {FEWEST_CPGS} are needed."
+            )
+        elif not sample["usable"]:
+            failures[row] = (
+                "These values do not follow the methylation of any human tissue. They may be flipped "
+                "(1 − β), matched to the wrong CpGs, or from a failed assay."
+            )
+        elif found := _doubts(sample["chance"], sample["if_tumour"], sample["markers"], named_normal[row]):
+            doubts[row] = " ".join(found)
+    return doubts, failures
+
+
+def _doubts(chance: float, if_tumour: float, markers: int, named_normal: bool) -> list[str]:
+    found = []
+    if named_normal and chance >= 0.5:
+        found.append("The sheet calls this sample normal, but its methylation looks like a tumour's.")
+    elif 1 - SURE < chance < SURE:
+        likelier = "tumour" if chance >= 0.5 else "no tumour"
+        found.append(
+            f"The data cannot tell tumour from normal tissue here: it holds either none or about "
+            f"{if_tumour:.0%}, and {likelier} is likelier. Normal samples of this tissue would help."
+        )
+    if markers < _FEW_CPGS:
+        found.append(f"Only {markers} usable CpGs were measured.")
+    return found
+
+
+def _design(cohort: Cohort, shares: pd.DataFrame, background: Background, learned: bool) -> str:
+    """What the shares rest on, in words that follow "with"."""
+    if not shares["compared"].any():
+        return "each sample alone"
+    if learned:
+        return "each sample alone, and a panel learned from another cohort"
+    if named := int(cohort.named_normal.sum()):
+        return f"the cohort, and the {count(named, 'sample')} named as normal"
+    return "the cohort" + (", and the normal tissue found in it" if background.normal is not None else "")
+
+
+def notes(cohort: Cohort, shares: pd.DataFrame, background: Background, learned: bool) -> list[str]:
+    """How the shares were found, and what that means for them."""
+    said = [
+        f"The tumour share is of DNA. It rests on {count(len(cohort.rows), 'CpG')}, "
+        f"with {_design(cohort, shares, background, learned)}."
+    ]
+    if shares["compared"].any() and not learned:
+        said.append(
+            "The cohort was used to tell tumour from normal tissue, so a sample's figure can change with "
+            "its company. A learned panel fixes it: cellparts purity --save-panel."
+        )
+    if background.normal is None and (shares["tumour"] > 0).any():
+        said.append(
+            "No normal tissue was at hand to compare with. A sample that is mostly normal epithelium, with "
+            "a little tumour, can then read as no tumour or as too much."
+        )
+    if shares["selected"].median() > 0.5:
+        said.append(
+            "Many of the file's CpGs have changed, as in a selection of the most variable ones. Shares tend "
+            "to read high on such CpGs, so the intervals reach lower. The whole array is better."
+        )
+    return said
