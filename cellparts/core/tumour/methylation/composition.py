@@ -39,9 +39,7 @@ def composition(tumour: Array, betas: pd.DataFrame, panel: Panel) -> Composition
     fractions.insert(0, "Tumour", tumour)
     notes = []
     if held < len(tables.normal_cells) // 4:
-        notes.append(
-            f"Epithelium, fibroblasts and the immune total rest on only {held} markers."
-        )
+        notes.append(f"Epithelium, fibroblasts and the immune total rest on only {held} markers.")
 
     immune = panel.second.panel.centroids
     subtypes, held = _stage(immune, betas, immune.shape[1] + 1)

@@ -10,13 +10,13 @@ from scipy.special import expit
 from ...model import Array, Panel, Progress, portion, silent
 from .edge import EDGE, changes, edge, edge_beyond, on_common_scale
 from .peers import LEAST_CHANGED, MOST_NORMALS, OWN_CHANGE, Peers, telling_cpgs, without_gaps
-from .signs import log_odds, measure
+from .signs import evidence_alone, evidence_from_peers, measure
 from .tables import FEWEST_CPGS, Cpgs
 
 SURE = 0.9  # the chance from which one reading is given without the other
 
 _BLOCK = 32
-_SURVEYED = 200  # samples that stand for a large cohort
+_SURVEYED = 50  # so many of the most normal samples, and as many of the rest, stand for a large cohort
 _NAMED_NORMAL = -5.0  # log odds
 _SELECTED_STROMA = 0.08  # by so much the edge rises when cohorts are cut to their most variable hundredth
 _BEYOND = 0.75  # the edge beyond normal tissue is seldom under this share of the tumour share
@@ -120,7 +120,7 @@ def tumour_shares(
         return pd.DataFrame(columns, block)
 
     signs = signs.join(over_blocks(compare, 0.5))
-    odds = log_odds(signs, signs["own"].to_numpy(), calibration.own_change)
+    odds = evidence_alone(signs) + evidence_from_peers(signs["own"].to_numpy(), calibration.own_change)
     table = _readings(signs, expit(odds + _NAMED_NORMAL * cohort.named_normal), calibration)
     table[~usable] = np.nan
     facts = {"markers": signs["markers"], "changed": signs["changed"], "compared": signs["own"].notna()}
@@ -146,25 +146,28 @@ def _alone(betas: Array, cpgs: Cpgs, calibration: Calibration) -> pd.DataFrame:
 def _background(
     cohort: Cohort, signs: pd.DataFrame, sound: np.ndarray, calibration: Calibration
 ) -> Background:
-    """Compare with the named normals and the least changed samples, and average those that prove normal."""
-    blood = cohort.cpgs.blood
-    order = np.lexsort((signs["edge"], signs["changed"]))
+    """Compare first with the samples that look most normal alone, and then with those that prove normal."""
+    blood, said = cohort.cpgs.blood, _NAMED_NORMAL * cohort.named_normal
+    order = np.lexsort((signs["changed"], evidence_alone(signs) + said))
     order = order[sound[order]]
     if len(order) < 3:
         return Background(None, None)
-    named = order[cohort.named_normal[order]]
-    first_of_patient = order[~pd.Series(cohort.patients[order]).duplicated().to_numpy()]
-    chosen = np.union1d(evenly(named, MOST_NORMALS), first_of_patient[:LEAST_CHANGED])
-    surveyed = np.union1d(evenly(order, _SURVEYED), chosen)
+    order = order[~pd.Series(cohort.patients[order]).duplicated().to_numpy()]
+    surveyed = np.concatenate([order[:_SURVEYED], evenly(order[_SURVEYED:], _SURVEYED)])
     betas = cohort.betas(surveyed)
     columns = telling_cpgs(betas, blood)
-    held = without_gaps(betas[:, columns], blood[columns])[np.isin(surveyed, chosen)]
-    peers = Peers(columns, blood[columns], held, cohort.patients[chosen])
+    compared, patients = without_gaps(betas[:, columns], blood[columns]), cohort.patients[surveyed]
+    alone = (evidence_alone(signs) + said)[surveyed]
 
-    own = peers.own_change(betas, cohort.patients[surveyed])
-    odds = log_odds(signs.iloc[surveyed], own, calibration.own_change)
-    normal = expit(odds + _NAMED_NORMAL * cohort.named_normal[surveyed]) < 1 - SURE
-    return Background(peers, np.median(without_gaps(betas[normal], blood), axis=0) if normal.any() else None)
+    chosen = np.arange(min(len(surveyed), LEAST_CHANGED))
+    for _ in range(2):
+        peers = Peers(columns, blood[columns], compared[chosen], patients[chosen])
+        odds = alone + evidence_from_peers(peers.own_change(betas, patients), calibration.own_change)
+        normal = np.flatnonzero(expit(odds) < 1 - SURE)
+        if len(normal) >= 3:
+            chosen = evenly(normal, MOST_NORMALS)
+    peers = Peers(columns, blood[columns], compared[chosen], patients[chosen])
+    return Background(peers, np.median(without_gaps(betas[normal], blood), axis=0) if len(normal) else None)
 
 
 def evenly(items: np.ndarray, most: int) -> np.ndarray:

@@ -51,8 +51,8 @@ def measure(betas: Array, cpgs: Cpgs) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def log_odds(signs: pd.DataFrame, own_change: Array, neutral: float) -> Array:
-    """The weight of evidence for tumour. Each sign is bounded, so that none can overrule all the others.
+def evidence_alone(signs: pd.DataFrame) -> Array:
+    """The log odds of tumour. Each sign is bounded, so that none can overrule all the others.
 
     Some tumours methylate few islands, so a lack of such gains does not count against tumour.
     """
@@ -63,4 +63,9 @@ def log_odds(signs: pd.DataFrame, own_change: Array, neutral: float) -> Array:
         - 4.0 * signs["half_levels"].clip(0, 1)
         + 8.0 * np.log(signs["edge"].clip(0.2, 0.42) / 0.42)
     )
-    return alone.to_numpy() + np.nan_to_num(7.0 * np.log(own_change / neutral)).clip(-4.5, 3.0)
+    return alone.to_numpy()
+
+
+def evidence_from_peers(own_change: Array, neutral: float) -> Array:
+    """What a sample's own change adds to the log odds. Without peers it adds nothing."""
+    return np.nan_to_num(7.0 * np.log(own_change / neutral)).clip(-4.5, 3.0)
