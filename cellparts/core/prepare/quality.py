@@ -29,7 +29,7 @@ CONTROL_STEPS = {
 }
 """Each step's title, and the least ratio of its controls that Illumina expects."""
 
-FEW_READS, TOO_FEW_READS = 3_000, 500
+FEW_READS, TOO_FEW_READS = 3_000, 1_000
 """Reads over all of a panel's markers. ``benchmarks/accuracy_coverage.py`` shows the error at each."""
 
 _DENSITY_BINS = np.linspace(0, 1, 51)

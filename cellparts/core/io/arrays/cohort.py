@@ -46,6 +46,16 @@ class _Reduced:
     summary: funnorm.Summary | None = None
     empty: bool = False
 
+    def masked(self, betas: Array) -> Array:
+        """A value for each wanted row of the manifest, missing where the probe is undetected or absent."""
+        betas[self.undetected] = np.nan
+        present = self.selection.present
+        if len(betas) == len(present):
+            return betas
+        listed = np.full(len(present), np.nan)
+        listed[present] = betas
+        return listed
+
 
 def read_arrays(files: Iterable[tuple[File, float]], settings: RawSettings, progress: Progress) -> Samples:
     """The betas and quality of IDAT pairs. Each file comes with the share of the input that it completes."""
@@ -159,11 +169,11 @@ class _Arrays:
         snp_betas = pd.Series(array.snp_betas, array.selection.layout.snps.ids)
         self.snp_betas[array.sample] = snp_betas[~snp_betas.index.duplicated()]
         self.empty += [array.sample] * array.empty
-        self._stack.add(np.full((1, len(self.first.listed)), np.nan))
         if array.betas is None:
             self._awaiting_cohort[row] = array
+            self._stack.add(np.empty((1, len(self.first.listed))))
         else:
-            self._fill(row, array, array.betas)
+            self._stack.add(array.masked(array.betas)[None])
 
     def quality(self) -> pd.DataFrame:
         return pd.DataFrame(self.measures.values(), pd.Index(self.measures)).assign(
@@ -173,8 +183,10 @@ class _Arrays:
     def samples(self, progress: Progress) -> Samples:
         if self.settings.normalise == "funnorm":
             self._normalise_together(progress)
-        ids, values, _ = average_repeats(self.first.ids, self._stack.rows.T)
         layout, limit = self.first.layout, self.settings.detection_p
+        ids, values = self.first.ids, self._stack.rows.T
+        if layout.manifest.replicates:
+            ids, values, _ = average_repeats(ids, values)
         arrays = count(len(self.measures), f"{self.array or 'IDAT'} array")
         notes = [f"Made betas from {arrays} {_NORMALISED[self.settings.normalise]}."]
         if limit < 1:
@@ -187,7 +199,7 @@ class _Arrays:
             name=self.array or layout.manifest.name,
             notes=tuple(notes),
             platform=self.array,
-            features_in_file=layout.probes.ids.nunique(),
+            features_in_file=len(layout.probes.ids) - layout.manifest.replicates,
             example_features=tuple(layout.probes.ids[:5]),
         )
 
@@ -204,9 +216,5 @@ class _Arrays:
             )
         normalised = zip(self._awaiting_cohort.items(), funnorm.normalised_betas(summaries), strict=True)
         for done, ((row, array), betas) in enumerate(normalised, 1):
-            self._fill(row, array, betas)
+            self._stack.rows[row] = array.masked(betas)
             progress(1, f"Normalising the cohort: {done:,} of {len(summaries):,}")
-
-    def _fill(self, row: int, array: _Reduced, betas: Array) -> None:
-        betas[array.undetected] = np.nan
-        self._stack.rows[row][array.selection.present] = betas

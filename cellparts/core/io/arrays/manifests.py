@@ -24,6 +24,7 @@ from ..formats.r_data import is_r_data, read_r_objects
 from ..home import converted
 from ..raw import ManifestSource
 from ..upload import Source, Upload
+from .sesame import probe_addresses, probe_places, with_places
 
 CATALOGUED = {array: f"manifest-{array.lower()}" for array in ("27K", "450K", "EPIC", "EPICv2")}
 
@@ -50,9 +51,15 @@ _MOST_PROBES = 5_000_000
 def catalogue_manifest(array: str) -> Manifest:
     """The manifest of one of the ``CATALOGUED`` arrays, or ``NotFetchedError``."""
     probe_file, control_file, *placed = fetched_files(CATALOGUED[array])
-    probes = converted(probe_file, _manifest_probes)
-    if placed:
-        probes = _with_places(probes, probe_places(placed[0]))
+
+    def placed_probes(file: Upload) -> pd.DataFrame:
+        if placed:
+            return with_places(_tidy_probes(probe_addresses(file), file.name), probe_places(placed[0]))
+        probes = _tables(only_file(file))[0]
+        assert probes is not None, "the catalogue lists a manifest's probes first"
+        return probes
+
+    probes = converted(probe_file, placed_probes)
     return Manifest(name=f"the {array} manifest", probes=probes, controls=_controls(control_file))
 
 
@@ -73,32 +80,6 @@ def given_manifests(sources: ManifestSource) -> list[Manifest]:
     return manifests
 
 
-def probe_places(file: Upload) -> pd.DataFrame:
-    """``probe``, ``chromosome`` and the ``position`` of its C, from one of sesame's mappings of 450K."""
-    return converted(file, _mapped_probes)
-
-
-def _mapped_probes(file: Upload) -> pd.DataFrame:
-    [mapped] = read_r_objects(file).values()
-    chromosomes = chromosome_numbers(pd.Series(mapped.seqnames.values))
-    return pd.DataFrame(
-        {
-            "probe": pd.array(mapped.ranges.NAMES, "str"),
-            "chromosome": np.repeat(chromosomes, mapped.seqnames.lengths),
-            "position": mapped.ranges.start,
-        }
-    )
-
-
-def _with_places(probes: pd.DataFrame, places: pd.DataFrame) -> pd.DataFrame:
-    """sesame lists 450K by chromosome, so a probe that it does not map lies on its neighbours'."""
-    found = places.set_index("probe").reindex(probes["probe"])
-    return probes.assign(
-        chromosome=found["chromosome"].ffill().bfill().to_numpy(np.int8),
-        position=found["position"].fillna(-1).to_numpy(np.int32),
-    )
-
-
 def _controls_for(file: File, probes: pd.DataFrame, apart: dict[str, pd.DataFrame | None]) -> pd.DataFrame:
     beside = re.sub(r"(\.csv)?(\.gz)?$", r"_control-probes\g<0>", file.name, count=1)
     given = apart.get(beside, next(iter(apart.values())) if len(apart) == 1 else None)
@@ -115,12 +96,6 @@ def _controls_for(file: File, probes: pd.DataFrame, apart: dict[str, pd.DataFram
         f"{file.name} lists no control probes. Put them beside it as {beside}, give both files as the "
         "manifest, or give Illumina's own CSV, which ends with them."
     )
-
-
-def _manifest_probes(source: Upload) -> pd.DataFrame:
-    probes = _tables(only_file(source))[0]
-    assert probes is not None, "the catalogue lists a manifest's probes first"
-    return probes
 
 
 def _controls(source: Source) -> pd.DataFrame:
@@ -211,5 +186,5 @@ def _tidy_controls(table: pd.DataFrame) -> pd.DataFrame:
 
 def _whole_numbers(cells: pd.Series) -> np.ndarray:
     """−1 where a cell holds none."""
-    numbers = pd.to_numeric(cells, errors="coerce")
-    return numbers.where(numbers.between(0, np.iinfo(np.int32).max), -1).to_numpy(np.int32)
+    digits = cells.where(cells.str.fullmatch(r"[0-9]{1,10}(\.0*)?"), "-1")
+    return digits.astype("float64[pyarrow]").to_numpy(float).clip(max=2**31 - 1).astype(np.int32)

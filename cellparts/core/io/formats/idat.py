@@ -1,11 +1,14 @@
 """Illumina's IDAT files: what the scanner read in one colour, by bead address."""
 
+import io
 import struct
 from dataclasses import dataclass
+from typing import IO
 
 import numpy as np
 
 from ...model import InputError
+from .. import limits
 from ..files import File
 
 MOST_BYTES = 64_000_000
@@ -41,68 +44,76 @@ def is_idat(file: File) -> bool:
 
 def read_idat(file: File) -> Scan:
     """A file's signals. Every count and offset in it is checked against its length before use."""
-    content = file.read(MOST_BYTES)
-    if not content.startswith(b"IDAT"):
-        raise InputError(f"{file.name} is not an IDAT file inside. Copy or download it again.")
-    try:
-        return _scan(file.name, content)
-    except _Damage as damage:
-        raise InputError(
-            f"{file.name} is damaged or cut short: {damage}. Copy or download it again."
-        ) from None
+    with file.open() as stream:
+        content = _Content(file.name, stream if stream.seekable() else io.BytesIO(file.read(MOST_BYTES)))
+        offsets = _field_offsets(content)
+        [count] = struct.unpack("<i", content.piece(offsets[_COUNT], 4, "the number of addresses"))
+        _require_room(content, offsets, count)
+        what = f"{count:,} addresses"
+        return Scan(
+            name=file.name,
+            addresses=np.frombuffer(content.piece(offsets[_ADDRESSES], 4 * count, what), "<i4"),
+            means=np.frombuffer(content.piece(offsets[_MEANS], 2 * count, what), "<u2"),
+            barcode=content.text(offsets.get(_BARCODE)),
+            position=content.text(offsets.get(_POSITION)),
+        )
 
 
-class _Damage(Exception):
-    """What is wrong with the bytes."""
+class _Content:
+    """A file's bytes, of which only pieces that exist can be read."""
+
+    def __init__(self, name: str, stream: IO[bytes]) -> None:
+        self.name, self.stream, self.size = name, stream, stream.seek(0, io.SEEK_END)
+        limits.within(name, self.size, MOST_BYTES, "bytes", "No methylation array gives so large a file.")
+
+    def damaged(self, fault: str) -> InputError:
+        return InputError(f"{self.name} is damaged or cut short: {fault}. Copy or download it again.")
+
+    def require(self, start: int, length: int, what: str) -> None:
+        if start < 0 or length < 0 or start + length > self.size:
+            raise self.damaged(f"its {self.size:,} bytes cannot hold {what}")
+
+    def piece(self, start: int, length: int, what: str) -> bytes:
+        self.require(start, length, what)
+        self.stream.seek(start)
+        return self.stream.read(length)
+
+    def text(self, start: int | None) -> str:
+        """A short string. Its length takes one byte, or two when the top bit of the first is set."""
+        if start is None:
+            return ""
+        what = "the chip's barcode and position"
+        [length] = self.piece(start, 1, what)
+        if length >= 128:
+            start += 1
+            length += 128 * (self.piece(start, 1, what)[0] - 1)
+        return self.piece(start + 1, length, what).decode("latin-1")
 
 
-def _scan(name: str, content: bytes) -> Scan:
-    version, fields = struct.unpack("<qi", _piece(content, 4, 12, "its header"))
+def _field_offsets(content: _Content) -> dict[int, int]:
+    magic, version, fields = struct.unpack("<4sqi", content.piece(0, _FIRST_FIELD, "a header"))
+    if magic != b"IDAT":
+        raise InputError(f"{content.name} is not an IDAT file inside. Copy or download it again.")
     if version != 3:
         raise InputError(
-            f"{name} is an IDAT file of version {version}. Methylation arrays write version 3, "
+            f"{content.name} is an IDAT file of version {version}. Methylation arrays write version 3, "
             "and expression arrays version 1, which is encrypted."
         )
-    listed = _piece(content, _FIRST_FIELD, fields * _FIELD.size, f"a list of {fields:,} fields")
+    listed = content.piece(_FIRST_FIELD, fields * _FIELD.size, f"a list of {fields:,} fields")
     offsets = dict(_FIELD.iter_unpack(listed))
     if not {_COUNT, _ADDRESSES, _MEANS} <= offsets.keys():
-        raise _Damage("it lists no addresses or no signals")
-    [count] = struct.unpack("<i", _piece(content, offsets[_COUNT], 4, "the number of addresses"))
+        raise content.damaged("it lists no addresses or no signals")
+    return offsets
+
+
+def _require_room(content: _Content, offsets: dict[int, int], count: int) -> None:
+    """Each field must start inside the file, and one that runs by address must end before the next."""
     if count == 0:
-        raise _Damage("it holds no addresses")
-    columns = {
-        code: _piece(content, offsets[code], count * size, f"{count:,} addresses")
-        for code, size in _BYTES_PER_ADDRESS.items()
-        if code in offsets
-    }
-    if not all(0 <= offset <= len(content) for offset in offsets.values()):
-        raise _Damage("a field starts beyond its end")
-    spans = [(offsets[code], offsets[code] + len(column)) for code, column in columns.items()]
-    if any(start < offset < end for start, end in spans for offset in offsets.values()):
-        raise _Damage(f"its fields have no room for {count:,} addresses")
-    return Scan(
-        name=name,
-        # Copies, so that a scan that waits for its other colour does not hold the whole file.
-        addresses=np.frombuffer(columns[_ADDRESSES], "<i4").copy(),
-        means=np.frombuffer(columns[_MEANS], "<u2").copy(),
-        barcode=_text(content, offsets.get(_BARCODE)),
-        position=_text(content, offsets.get(_POSITION)),
-    )
-
-
-def _piece(content: bytes, start: int, length: int, what: str) -> memoryview:
-    if start < 0 or length < 0 or start + length > len(content):
-        raise _Damage(f"its {len(content):,} bytes cannot hold {what}")
-    return memoryview(content)[start : start + length]
-
-
-def _text(content: bytes, start: int | None) -> str:
-    """A short string. Its length takes one byte, or two when the top bit of the first is set."""
-    if start is None:
-        return ""
-    what = "the chip's barcode and position"
-    length = _piece(content, start, 1, what)[0]
-    if length >= 128:
-        start += 1
-        length += 128 * (_piece(content, start, 1, what)[0] - 1)
-    return bytes(_piece(content, start + 1, length, what)).decode("latin-1")
+        raise content.damaged("it holds no addresses")
+    for code in _BYTES_PER_ADDRESS.keys() & offsets.keys():
+        start, length = offsets[code], count * _BYTES_PER_ADDRESS[code]
+        content.require(start, length, f"{count:,} addresses")
+        if any(start < offset < start + length for offset in offsets.values()):
+            raise content.damaged(f"its fields have no room for {count:,} addresses")
+    for offset in offsets.values():
+        content.require(offset, 0, "all the fields that it lists")

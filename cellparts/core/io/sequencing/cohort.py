@@ -82,6 +82,8 @@ def _read_sample(
     notes = [f"Read {_TITLES[layout.kind]} on {build.name}, joining both strands of each probe's CpG."]
     if counted and settings.min_reads > 1:
         notes.append(f"Took CpGs with fewer than {settings.min_reads} reads as missing.")
+    if counted and 2 * measured.sum() < (counts["reads"] > 0).sum():
+        notes.append("Most CpGs have too few reads. For shallow sequencing, set the least reads (--min-reads) to 1.")
     if layout.first_base is not None and shift != layout.first_base - 1:
         notes.append(
             f"Its positions are off by {shift - layout.first_base + 1:+d} for this format; corrected."

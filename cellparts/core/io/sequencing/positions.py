@@ -9,7 +9,7 @@ import pandas as pd
 from ...model import InputError
 from ...model.errors import ChoiceError
 from ...prepare.arrays.design import UNPLACED, Manifest
-from ..arrays.manifests import probe_places
+from ..arrays.sesame import probe_places
 from ..catalogue import fetched_files
 from ..raw import GENOMES
 

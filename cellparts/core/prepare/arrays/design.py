@@ -13,7 +13,7 @@ UNPLACED, X, Y = 0, 23, 24
 
 _ADDRESSES = {
     "27K": [range(55_200, 55_400)],
-    "450K": [range(622_000, 623_000)],
+    "450K": [range(621_000, 623_000)],
     "EPIC": [range(1_032_000, 1_034_000), range(1_050_000, 1_053_000)],
     "EPICv2": [range(1_100_000, 1_108_000)],
     "MSA": [range(384_400, 384_600)],
@@ -57,6 +57,12 @@ class Manifest:
         """The kind of array, if the manifest is a whole one. Scans hold some unlisted addresses."""
         addresses = len(self.probes) + int((self.probes["b"] >= 0).sum()) + len(self.controls)
         return array_with(addresses, slack=0.02)
+
+    @cached_property
+    def replicates(self) -> int:
+        """How many rows measure a CpG that an earlier row measures too, as on EPICv2."""
+        ids = self.probes["probe"][~self.probes["probe"].str.startswith("rs")]
+        return len(ids) - ids.nunique()
 
 
 class Probes:

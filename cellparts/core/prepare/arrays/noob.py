@@ -38,13 +38,18 @@ class Noob:
         """M and U of these probes."""
         raw, probes = self._signals, self._signals.probes
         return (
-            self._corrected.take(raw.methylated.take(rows) + LEVELS * (rows >= probes.first_red)),
-            self._corrected.take(raw.unmethylated.take(rows) + LEVELS * (rows >= probes.first_type_ii)),
+            self._look_up(raw.methylated.take(rows), is_red=rows >= probes.first_red),
+            self._look_up(raw.unmethylated.take(rows), is_red=rows >= probes.first_type_ii),
         )
 
     def betas(self, rows: np.ndarray) -> Array:
         """Betas of these probes."""
         return beta(*self.signals(rows))
+
+    def _look_up(self, readings: np.ndarray, is_red: np.ndarray) -> Array:
+        places = np.multiply(is_red, LEVELS, dtype=np.intp)
+        places += readings
+        return self._corrected.take(places)
 
 
 def _expected_signal(background: Histogram, readings: Histogram) -> Array:

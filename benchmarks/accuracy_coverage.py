@@ -1,0 +1,74 @@
+"""How the error of a composition grows as sequencing coverage falls: python -m benchmarks.accuracy_coverage
+
+Reads are simulated from real array betas, so this shows sampling noise alone, and no difference between
+the two assays. The error is the distance from the array's own estimate.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+import cellparts
+from cellparts.core.io.catalogue import fetched_files
+from cellparts.core.io.raw import MIN_READS
+from cellparts.core.model import Panel, Samples
+from cellparts.core.prepare.quality import typical_reads
+
+from .harness import real_data
+
+DEPTHS = (60, 30, 15, 8, 4, 2, 1)
+_EVENNESS = 8
+"""The shape of the gamma distribution of depth between CpGs: a spread of about 35% around the mean."""
+
+
+def sequenced(samples: Samples, depth: float, min_reads: int, seed: int = 0) -> Samples:
+    """The cohort as if each CpG had been read about ``depth`` times."""
+    random, betas = np.random.default_rng(seed), samples.values
+    reads = random.poisson(random.gamma(_EVENNESS, depth / _EVENNESS, betas.shape))
+    methylated = random.binomial(reads, betas.fillna(0).clip(0, 1))
+    measured = (reads >= min_reads) & betas.notna().to_numpy()
+    values = pd.DataFrame(methylated / np.maximum(reads, 1), betas.index, betas.columns).where(measured)
+    typical = [typical_reads(column[kept]) for column, kept in zip(reads.T, measured.T, strict=True)]
+    quality = pd.DataFrame({"reads": typical, "probes_measured": measured.sum(axis=0)}, betas.columns)
+    return replace(samples, values=values, quality=quality)
+
+
+def errors(samples: Samples, panel: Panel, min_reads: int) -> pd.DataFrame:
+    """By depth: each sample's worst cell type, in percentage points, and the verdicts."""
+    on_array, rows = cellparts.deconvolve(samples, panel).fractions, {}
+    for depth in DEPTHS:
+        thinned = sequenced(samples, depth, min_reads)
+        result = cellparts.deconvolve(thinned, panel)
+        worst = 100 * (result.fractions - on_array).abs().max(axis=1)
+        verdicts = result.diagnostics["verdict"]
+        rows[depth] = {
+            "reads at markers": (thinned.quality["reads"] * result.diagnostics["markers"]).median(),
+            "median error": worst.median(),
+            "90th percentile": worst.quantile(0.9),
+            **{verdict: (verdicts == verdict).sum() for verdict in ("ok", "check", "unreliable")},
+        }
+    return pd.DataFrame(rows).T.rename_axis("depth")
+
+
+def main() -> None:
+    for name in ("example-bloods", "epidish-blood"):
+        cellparts.fetch(name)
+    folder = real_data() / "data/methylation"
+    cells = cellparts.read_reference(folder / "cells_blood/betas.csv.gz", folder / "cells_blood/samples.csv")
+    sorted_cells = cells.take(cells.labels.index[cells.labels.isin(["B", "CD4T", "CD8T", "NK", "Mono", "Gran"])])
+    cohorts = {
+        "50 whole bloods": (fetched_files("example-bloods"), cellparts.load_panel("epidish-blood")),
+        "184 whole bloods": (
+            folder / "cohort_blood_headneck/betas.csv.gz",
+            cellparts.load_panel(sorted_cells.values.T.groupby(sorted_cells.labels).mean().T.dropna()),
+        ),
+    }
+    for title, (files, panel) in cohorts.items():
+        for min_reads in (MIN_READS, 1):
+            print(f"\n{title} on {len(panel.features)} markers, CpGs with at least {min_reads} reads")
+            print(errors(cellparts.read_samples(files), panel, min_reads).round(1).to_string())
+
+
+if __name__ == "__main__":
+    main()
