@@ -56,7 +56,9 @@ def main() -> None:
         cellparts.fetch(name)
     folder = real_data() / "data/methylation"
     cells = cellparts.read_reference(folder / "cells_blood/betas.csv.gz", folder / "cells_blood/samples.csv")
-    sorted_cells = cells.take(cells.labels.index[cells.labels.isin(["B", "CD4T", "CD8T", "NK", "Mono", "Gran"])])
+    sorted_cells = cells.take(
+        cells.labels.index[cells.labels.isin(["B", "CD4T", "CD8T", "NK", "Mono", "Gran"])]
+    )
     cohorts = {
         "50 whole bloods": (fetched_files("example-bloods"), cellparts.load_panel("epidish-blood")),
         "184 whole bloods": (

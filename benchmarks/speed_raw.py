@@ -83,10 +83,19 @@ def whole_genome(folder: Path, rows: int = 28_000_000) -> Iterator[Row]:
             reads = 1 + random.poisson(14, len(start))
             methylated = random.binomial(reads, random.beta(0.4, 0.4, len(start)))
             name = pa.repeat(f"chr{chromosome}", len(start))
-            columns = [name, start, start, (100 * methylated / reads).round(2), methylated, reads - methylated]
+            columns = [
+                name,
+                start,
+                start,
+                (100 * methylated / reads).round(2),
+                methylated,
+                reads - methylated,
+            ]
             options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
             csv.write_csv(pa.table(columns, names=list("abcdef")), file, options)
-    seconds, memory = run_process([sys.executable, "-c", f"import cellparts; cellparts.read_samples({str(path)!r})"])
+    seconds, memory = run_process(
+        [sys.executable, "-c", f"import cellparts; cellparts.read_samples({str(path)!r})"]
+    )
     yield Row(job=f"Read a coverage file of {rows:,} rows", all_cores=seconds, memory_mb=memory)
 
 
@@ -107,8 +116,12 @@ class PlainNoob:
         g, r, a, b = self._means(green_file), self._means(red_file), self.a, self.b
         in_green = np.concatenate([b[self.green], a[self.green], a[self.two]])
         in_red = np.concatenate([b[self.red], a[self.red], a[self.two]])
-        green, green_level = self._corrected(g[in_green], g[in_red[: 2 * len(self.red)]], g[self.normalisers[0]])
-        red, red_level = self._corrected(r[in_red], r[in_green[: 2 * len(self.green)]], r[self.normalisers[1]])
+        green, green_level = self._corrected(
+            g[in_green], g[in_red[: 2 * len(self.red)]], g[self.normalisers[0]]
+        )
+        red, red_level = self._corrected(
+            r[in_red], r[in_green[: 2 * len(self.green)]], r[self.normalisers[1]]
+        )
         red *= green_level / red_level
         m, u = np.empty(len(a)), np.empty(len(a))
         m[self.green], u[self.green], m[self.two] = np.split(green, [len(self.green), 2 * len(self.green)])
@@ -122,7 +135,9 @@ class PlainNoob:
         [count] = struct.unpack_from("<i", content, offsets[1000])
         return np.frombuffer(content, "<u2", count, offsets[104]).astype(float)
 
-    def _corrected(self, signal: np.ndarray, background: np.ndarray, controls: np.ndarray) -> tuple[np.ndarray, float]:
+    def _corrected(
+        self, signal: np.ndarray, background: np.ndarray, controls: np.ndarray
+    ) -> tuple[np.ndarray, float]:
         signal = np.maximum(signal, 1)
         mean, spread = self._huber(background)
         alpha = max(self._huber(signal)[0] - mean, 10)
@@ -135,7 +150,10 @@ class PlainNoob:
     def _huber(values: np.ndarray) -> tuple[float, float]:
         mean = np.median(values)
         spread = 1.4826 * np.median(np.abs(values - mean))
-        while abs((moved := values.clip(mean - 1.5 * spread, mean + 1.5 * spread).mean()) - mean) >= 1e-6 * spread:
+        while (
+            abs((moved := values.clip(mean - 1.5 * spread, mean + 1.5 * spread).mean()) - mean)
+            >= 1e-6 * spread
+        ):
             mean = moved
         return float(mean), float(spread)
 

@@ -32,6 +32,7 @@ from .core.io.catalogue import Entry as Entry
 from .core.io.catalogue import fetch as fetch
 from .core.io.cells import read_cells as read_cells
 from .core.io.files import ChoiceError as ChoiceError
+from .core.io.raw import read_detection_p as read_detection_p
 from .core.io.reference import read_reference as read_reference
 from .core.io.samples import read_samples as read_samples
 from .core.methods import methods as methods
@@ -61,6 +62,7 @@ from .core.pipeline.recommend import Recommendation as Recommendation
 from .core.pipeline.recommend import recommend as recommend
 from .core.pipeline.suggest import suggest_panels as suggest_panels
 from .core.prepare.combat import combat as combat
+from .core.prepare.quality import quality_table as quality_table
 from .core.report.analysis import Analysis as Analysis
 from .core.report.analysis import open_analysis as open_analysis
 from .core.report.analysis import save_analysis as save_analysis

@@ -10,13 +10,12 @@ import cellparts
 from ..core.io.raw import read_detection_p
 from ..core.model import InputError
 from ..core.prepare.quality import quality_summary, quality_table
+from ..core.report.quality import betas_table
 from .common import Out, Sheet, note, progress_bar
 from .output import emit, table_path
 from .reading import Reading, with_reading_flags
 
 app = typer.Typer()
-
-_DECIMALS = 8
 
 
 @app.command()
@@ -34,7 +33,8 @@ def run(
         Path | None, typer.Option(help="Also write each sample's quality control here.", callback=table_path)
     ] = None,
     save_detection: Annotated[
-        Path | None, typer.Option(help="Also write the detection p-values of IDAT files here.", callback=table_path)
+        Path | None,
+        typer.Option(help="Also write the detection p-values of IDAT files here.", callback=table_path),
     ] = None,
     *,
     reading: Reading,
@@ -48,9 +48,7 @@ def run(
         if save_quality and not cohort.quality.shape[1]:
             raise InputError(f"Quality control needs IDAT or sequencing files, which {cohort.name} is not.")
         if save_detection:
-            p_values = read_detection_p(
-                samples, manifest=reading.get("manifest"), progress=progress
-            )
+            p_values = read_detection_p(samples, manifest=reading.get("manifest"), progress=progress)
             emit(p_values.rename_axis("probe"), save_detection)
     note(*cohort.notes)
     if cohort.quality.shape[1]:
@@ -59,5 +57,4 @@ def run(
         note(*quality_summary(cohort), *(f"{name}: {words}" for name, words in findings.head(20).items()))
         if save_quality:
             emit(table, save_quality)
-    feature = "probe" if cohort.modality == "methylation" else "feature"
-    emit(cohort.values.round(_DECIMALS).rename_axis(feature), out)
+    emit(betas_table(cohort), out)

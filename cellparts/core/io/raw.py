@@ -131,7 +131,7 @@ def read_detection_p(
     from .arrays.cohort import read_detection
 
     given = [sources] if isinstance(sources, str | os.PathLike | Upload) else sources
-    files = ((file, end) for file, _, end in gather(given, []) if is_idat(file))
+    files = ((file, end) for file, _, end in gather(given) if is_idat(file))
     table = read_detection(files, raw_settings(manifest=manifest), progress)
     if table.empty:
         raise InputError("Detection p-values come from IDAT files, and none was given.")

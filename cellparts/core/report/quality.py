@@ -1,4 +1,4 @@
-"""What a report says about the quality of raw input."""
+"""Raw input as tables to hand on: its quality for a report, and its betas."""
 
 import pandas as pd
 
@@ -33,3 +33,9 @@ def readable_quality(samples: Samples) -> pd.DataFrame:
         if column in table
     }
     return pd.DataFrame(columns, table.index)
+
+
+def betas_table(samples: Samples) -> pd.DataFrame:
+    """The values for other tools, to more decimals than any assay resolves."""
+    feature = "probe" if samples.modality == "methylation" else "feature"
+    return samples.values.round(8).rename_axis(feature)

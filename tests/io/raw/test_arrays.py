@@ -72,9 +72,13 @@ def test_replicate_probes_are_averaged_where_they_are_detected(tmp_path):
     for colour in scans[1:]:
         colour[np.isin(scans[0], array.probes.loc[2, ["a", "b"]])] = 200
     write_pair(tmp_path / "run", "1_A", scans)
-    apart = replace(array, probes=array.probes.assign(probe=[f"cg7{n:07}" for n in range(2000)] + ["rs1"] * 60))
+    apart = replace(
+        array, probes=array.probes.assign(probe=[f"cg7{n:07}" for n in range(2000)] + ["rs1"] * 60)
+    )
     joined, each = (
-        cellparts.read_samples(tmp_path / "run", manifest=write_manifest(it, tmp_path / "m.csv")).values["1_A"]
+        cellparts.read_samples(tmp_path / "run", manifest=write_manifest(it, tmp_path / "m.csv")).values[
+            "1_A"
+        ]
         for it in (array, apart)
     )
     assert np.isnan(each.iloc[2])
@@ -105,7 +109,9 @@ def test_a_mix_up_is_found_and_no_finding_names_another_sample(small_array, bloo
     for seed, (name, (person, female)) in enumerate(people.items()):
         scans = simulated_scans(small_array, seed, blood.centroids.mean(axis=1), person=person, female=female)
         write_pair(tmp_path, name, scans)
-    sheet = pd.DataFrame({"name": list(people), "Patient ID": list("abcd"), "Gender": ["M", "male", "m", "F"]})
+    sheet = pd.DataFrame(
+        {"name": list(people), "Patient ID": list("abcd"), "Gender": ["M", "male", "m", "F"]}
+    )
     samples = cellparts.read_samples(tmp_path, manifest=manifest, sheet=sheet)
     table = quality_table(samples)
     assert table["status"].tolist() == ["check", "check", "check", "passed"]
@@ -137,7 +143,16 @@ def test_a_table_cannot_be_normalised(blood):
 
 def test_prepare_writes_betas_quality_and_p_values(cli, run, manifest, tmp_path):
     quality, detection = tmp_path / "quality.csv", tmp_path / "p.csv"
-    flags = ["--manifest", manifest, "--normalise", "raw", "--save-quality", quality, "--save-detection", detection]
+    flags = [
+        "--manifest",
+        manifest,
+        "--normalise",
+        "raw",
+        "--save-quality",
+        quality,
+        "--save-detection",
+        detection,
+    ]
     code, out, said = cli("prepare", run, *flags)
     expected = cellparts.read_samples(run, manifest=manifest, normalise="raw").values
     assert code == 0 and "2 of 2 samples passed quality control." in said

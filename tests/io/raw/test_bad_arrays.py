@@ -48,13 +48,17 @@ FAULTS = {
     "one is a copy": lambda run: shutil.copy(run / GREEN, run / RED),
     "different arrays": lambda run: shutil.copy(run / "77_R02C01_Red.idat", run / RED),
     "same bead addresses": lambda run: patch(run / GREEN, COUNT_AT + 4, b"\1\2\3"),
-    "cannot hold 2,000,000,000 addresses": lambda run: patch(run / GREEN, COUNT_AT, struct.pack("<i", 2 * 10**9)),
+    "cannot hold 2,000,000,000 addresses": lambda run: patch(
+        run / GREEN, COUNT_AT, struct.pack("<i", 2 * 10**9)
+    ),
     "no room for 4,500 addresses": lambda run: patch(run / GREEN, COUNT_AT, struct.pack("<i", 4500)),
     "cannot hold a list of -1 fields": lambda run: patch(run / GREEN, 12, b"\xff" * 4),
     "version 1": lambda run: patch(run / GREEN, 4, b"\1"),
     "not an IDAT file inside": lambda run: (run / GREEN).write_text("<html>The download failed</html>"),
     "is empty": lambda run: (run / GREEN).write_text(""),
-    "more than one green file": lambda run: (run / f"{GREEN}.gz").write_bytes(gzip.compress((run / GREEN).read_bytes())),
+    "more than one green file": lambda run: (run / f"{GREEN}.gz").write_bytes(
+        gzip.compress((run / GREEN).read_bytes())
+    ),
 }
 
 
@@ -140,7 +144,10 @@ def test_a_pair_with_stretches_of_nonsense_gives_betas_or_a_message(
     addresses, green, red = simulated_scans(small_array, 1)
     green[: int(share * len(green))] = level
     content = idat_bytes(addresses, red)
-    files = [Upload(GREEN, idat_bytes(addresses, green)), Upload(RED, damaged(content, changes, len(content)))]
+    files = [
+        Upload(GREEN, idat_bytes(addresses, green)),
+        Upload(RED, damaged(content, changes, len(content))),
+    ]
     try:
         betas = cellparts.read_samples(files, manifest=manifest, normalise=normalise).values
         assert not ((betas < 0) | (betas > 1)).any(axis=None)

@@ -51,9 +51,21 @@ def sites(blood, monkeypatch):
 def written(sites, ending="bismark.cov", shift=0, row=None, header=""):
     lines = [
         (row or LAYOUTS[ending]).format(
-            p=p, z=p - 1, end=p + 1, strand=strand, n=n, m=m, u=n - m, percent=100 * m / n, share=m / n, h=m // 3, rest=m - m // 3
+            p=p,
+            z=p - 1,
+            end=p + 1,
+            strand=strand,
+            n=n,
+            m=m,
+            u=n - m,
+            percent=100 * m / n,
+            share=m / n,
+            h=m // 3,
+            rest=m - m // 3,
         )
-        for p, strand, n, m in zip(sites["position"] + shift, sites["strand"], sites["n"], sites["m"], strict=True)
+        for p, strand, n, m in zip(
+            sites["position"] + shift, sites["strand"], sites["n"], sites["m"], strict=True
+        )
     ]
     track = 'track type="bedGraph"\n' * (ending == "CpG.bedGraph")
     return Upload(f"S1.{ending}", (header + track + "\n".join(lines) + "\n").encode())
@@ -88,7 +100,9 @@ def test_gzip_a_header_windows_line_ends_and_any_order_change_nothing(sites):
     assert_betas(cellparts.read_samples(Upload("S1.cov.gz", content)), sites)
 
 
-@pytest.mark.parametrize(("ending", "shift"), [("bismark.cov", -1), ("CpG_report.txt", 1), ("bed", 1), ("bed", -1)])
+@pytest.mark.parametrize(
+    ("ending", "shift"), [("bismark.cov", -1), ("CpG_report.txt", 1), ("bed", 1), ("bed", -1)]
+)
 def test_an_off_by_one_is_caught(sites, ending, shift):
     samples = cellparts.read_samples(written(sites, ending, shift))
     assert_betas(samples, sites)
@@ -113,7 +127,9 @@ def test_a_manifest_adds_its_probes_on_its_own_build(sites, tmp_path):
     array = invented_manifest(len(known) + 1, 1500, known)
     array.probes["chromosome"], array.probes["position"] = 1, 10_000 + 100 * array.probes.index
     manifest = write_manifest(array, tmp_path / "array.csv")
-    more = pd.concat([sites, sites.tail(2).assign(probe="cg90000000", position=lambda it: it["position"] + 100)])
+    more = pd.concat(
+        [sites, sites.tail(2).assign(probe="cg90000000", position=lambda it: it["position"] + 100)]
+    )
     assert_betas(cellparts.read_samples(written(more), manifest=manifest), more)
     with pytest.raises(InputError, match="is on hg38, but the manifest's positions are on hg19"):
         cellparts.read_samples(written(more, shift=50), manifest=manifest)
@@ -152,7 +168,9 @@ def test_a_file_that_holds_something_else_is_refused_by_name(sites, row, header,
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.sampled_from(list(LAYOUTS)), st.integers(200, 2000), st.binary(min_size=1, max_size=4), st.booleans())
+@given(
+    st.sampled_from(list(LAYOUTS)), st.integers(200, 2000), st.binary(min_size=1, max_size=4), st.booleans()
+)
 def test_damaged_bytes_give_betas_or_a_message(sites, ending, at, replacement, cut):
     file = written(sites.head(120), ending)
     content = file.data[:at] + replacement + (b"" if cut else file.data[at + len(replacement) :])

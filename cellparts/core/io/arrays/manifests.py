@@ -1,7 +1,6 @@
 """Array manifests: the user's own, in Illumina's, mepylome's or sesame's layout, or the catalogue's."""
 
 import csv
-import io
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,6 +21,7 @@ from ..files import File
 from ..folders import only_file
 from ..formats.r_data import is_r_data, read_r_objects
 from ..home import converted
+from ..lines import lines
 from ..raw import ManifestSource
 from ..upload import Source, Upload
 from .sesame import probe_addresses, probe_places, with_places
@@ -130,15 +130,14 @@ def _rows(file: File) -> Iterator[Iterator[Sequence[str]]]:
         yield chain([list(table)], zip(*(column.tolist() for _, column in table.items()), strict=True))
         return
     separator = max(",;\t", key=lambda it: file.head.count(it.encode()))
-    with file.open() as content:
-        try:
-            yield csv.reader(io.TextIOWrapper(content, file.encoding, newline=""), delimiter=separator)
-        except csv.Error as error:
-            raise InputError(f"{file.name} is not an array manifest in CSV: {error}.") from error
+    try:
+        yield csv.reader(lines(file), delimiter=separator)
+    except csv.Error as error:
+        raise InputError(f"{file.name} is not an array manifest in CSV: {error}.") from error
 
 
 def _columns(header: Sequence[str], spellings: dict[str, tuple[str, ...]]) -> dict[str, int]:
-    names = [cell.strip('\ufeff" ').lower() for cell in header]
+    names = [cell.strip().lower() for cell in header]
     found = {column: [names.index(it) for it in known if it in names] for column, known in spellings.items()}
     return {column: places[0] for column, places in found.items() if places}
 

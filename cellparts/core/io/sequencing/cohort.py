@@ -83,7 +83,9 @@ def _read_sample(
     if counted and settings.min_reads > 1:
         notes.append(f"Took CpGs with fewer than {settings.min_reads} reads as missing.")
     if counted and 2 * measured.sum() < (counts["reads"] > 0).sum():
-        notes.append("Most CpGs have too few reads. For shallow sequencing, set the least reads (--min-reads) to 1.")
+        notes.append(
+            "Most CpGs have too few reads. For shallow sequencing, set the least reads (--min-reads) to 1."
+        )
     if layout.first_base is not None and shift != layout.first_base - 1:
         notes.append(
             f"Its positions are off by {shift - layout.first_base + 1:+d} for this format; corrected."
@@ -95,7 +97,7 @@ def _read_sample(
         **quality.density(betas.to_numpy()),
     }
     held = betas[settings.wanted.among(strings(betas.index))] if settings.wanted else betas
-    sample = _ENDINGS.sub("", file.name) or file.name
+    sample = file.label or _ENDINGS.sub("", file.name) or file.name
     return Samples(
         values=held.to_frame(sample),
         modality="methylation",
