@@ -182,3 +182,36 @@ def test_normal_samples_of_two_kinds_are_not_taken_for_tumours():
     values["s0"] *= 0.5 + 0.5 * rng.lognormal(0, 1.5, 2000)
     shares = cellparts.purity(values.iloc[:, :12], values.iloc[:, 12:], expression=False).shares
     assert shares["tumour"].idxmax() == "s0"
+
+
+def test_several_groups_can_be_the_normals():
+    both = pd.concat([COHORT.mixed, COHORT.normals], axis=1)
+    sheet = pd.DataFrame({"kind": "tumour"}, both.columns.rename("sample"))
+    sheet.loc[COHORT.normals.columns, "kind"] = ["healthy", "adjacent"] * (COHORT.normals.shape[1] // 2)
+    for groups in ("kind=healthy,adjacent", ["kind=healthy", "kind=adjacent"]):
+        assert np.allclose(shares(both, None, sheet=sheet, normal_group=groups), shares())
+
+
+def test_a_difference_without_a_sign_of_tumour_is_not_ok():
+    named = ["MKI67", "TOP2A", "CDK1", "PTPRC", "CD52", "LCP1"]
+
+    def verdicts(names, division):
+        mixed, normals = (
+            pd.concat([table, pd.DataFrame(level, names, table.columns)])
+            for table, level in ((COHORT.mixed, 50.0), (COHORT.normals, 50.0))
+        )
+        mixed.loc[names[:3]] *= division
+        found = cellparts.purity(mixed, normals, expression=False)
+        assert any("mRNA that differs from the normal" in note for note in found.notes)
+        return set(found.shares["verdict"][found.shares["tumour"] > 0.1])
+
+    assert verdicts(named[:3], division=5) == {"ok"}
+    assert verdicts(named[:3], division=1) == {"check"}
+    assert verdicts(named, division=1) == {"unreliable"}
+
+
+def test_healthy_blood_is_not_called_tumour(shared):
+    blood = cellparts.read_samples(shared / "data/rna/bulk_pbmc_hoek/expression.csv.gz")
+    names = blood.values.columns
+    found = cellparts.purity(blood.take(names[:4]), blood.take(names[4:]), expression=False)
+    assert set(found.shares["verdict"]) == {"unreliable"}

@@ -1,6 +1,6 @@
-"""DeMix (Ahn et al. 2013): each sample's tumour share, and its tumour and normal expression."""
+"""DeMix (Ahn et al. 2013): each sample's part that differs from the normals, and both parts' expression."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 from ...model import Array, InputError, Progress, portion, silent
 from ...model.messages import count
 from ...parallel import spread
+from ..result import Purity
 from .inputs import FEWEST_GENES, Cohort, read_cohort
 from .likelihood import Genes
 from .shares import (
@@ -22,51 +23,16 @@ from .shares import (
     top_by_likelihood,
     top_by_reference,
 )
+from .verdicts import judged
 
 _STEADY = 0.5  # standard deviation of log2 among the normals
 _ENOUGH_GENES, _MOST_GENES = 1000, 6000
 _BLOCK_VALUES = 40_000
 _LITTLE_TUMOUR = 0.1
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Purity:
-    """What DeMix found. Shares are of mRNA, not of cells.
-
-    Attributes:
-        shares: per sample, ``tumour`` and ``normal`` (together 1), ``misfit`` (1 is typical),
-            ``verdict`` ("ok" or "check") and ``reason``.
-        tumour_expression, normal_expression: genes × samples, linear; None if they were not asked for.
-        genes: each gene's mean and standard deviation of log2 expression in the two parts; likewise.
-        design: which of the four designs was used, in words.
-    """
-
-    shares: pd.DataFrame
-    tumour_expression: pd.DataFrame | None = None
-    normal_expression: pd.DataFrame | None = None
-    genes: pd.DataFrame | None = None
-    design: str
-    sheet: pd.DataFrame
-    simulated: bool
-    notes: tuple[str, ...]
-
-    @property
-    def finding(self) -> str:
-        """The answer in plain words."""
-        tumour, doubted = self.shares["tumour"], int((self.shares["verdict"] != "ok").sum())
-        return (
-            f"Tumour makes up {tumour.median():.0%} of the mRNA in the median sample, and from "
-            f"{tumour.min():.0%} to {tumour.max():.0%} across all {len(tumour):,}."
-            + (f" Check {count(doubted, 'sample')}." if doubted else "")
-        )
-
-    def marked(self, table: pd.DataFrame) -> pd.DataFrame:
-        """One of the tables, for export: simulated data says so in a column."""
-        return table.assign(data="simulated") if self.simulated else table
-
-    def __repr__(self) -> str:
-        simulated = "; simulated" if self.simulated else ""
-        return f"<Purity with {self.design}{simulated}>\n{self.shares.drop(columns='reason').round(3)}"
+_MEANING = (
+    "DeMix's share is of the mRNA that differs from the normal samples. It includes the stroma and immune "
+    "cells that a tumour draws in, so it is usually well above the tumour's share of the cells."
+)
 
 
 def purity(
@@ -74,7 +40,7 @@ def purity(
     normals: Any = None,
     *,
     sheet: Any = None,
-    normal_group: str | None = None,
+    normal_group: str | Sequence[str] | None = None,
     matched: bool | str = False,
     reference_genes: Any = None,
     expression: bool = True,
@@ -84,9 +50,13 @@ def purity(
 ) -> Purity:
     """Split tumour samples into a tumour part and a part like the normal samples. Nothing is random.
 
+    The share is of the mRNA that differs from the normals. That holds the tumour cells, but also the
+    stroma and immune cells that a tumour draws in, so it is higher than the tumour's share of the cells.
+
     Args:
         samples, normals: expression, as files, DataFrames of genes × samples, or ``Samples``.
         normal_group: in place of ``normals``, those of ``samples`` that ``sheet`` marks, as "group=normal".
+            Several values are joined by commas, or given as a list.
         matched: use each patient's own normal. True pairs equal names and TCGA barcodes; a
             string names the sheet's patient column.
         reference_genes: a table of some genes' level in pure tumour, in the units of the normals.
@@ -122,7 +92,11 @@ def purity(
     likeness = lines.likeness * cohort.mixed.columns.isin(cohort.partners)
     top, basis, doubt = _purest(cohort, lines, rows, offset, _genes(pairing, likeness, *steady))
     shares = (min(top, HIGHEST_SHARE) * lines.relative).clip(LOWEST_SHARE)
-    notes = [*cohort.notes, f"The shares rest on {count(len(rows), 'gene')}, and their scale on {basis}."]
+    notes = [
+        *cohort.notes,
+        _MEANING,
+        f"The shares rest on {count(len(rows), 'gene')}, and their scale on {basis}.",
+    ]
     if cohort.partners:
         notes.append(f"{lines.likeness:.0%} of a matched normal's own deviation shows in its tumour sample.")
     tables = _profiles(cohort, pairing, likeness, shares, portion(progress, 0.4, 1)) if expression else {}
@@ -133,8 +107,8 @@ def purity(
         )
     kind = "matched" if cohort.partners else "unmatched"
     return Purity(
-        shares=_judged(shares, lines, doubt, cohort.mixed.columns),
-        **tables,
+        shares=judged(shares, lines.misfit, doubt, cohort),
+        **tables,  # type: ignore[arg-type]
         design=f"{kind} normals, {'without' if cohort.known is None else 'with'} reference genes",
         sheet=cohort.tumours.sheet,
         simulated=cohort.tumours.simulated,
@@ -240,19 +214,3 @@ def _split_block(
     summary = np.column_stack([fitted[:, :2], logs.mean(axis=1), logs.std(axis=1, ddof=1)])
     summary[~both.any(axis=1)] = np.nan
     return tumour, ((mixed - shares * tumour) / (1 - shares)).clip(0), summary
-
-
-def _judged(shares: Array, lines: Lines, doubt: str, names: pd.Index) -> pd.DataFrame:
-    misfit = lines.misfit / max(float(np.median(lines.misfit)), 1e-9)
-    odd = "This sample lies far from every mixture of the cohort's tumour and normal."
-    reasons = [" ".join(filter(None, [odd if value > 2.5 else "", doubt])) for value in misfit]
-    columns = {
-        "tumour": shares,
-        "normal": 1 - shares,
-        "misfit": misfit,
-        "verdict": ["check" if reason else "ok" for reason in reasons],
-        "reason": [
-            reason or "A mixture of the cohort's tumour and normal describes it." for reason in reasons
-        ],
-    }
-    return pd.DataFrame(columns, names.rename("sample"))

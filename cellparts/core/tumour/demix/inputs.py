@@ -1,5 +1,6 @@
 """Tumour samples and normals, read, checked and put on the same genes and depth."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,7 +39,7 @@ def read_cohort(
     normals: Any,
     *,
     sheet: Any,
-    normal_group: str | None,
+    normal_group: str | Sequence[str] | None,
     matched: bool | str,
     reference_genes: Any,
     equalise: bool | None,
@@ -94,8 +95,8 @@ def _expression(source: Any, sheet: Any, scale: str | None, progress: Progress) 
     samples = read_samples(source, sheet=sheet, scale=scale, progress=progress)
     if samples.modality == "methylation":
         raise InputError(
-            f"{samples.name} holds methylation, and DeMix works on expression. For methylation, "
-            "deconvolve with a panel that has a tumour column."
+            f"{samples.name} holds methylation, and DeMix works on expression. Leave out the normals: "
+            "methylation needs none."
         )
     return (
         samples
@@ -104,18 +105,21 @@ def _expression(source: Any, sheet: Any, scale: str | None, progress: Progress) 
     )
 
 
-def _divided(cohort: Samples, normal_group: str) -> tuple[Samples, Samples]:
-    name, equals, wanted = normal_group.partition("=")
-    if not equals or cohort.sheet.columns.empty:
-        raise InputError(
-            f"The normal group '{normal_group}' needs a sample sheet and the form COLUMN=VALUE, "
-            "such as group=normal."
-        )
-    groups = column(cohort.sheet, name)
-    present = list(groups.dropna().unique())
-    values = [wanted] if wanted in present else wanted.split(",")
-    normal = groups.isin([choose(value, present, f"value of {groups.name}") for value in values])
-    return cohort.take(groups.index[~normal]), cohort.take(groups.index[normal])
+def _divided(cohort: Samples, normal_group: str | Sequence[str]) -> tuple[Samples, Samples]:
+    """The tumour samples, and those that any of the groups marks as normal."""
+    normal = pd.Series(False, cohort.sheet.index)
+    for group in [normal_group] if isinstance(normal_group, str) else normal_group:
+        name, equals, wanted = group.partition("=")
+        if not equals or cohort.sheet.columns.empty:
+            raise InputError(
+                f"The normal group '{group}' needs a sample sheet and the form COLUMN=VALUE, "
+                "such as group=normal or group=normal,adjacent."
+            )
+        groups = column(cohort.sheet, name)
+        present = list(groups.dropna().unique())
+        values = [wanted] if wanted in present else wanted.split(",")
+        normal |= groups.isin([choose(value, present, f"value of {groups.name}") for value in values])
+    return cohort.take(normal.index[~normal]), cohort.take(normal.index[normal])
 
 
 def _check(tumours: Samples, normals: Samples) -> None:

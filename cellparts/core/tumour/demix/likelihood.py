@@ -8,9 +8,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from ...model import Array
+from ...model.compiled import compiled
 
 _NARROWEST, _WIDEST = 0.01 * math.log(2), 10 * math.log(2)  # the tumour's spread
 _NEGLIGIBLE = 12.0  # nodes this far under the peak, in logs, end the sum
@@ -53,7 +53,7 @@ class Genes:
         return [np.array(table, order="C") for table in tables]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _misfit(u: float, a: float, b: float, tumour_sd: float, normal_sd: float) -> tuple[float, float, float]:
     """Both parts' z-scores at ``u``, and the tumour's part of the sample.
 
@@ -64,7 +64,7 @@ def _misfit(u: float, a: float, b: float, tumour_sd: float, normal_sd: float) ->
     return (log_part - a) / tumour_sd, (log_part - u - b) / normal_sd, (1 if u > 0 else small) / (1 + small)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _descend(
     u: float, a: float, b: float, tumour_sd: float, normal_sd: float, tolerance: float
 ) -> tuple[float, float, float]:
@@ -81,7 +81,7 @@ def _descend(
     return u, t * t + n * n, 1 / math.sqrt(bend)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _peak(
     a: float, b: float, tumour_sd: float, normal_sd: float, tolerance: float
 ) -> tuple[float, float, float]:
@@ -96,7 +96,7 @@ def _peak(
     return first if first[1] <= second[1] else second
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _observe(a: float, b: float, tumour_sd: float, normal_sd: float) -> tuple[float, ...]:
     """One value's log likelihood, up to a constant, and the first four moments of the tumour's z-score."""
     centre, lowest, width = _peak(a, b, tumour_sd, normal_sd, 1e-2)
@@ -118,7 +118,7 @@ def _observe(a: float, b: float, tumour_sd: float, normal_sd: float) -> tuple[fl
     return log_likelihood, first / mass, second / mass, third / mass, fourth / mass
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _fit_tumour(to_tumour: Array, to_normal: Array, normal_sd: Array, start: Array) -> Array:
     """Newton's method in each gene's log mean and log spread, from ``start``.
 
@@ -168,7 +168,7 @@ def _fit_tumour(to_tumour: Array, to_normal: Array, normal_sd: Array, start: Arr
     return fitted
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _likeliest_parts(tumour: Array, normal: Array, tumour_sd: Array, normal_sd: Array) -> Array:
     """The tumour's part of each value at which the joint density of T and N is highest.
 

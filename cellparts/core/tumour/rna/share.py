@@ -15,6 +15,7 @@ from ...panels.rna_tables import PooledTumours
 from ...parallel import spread
 from .blocks import AsNeeded
 from .genes import shared_genes
+from .signs import DIVISION_GENES, FEWEST_DIVISION_GENES
 from .views import TYPICAL, Yardstick
 
 FEWEST_GENES, FEWEST_MARKERS, FEWEST_SIGNATURE_GENES = 1000, 40, 10
@@ -38,7 +39,6 @@ MRNA_PER_CELL = {
 
 # The states' fit gives normal epithelium some malignant reads, and a tumour some normal ones.
 _ALL_NORMAL, _ALL_MALIGNANT = 0.4, 0.8
-_DIVISION_GENES = "MKI67 TOP2A CCNB1 CCNB2 CDK1 CDC20 BIRC5 UBE2C CENPF TYMS RRM2 NUSAP1 TPX2 PTTG1 TK1"
 RESTING, DIVIDING = 0.25, 0.5
 """The division genes' level, over that in the reference's tumours, in resting tissue and in most cancers."""
 
@@ -124,8 +124,8 @@ def _measure(yardstick: Yardstick, tumour_size: float, y: Array) -> Array:
 
 
 def _division(yardstick: Yardstick, levels: Array) -> Array:
-    """The division genes' level over that in the reference's tumours, or NaN with fewer than three."""
-    held = yardstick.genes.index.isin(_DIVISION_GENES.split())
-    if held.sum() < 3:
+    """The division genes' level over that in the reference's tumours, or NaN if too few were measured."""
+    held = yardstick.genes.index.isin(DIVISION_GENES.split())
+    if held.sum() < FEWEST_DIVISION_GENES:
         return np.full(levels.shape[1], np.nan)
     return np.exp(np.log((levels[held] + 1) / (yardstick.profiles[held, :1] + 1)).mean(axis=0))
