@@ -9,7 +9,7 @@ import cellparts
 
 from ..core.io.fractions import read_fractions
 from ..core.model import InputError, portion
-from .cohort import SampleFiles
+from .cohort import SampleFiles, Tissue
 from .common import Only, Out, Sheet, emit, note, parse_filters, parse_options, progress_bar
 from .output import table_path
 from .reading import Reading, with_reading_flags
@@ -34,16 +34,22 @@ app = typer.Typer()
 def run(
     samples: SampleFiles,
     phenotype: Annotated[str, typer.Option(metavar="COLUMN", help="Two groups, or a quantity.")],
-    fractions: Annotated[Path | None, typer.Option(help=FRACTIONS_HELP)] = None,
+    fractions: Annotated[
+        Path | None, typer.Option(help=f"{FRACTIONS_HELP} By default they are estimated.")
+    ] = None,
     sheet: Sheet = None,
     method: Annotated[
-        str,
+        str | None,
         typer.Option(
             metavar="celldmc|celldiff|adjusted|plain",
-            help="The first two test within each cell type; 'adjusted' tests the bulk, "
+            help="The first (the default) and second test within each cell type; 'adjusted' tests the bulk, "
             "before and after allowing for composition; 'plain' tests the values as they are.",
         ),
-    ] = "celldmc",
+    ] = None,
+    cell_type: Annotated[
+        str | None, typer.Option(metavar="TYPE", help="Test this type's own values, such as tumour's.")
+    ] = None,
+    tissue: Tissue = None,
     compare: Compare = None,
     reference: Reference = None,
     covariate: Covariates = None,
@@ -98,6 +104,8 @@ def run(
             shares,
             phenotype,
             method=method,
+            cell_type=cell_type,
+            tissue=tissue,
             group=compare,
             reference=reference,
             covariates=covariate or (),

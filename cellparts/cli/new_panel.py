@@ -8,6 +8,7 @@ import typer
 
 import cellparts
 
+from ..core.builders.tables import Quality
 from ..core.methods import is_fitted_whole
 from ..core.model import InputError, Panel
 from ..core.panels import library
@@ -79,7 +80,7 @@ def description(panel: Panel) -> list[str]:
         *(f"{heading + ':':<17}{text}" for heading, text in facts(panel).items()),
     ]
     lines += remarks(panel)
-    if "recognition" in panel.tables:
+    if Quality.find(panel):
         from ..core.builders.quality import describe_quality
 
         lines += ["", *describe_quality(panel)]

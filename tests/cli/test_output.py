@@ -14,7 +14,7 @@ from cellparts.core.io.sheets import read_sheet
 from cellparts.core.report.tables import write_table
 
 STARTS = {"csv": b"sample,", "tsv": b"sample\t", "TXT": b"sample\t", "xlsx": b"PK", "parquet": b"PAR1"}
-AWKWARD = ["007", "x, y", "Müller"]
+AWKWARD = ["=1+1", 'a"b', "007", "x, y", "Müller", "-3+a"]
 
 
 @pytest.fixture

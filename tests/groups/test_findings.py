@@ -153,3 +153,22 @@ def test_other_tools_scores_are_not_taken_for_shares(rng):
     assert len(compare_groups(small, "group", sheet=SHEET, fractions_are="shares").table) == 2
     with pytest.raises(ChoiceError, match="fractions_are"):
         differential(betas(rng.random((2, 60))), small, "group", sheet=SHEET)
+
+
+def test_differences_run_in_one_step_from_the_values_alone(blood_mixtures):
+    sheet = pd.DataFrame({"group": ["case", "control"] * 6}, blood_mixtures[0].columns)
+    found = differential(blood_mixtures[0], None, "group", sheet=sheet, tissue="blood", method="celldiff")
+    result = cellparts.deconvolve(blood_mixtures[0], tissue="blood")
+    expected = differential(blood_mixtures[0], result, "group", sheet=sheet, method="celldiff")
+    pd.testing.assert_frame_equal(found.table, expected.table)
+    assert result.panel.name in found.notes[-1]
+
+
+def test_the_tumours_own_expression_is_tested_in_one_step(shared, mirror):
+    cellparts.fetch("tumour-rna-lung")
+    folder = shared / "data" / "rna" / "tumours_lung"
+    samples = cellparts.read_samples(folder / "expression.csv.gz", sheet=folder / "samples.csv")
+    result = cellparts.deconvolve(samples, "tumour-rna-lung")
+    found = differential(samples, result, "group", cell_type="tumour")
+    assert found.method == "plain" and "PTPRC" not in found.features  # a gene of immune cells
+    assert found.hits().loc["TOP2A", "estimate"] > 1  # tumours divide

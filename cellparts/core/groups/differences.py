@@ -1,32 +1,24 @@
 """Do the groups differ in composition?"""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypedDict
 
-import numpy as np
 import pandas as pd
 
 from ..io.fractions import FractionSource, FractionUnit, read_fractions
 from ..io.sheets import SheetSource
-from ..model import Array, InputError
-from ..stats import effects
-from ..stats.design import with_intercept
-from ..stats.linear import check_design
+from ..model import InputError
 from ..stats.multiple import LEVEL, benjamini_hochberg
 from . import sentences
+from .by_cell_type import effects_table, overall_tests
 from .comparison import Comparison, plan_comparison
 from .outcomes import Outcomes, outcomes
 from .selection import Filter, Readings, filtered
 from .unreliable import both_results, rerun_with_unreliable
 
-_ORDERINGS_FOR_RANKS = 200
-"""With fewer possible orderings, a rank test cannot reach p = 0.01 however large the effect."""
 _MOST_LINES = 12
-_FLAT = 1e-12
-_RANK_SUM, _SIGNED_RANK = "Mann–Whitney", "Wilcoxon signed-rank"
 
 
 class GroupOptions(TypedDict, total=False):
@@ -173,17 +165,17 @@ def _test_groups(shares: Outcomes, whole: Comparison, plan: Callable[..., Compar
     """Test the ``whole`` comparison. Of several groups, ``plan`` sets each against the reference."""
     overall, skipped = None, []
     if len(whole.groups) > 2:
-        overall, tables = _overall(shares.values, whole), []
+        overall, tables = overall_tests(shares.values, whole), []
         for other in whole.groups[1:]:
             try:
-                tables.append(_effects(shares.values, plan(group=other, reference=whole.groups[0])))
+                tables.append(effects_table(shares.values, plan(group=other, reference=whole.groups[0])))
             except InputError as error:
                 skipped.append(f"{whole.named(other)} was not compared with the reference. {error}")
         if not tables:
             raise InputError(skipped[0])
         table = pd.concat(tables, ignore_index=True)
     else:
-        table = _effects(shares.values, whole)
+        table = effects_table(shares.values, whole)
     table.insert(table.columns.get_loc("p") + 1, "q", benjamini_hochberg(table["p"].to_numpy()))
     return GroupTests(
         sentence=sentences.finding(table, overall, whole, shares),
@@ -194,87 +186,3 @@ def _test_groups(shares: Outcomes, whole: Comparison, plan: Callable[..., Compar
         comparison=whole,
         outcomes=shares,
     )
-
-
-def _effects(values: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
-    """Each cell type between two groups, or along a quantity."""
-    units, exposure = comparison.collapse(values), comparison.exposure.iloc[:, 0]
-    name, test = _choose_test(comparison)
-    rows = []
-    for _, own in units.items():
-        found, label = test(own.to_numpy()) if np.ptp(own) > _FLAT else effects.Effect(), name
-        if found.effect == 0 and name in (_RANK_SUM, _SIGNED_RANK):
-            # Among many zeros the typical shift is 0, with an interval that is falsely narrow.
-            found = _linear_effect(comparison, _design(comparison), own.to_numpy())._replace(p=found.p)
-            label = f"{name}, with the difference of means"
-        rows.append({**found._asdict(), "test": label})
-    table = pd.DataFrame({"cell_type": units.columns})
-    if comparison.groups:
-        table = table.assign(
-            group=comparison.groups[1],
-            reference=comparison.groups[0],
-            n=int(exposure.sum()),
-            n_reference=int((1 - exposure).sum()),
-            median=units[exposure == 1].median().to_numpy(),
-            median_reference=units[exposure == 0].median().to_numpy(),
-        )
-    else:
-        table = table.assign(variable=comparison.column, n=comparison.patients.nunique())
-    return table.join(pd.DataFrame(rows))
-
-
-def _choose_test(comparison: Comparison) -> tuple[str, Callable[[Array], effects.Effect]]:
-    exposure = comparison.exposure.iloc[:, 0].to_numpy()
-    size, member = len(exposure), exposure == 1
-    if comparison.covariate_terms.empty:
-        if not comparison.groups:
-            if not comparison.paired and math.factorial(min(size, 10)) >= _ORDERINGS_FOR_RANKS:
-                return sentences.SPEARMAN, lambda values: effects.rank_correlation(values, exposure)
-        elif not comparison.paired:
-            if size > _ORDERINGS_FOR_RANKS or math.comb(size, int(member.sum())) >= _ORDERINGS_FOR_RANKS:
-                return _RANK_SUM, lambda values: effects.rank_sum(values[member], values[~member])
-        elif 2 ** min(size // 2, 10) >= _ORDERINGS_FOR_RANKS:
-            patients = pd.factorize(comparison.patients[comparison.exposure.index])[0]
-            signs = np.where(member, 1, -1)
-            return _SIGNED_RANK, lambda values: effects.signed_rank(
-                np.bincount(patients, signs * values).astype(float)
-            )
-    design = _design(comparison)
-    check_design(design)
-    return _model_name(comparison), partial(_linear_effect, comparison, design)
-
-
-def _linear_effect(comparison: Comparison, design: pd.DataFrame, values: Array) -> effects.Effect:
-    return effects.coefficient(comparison.contrast(values), design, 1)
-
-
-def _overall(values: pd.DataFrame, comparison: Comparison) -> pd.DataFrame:
-    """Whether any of several groups differ, by cell type."""
-    from scipy.stats import kruskal
-
-    units = comparison.collapse(values)
-    groups = comparison.values[units.index]
-    on_ranks = (
-        not comparison.paired
-        and comparison.covariate_terms.empty
-        and len(units) >= 5 * len(comparison.groups)
-    )
-
-    def test(own: pd.Series) -> float:
-        if on_ranks:
-            return kruskal(*(part for _, part in own.groupby(groups))).pvalue
-        design = _design(comparison)
-        without_groups = design.drop(columns=comparison.exposure.columns)
-        return effects.nested_f(comparison.contrast(own.to_numpy()), design, without_groups)
-
-    p = np.array([test(own) if np.ptp(own) > _FLAT else np.nan for _, own in units.items()])
-    name = "Kruskal–Wallis" if on_ranks else f"F test, {_model_name(comparison)}"
-    return pd.DataFrame({"cell_type": units.columns, "p": p, "q": benjamini_hochberg(p), "test": name})
-
-
-def _design(comparison: Comparison) -> pd.DataFrame:
-    return comparison.model_rows(with_intercept(comparison.exposure, comparison.covariate_terms))
-
-
-def _model_name(comparison: Comparison) -> str:
-    return "linear model" + " within patients" * comparison.paired

@@ -18,15 +18,14 @@ from ..sheet.matching import match_sheet, samples_matched, with_barcode_columns
 from ..sheet.patients import names_patients
 from ..sheet.tidying import tidy_cells
 from . import limits
-from .files import File, open_file
+from .files import File, named, open_file
 from .folders import gather, only_file
 from .formats.excel import is_workbook, workbook_sheets
 from .formats.geo import is_series_matrix, series_sheet
 from .formats.parquet import is_parquet, parquet_frame
 from .formats.r_data import is_r_data, r_tables
+from .formats.unsupported import refuse_other_formats
 from .lines import find_separator, lines, split
-from .tables import named
-from .unsupported import refuse_other_formats
 from .upload import Source
 
 OneSheet: TypeAlias = Source | pd.DataFrame | pd.Series | Mapping[str, object]
@@ -145,17 +144,9 @@ def _under_gdc_names(samples: Samples) -> Samples:
         notes.append(
             f"{count(ids[repeated].nunique(), 'sample')} came in several files; each keeps its file's name."
         )
-    sheet, additions = with_barcode_columns(
-        samples.sheet.drop(columns="Sample ID").set_axis(pd.Index(names.array))
-    )
-    return replace(
-        samples,
-        values=samples.values.set_axis(pd.Index(names.array), axis=1),
-        sheet=sheet,
-        quality=samples.quality.set_axis(sheet.index),
-        rejected={names[file]: reason for file, reason in samples.rejected.items()},
-        notes=(*samples.notes, *notes, *additions),
-    )
+    samples = samples.renamed(names.to_dict())
+    sheet, additions = with_barcode_columns(samples.sheet.drop(columns="Sample ID"))
+    return replace(samples, sheet=sheet, notes=(*samples.notes, *notes, *additions))
 
 
 def _sheets(file: File, table: str | None) -> list[pd.DataFrame]:

@@ -5,6 +5,7 @@ import pandas as pd
 from ..io.fractions import IGNORED_COLUMN
 from ..io.sheets import SHEET_TAB
 from ..model import Result
+from ..prepare.quality import quality_table
 from .provenance import record
 
 
@@ -31,9 +32,12 @@ def diagnostics_table(result: Result) -> pd.DataFrame:
 def workbook(result: Result) -> dict[str, pd.DataFrame]:
     """Everything about a result, as the sheets of one workbook."""
     about = [*record(result).items(), *(("Note", note) for note in result.notes)]
+    samples = result.samples
+    quality = quality_table(samples) if samples is not None and samples.quality.shape[1] else pd.DataFrame()
     sheets = {
         "Scores" if result.unit == "scores" else "Fractions": fractions_table(result),
         "Diagnostics": diagnostics_table(result),
+        "Quality control": quality,
         SHEET_TAB: result.sheet,
         "About": pd.DataFrame(about, columns=["item", "value"]),
     }

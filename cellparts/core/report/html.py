@@ -10,6 +10,7 @@ from plotly.offline import get_plotlyjs
 
 from ..explore.composition import VIEWS, caveats, group_means, headline, sample_groups, view, views
 from ..explore.patient import patient
+from ..figures.array_quality import quality_charts
 from ..figures.base import Chart
 from ..figures.composition import group_chart, sample_chart
 from ..figures.groups import effect_chart
@@ -17,8 +18,10 @@ from ..figures.patient import patient_chart
 from ..groups.differences import GroupOptions, compare_groups
 from ..model import InputError, Result
 from ..model.result import VERDICTS
+from ..prepare.quality import quality_summary
 from .patient import allowed_facts, allowed_reason
 from .provenance import methods_paragraph, record
+from .quality import readable_quality
 
 _PAGE_WIDTH = 700  # pixels between the margins of A4 and of US Letter
 
@@ -78,6 +81,17 @@ def _cohort(result: Result, by: str | None, comparison: GroupOptions) -> dict[st
     doubtful = result.diagnostics.loc[verdicts != "ok", ["verdict", "reason"]]
     if len(doubtful):
         sections.append({"title": "Samples to check or leave out", "table": _table(doubtful), "prose": True})
+    if result.samples is not None and result.samples.quality.shape[1]:
+        sections.append(
+            {
+                "title": "Quality control",
+                "lines": quality_summary(result.samples),
+                "charts": [
+                    _chart_html(chart, height=260) for chart in quality_charts(result.samples).values()
+                ],
+                "table": _table(readable_quality(result.samples)),
+            }
+        )
     intervals = ["A range under a figure is its 90% interval, in per cent."] if shown.lower.shape[1] else []
     sections.append({"title": "Every sample", "caveats": intervals, "table": _table(every)})
     tally = ", ".join(f"{(verdicts == verdict).sum():,} {verdict}" for verdict in VERDICTS)
@@ -115,12 +129,16 @@ def _patient(result: Result, sample: str, by: str | None) -> dict[str, object]:
         "charts": [_chart_html(patient_chart(result, described))],
         "table": _table(described.readable),
     }
+    sections: list[object] = [section]
+    if result.samples is not None and result.samples.quality.shape[1]:
+        own = readable_quality(result.samples).loc[[described.sample]]
+        sections.append({"title": "Quality control", "table": _table(own)})
     return {
         "title": f"Cell composition of sample {described.sample}",
         "facts": allowed_facts(result, described.sample),
         "verdict": described.verdict,
         "reason": allowed_reason(result, described.sample),
-        "sections": [section],
+        "sections": sections,
     }
 
 

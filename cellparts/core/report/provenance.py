@@ -33,7 +33,7 @@ def record(result: Result, *, anonymous: bool = False) -> dict[str, str]:
     facts = {
         "Data": "Simulated, not patients" if result.simulated else "",
         "Figures are": UNITS[result.unit],
-        "Expression was read as": result.samples.rna_unit if result.samples else "",
+        "Input read as": result.samples.reading if result.samples else "",
         "Panel": f"{panel.name}: {count(len(panel.features), 'marker')}",
         "Panel source": "; ".join(filter(None, [panel.provenance.source, panel.provenance.licence])),
         "Method": result.method,

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -21,7 +22,7 @@ _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
 _CELLS_AT_A_TIME = 400_000
 _FORMULA = re.compile(r"(?![+-]?\d*\.?\d+(?:[eE][+-]?\d+)?$)\s*[=+\-@]")
 
-Tables = pd.DataFrame | Iterable[pd.DataFrame]
+Tables: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 """A table, or the consecutive parts of one that is too large to hold as text."""
 
 
