@@ -1,3 +1,4 @@
+from . import plot as plot
 from .core.benchmark.engine import Case as Case
 from .core.benchmark.engine import Evaluation as Evaluation
 from .core.benchmark.engine import Outcome as Outcome
@@ -22,6 +23,7 @@ from .core.differential.enrichment import Enrichment as Enrichment
 from .core.differential.enrichment import enrich as enrich
 from .core.differential.result import Differences as Differences
 from .core.differential.run import differential as differential
+from .core.explore.display import Display as Display
 from .core.explore.pca import Components as Components
 from .core.explore.pca import pca as pca
 from .core.groups.differences import GroupTests as GroupTests

@@ -9,38 +9,48 @@ from cellparts.core.benchmark.study import study_panels
 from cellparts.core.figures.agreement import cluster_chart, means_chart
 from cellparts.core.scoring.agreement import pairings, run_all
 from pages.common import state
-from pages.common.cohort import show_cohort_line
-from pages.common.pickers import synced_select
+from pages.common.cache import compute_once
+from pages.common.cohort import show_cohort_line, show_filter_line
+from pages.common.commands import cohort_words, option_words, panel_word, show_command
+from pages.common.controls import multiselect, select
 from pages.common.references import pick_reference
 from pages.common.shell import page
-from pages.common.widgets import compute_once, plain, show_chart, show_command, show_table
+from pages.common.text import plain
+from pages.common.widgets import show_chart, show_table
 
 with page("Compare", "Do different panels and methods tell the same story about your cohort?"):
     show_cohort_line()
+    show_filter_line()
     ways = {"pairs": "Panels and methods", "study": "The eight ovarian protocols"}
-    if synced_select("Protocols", ways, None, "protocols", buttons=True) == "pairs":
-        known, current = state.panels(), state.choice().panel
-        usable = [name for name in dict.fromkeys([current, *state.usable_panels()]) if name in known]
-        offered = [method.name for method in cellparts.methods(known[current])]
+    if select("Protocols", ways, "protocols", buttons=True) == "pairs":
+        samples, current = state.samples(), state.protocol()
+        titles = {
+            name: panel.title or name
+            for name, panel in state.panels().items()
+            if panel.modality == samples.modality and (samples.simulated or not panel.provenance.simulated)
+        }
         left, right = st.columns(2)
-        panels = left.multiselect("Panels", usable, [current], key="choice panels", persist_state="session")
-        first = [name for name in ("cove", "rpc", "cbs", "nnls") if name in offered]
-        methods = right.multiselect("Methods", offered, first, key="choice methods", persist_state="session")
-        runs, samples = pairings([known[name] for name in panels], methods), state.samples()
-        words = [word for name in panels for word in ("--panel", state.panel_word(name))]
-        words += [word for name in methods for word in ("--method", name)]
+        with left:
+            panels = [
+                state.panel(name)
+                for name in multiselect("Panels", titles, "compared panels", [current.panel_name])
+            ]
+        with right:
+            offered = {method.name: method.title for panel in panels for method in cellparts.methods(panel)}
+            first = dict.fromkeys([str(current.method), "rpc", "cbs", "nnls"])
+            methods = multiselect("Methods", offered, "compared methods", first)
+        runs = pairings(panels, methods)
+        words = option_words({"panel": [panel_word(panel.name) for panel in panels], "method": methods})
     else:
         if not (picked := pick_reference()):
             st.stop()
-        reference, words = picked
+        reference, words = picked[0], list(picked[1])
         runs = compute_once(
             "study panels", reference, partial(study_panels, reference), "Building panels", keep=1
         )
-        samples = state.samples(whole=True)
-    key = (samples, *runs)
-    found = compute_once(
-        "agreement", key, lambda bar: cellparts.compare(run_all(samples, runs, bar)), "Running protocols"
-    )
+        samples = state.every_feature()
+    results = compute_once("compared", (samples, runs), partial(run_all, samples, runs), "Running protocols")
+    found = cellparts.compare({name: state.filtered(result) for name, result in results.items()})
 
     st.markdown(f"**{plain(' '.join(found.findings))}**")
     show_chart(means_chart(found), "protocol-means")
@@ -55,8 +65,6 @@ with page("Compare", "Do different panels and methods tell the same story about 
         show_table(found.tumour_source, "tumour-source", dict.fromkeys(found.tumour_source, "percent"))
     st.subheader("Do results cluster by patient or by protocol?", anchor=False)
     st.markdown(found.describe_clusters())
-    st.caption(
-        "Each column is one sample under one protocol. Runs of one colour in a strip show what sorts them."
-    )
+    st.caption("Each column is one sample under one protocol. Long runs in a row mean that protocols differ.")
     show_chart(cluster_chart(found), "clusters")
-    show_command(["compare", *state.cohort_words(), *words])
+    show_command(["compare", *cohort_words(), *words, *option_words({"only": state.display().filters})])

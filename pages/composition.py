@@ -1,72 +1,95 @@
-"""Stacked composition by patient group, and whether the groups differ."""
+"""Stacked composition by patient group; then whether the groups differ, and how far to trust it."""
 
 import streamlit as st
 
-from cellparts.core.explore.composition import VIEWS, caveats, headline, select, view, views
+from cellparts.core.explore.composition import VIEWS, caveats, headline, view, views
 from cellparts.core.figures.composition import group_chart, sample_chart
+from cellparts.core.model import Result
 from cellparts.core.report.export import diagnostics_table
 from pages.common import cohort, state
-from pages.common.comparison import flag_words
-from pages.common.pickers import pick_run, synced_select
+from pages.common.commands import comparison_words, fractions_command, option_words, run_words, show_command
+from pages.common.controls import menu, section, select
+from pages.common.problems import errors_shown
+from pages.common.protocol import describe_protocol, offer_fuller_answer, pick_protocol, pick_tissue
 from pages.common.shell import page
-from pages.common.widgets import errors_shown, plain, show_chart, show_command, show_notes, show_table
+from pages.common.text import plain, show_notes
+from pages.common.widgets import show_chart, show_table
+from pages.parts.composition.exports import show_exports
 from pages.parts.composition.groups import show_group_tests
+from pages.parts.composition.survival import has_follow_up, show_survival
+
+
+def show_bars(result: Result, by: str | None) -> None:
+    answer, display = st.empty(), state.display()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        offered = views(result)
+        shown = view(
+            result, menu("View", {it: VIEWS[it] for it in offered}, "view", display.view, buttons=True)
+        )
+        display.view = None if shown.name == offered[0] else shown.name
+        each = (
+            select("Bars", {"samples": "Each sample", "means": "Group means"}, "bars", buttons=True)
+            == "samples"
+        )
+        orders = {label: f"Sort by {label}" for label in shown.shares} | {"": "File order"}
+        sort = select("Sort", orders, "sort", label_visibility="collapsed", width=230) if each else ""
+    answer.markdown(f"**{plain(headline(result, shown, by))}**")
+    show_chart(
+        sample_chart(result, shown, by, sort) if each else group_chart(result, shown, by), "composition"
+    )
+    st.caption(plain(" ".join([*caveats(result, shown), describe_protocol()])))
+
+
+def show_trust(result: Result) -> None:
+    tally = result.diagnostics["verdict"].value_counts()
+    words = {"ok": "passed", "check": "to check", "unreliable": "unreliable"}
+    summary = ", ".join(f"{tally[verdict]:,} {word}" for verdict, word in words.items() if verdict in tally)
+    title = "Notes on the table" if state.is_imported() else f"Can I trust it? {summary}"
+    if box := section(title, "trust", "verified"):
+        worst_first = diagnostics_table(result).sort_values(
+            "verdict", key=lambda it: it == "ok", kind="stable"
+        )
+        with box:
+            show_table(worst_first, "diagnostics", {"coverage": "percent", "error": "%.3f", "fit_r": "%.3f"})
+            show_notes(result.notes)
+
 
 with page("Composition", "What each sample is made of, and whether your groups differ."):
     cohort.show_cohort_line()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        pick_run()
+        if not state.is_imported():
+            pick_tissue()
         by = cohort.pick_group()
-        actions = st.container(horizontal=True, width="content")
-    whole = state.result()
-    with actions:
-        filters = cohort.pick_filters(whole)
-    result = select(whole, filters)
-    with actions:
-        cohort.show_exports(whole, result, by)
-
+        cohort.pick_filter()
+        pick_protocol()
+        exports = st.container(width="content")
+    cohort.show_filter_line()
+    result = state.filtered(state.result())
     if result.unreliable.mean() > 0.5:
         st.error(
-            "Most samples are unreliable on this panel. Do not use these figures.", icon=":material/error:"
+            "Most samples are unreliable on this panel. Do not use these figures: check the tissue, "
+            "or choose another panel under Method.",
+            icon=":material/error:",
         )
-        st.page_link("pages/samples.py", label="See which panels fit", icon=":material/arrow_forward:")
-    answer = st.container()
-    if filters:
-        answer.info(plain(result.notes[-1]), icon=":material/filter_alt:")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        titles = {name: VIEWS[name] for name in views(result)}
-        name = synced_select("View", titles, state.display().get("view"), "view", buttons=True)
-        state.display()["view"] = name
-        shown = view(result, name)
-        bars = {"samples": "Each sample", "means": "Group means"}
-        each = synced_select("Bars", bars, None, "bars", buttons=True) == "samples"
-        orders = {label: f"Sort by {label}" for label in shown.shares} | {"": "File order"}
-        sort = (
-            synced_select("Sort", orders, None, "sort", label_visibility="collapsed", width=230)
-            if each
-            else ""
+    show_bars(result, by)
+    offer_fuller_answer()
+    fit, fractions = fractions_command()
+    commands = [fit]
+    if by and (box := section("Do the groups differ?", "group tests", "balance")):
+        with box, errors_shown():
+            commands.append(["groups", fractions, *show_group_tests(result, by)])
+    if has_follow_up() and (box := section("Does it go with survival?", "survival", "timeline")):
+        with box, errors_shown():
+            if words := show_survival(result, by):
+                commands.append(["groups", fractions, *words])
+    show_trust(result)
+    with exports:
+        show_exports(result, by)
+    if fit:
+        arguments = state.display().comparison(by)
+        patient = arguments.pop("patient", True)  # for a report, --patient names the one sample to report on
+        tests = comparison_words(
+            arguments | {"patient_column": None if patient is True else patient or "none"}
         )
-    answer.markdown(f"**{plain(headline(result, shown, by))}**")
-    show_chart(sample_chart(result, shown, by, sort) if each else group_chart(result, shown, by), "bars")
-    if lines := caveats(result, shown):
-        st.caption(plain(" ".join(lines)))
-
-    tally = result.diagnostics["verdict"].value_counts()
-    summary = ", ".join(f"{number:,} {verdict}" for verdict, number in tally.items())
-    with st.expander(f"Can I trust it? {summary}", icon=":material/verified:"):
-        worst_first = diagnostics_table(result).sort_values(
-            "verdict", key=lambda it: it == "ok", kind="stable"
-        )
-        show_table(worst_first, "diagnostics", {"coverage": "percent", "error": "%.3f", "fit_r": "%.3f"})
-        show_notes(result.notes)
-    command = st.container()
-    with errors_shown():
-        show_group_tests(result, by, view=name)
-    tested = state.display().get("comparison", {})
-    words = flag_words(
-        {key: tested.get(key) for key in ("group", "reference", "covariates")} | {"only": filters}
-    )
-    with command:
-        show_command(
-            ["deconvolve", *state.run_words(), "-o", "fractions.csv"], [*cohort.report_words(by), *words]
-        )
+        commands.append(["report", *run_words(), *option_words({"group": by}), *tests, "-o", "report.html"])
+    show_command(*commands)

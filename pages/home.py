@@ -5,14 +5,18 @@ import streamlit as st
 import cellparts
 from cellparts.core.explore.composition import headline, view
 from cellparts.core.figures.composition import sample_chart
-from pages.common import state, tour
+from pages.common import tour
+from pages.common.cache import compute_once
+from pages.common.commands import file_word, show_command
 from pages.common.shell import page
-from pages.common.widgets import compute_once, plain, show_chart, show_command
+from pages.common.text import plain
+from pages.common.widgets import show_chart
+from pages.common.workspace import DEMO, DEMO_PROTOCOL
 
 _WAYS_IN = (
     (
         "I have patient samples",
-        "Upload a matrix and a sample sheet, and compare groups.",
+        "Drop in your files, name the tissue, and read the bars.",
         "samples",
         "Upload samples",
     ),
@@ -37,13 +41,11 @@ with page(
     with st.container(horizontal=True, vertical_alignment="center"):
         tour.start_button()
         st.caption("Your data stays on this computer. For research, not diagnosis.")
-    demo = state.DEMO
+    [betas], [sheet], panel = DEMO.sources("samples"), DEMO.sources("sheet"), DEMO_PROTOCOL.panel_name
     result = compute_once(
         "demo",
-        demo,
-        lambda progress: cellparts.deconvolve(
-            list(demo.files), demo.example_panel, sheet=demo.sheet, progress=progress
-        ),
+        None,
+        lambda progress: cellparts.deconvolve(betas, panel, sheet=sheet, progress=progress),
         "Estimating the demo cohort",
     )
     shown = view(result, "main")
@@ -54,4 +56,4 @@ with page(
     for column, (who, what, target, action) in zip(st.columns(3, border=True), _WAYS_IN, strict=True):
         column.markdown(f"**{who}**  \n{what}")
         column.page_link(f"pages/{target}.py", label=action, icon=":material/arrow_forward:")
-    show_command(["deconvolve", state.file_word(demo.files[0]), "--panel", demo.example_panel])
+    show_command(["deconvolve", file_word(betas), "--panel", panel])

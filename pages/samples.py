@@ -1,94 +1,71 @@
-"""Upload a cohort; see what was read, converted and dropped, and which panels fit."""
+"""Bring a cohort: drop its files, see what was read, and name the tissue."""
 
-import pandas as pd
 import streamlit as st
 
-from cellparts.core.model import Samples
-from cellparts.core.pipeline.align import type_coverage
 from pages.common import state
-from pages.common.catalogue import fetched
-from pages.common.pickers import synced_select
+from pages.common.cohort import show_undo
+from pages.common.commands import fractions_command, show_command
+from pages.common.controls import select
+from pages.common.problems import errors_shown
+from pages.common.protocol import describe_protocol, offer_fuller_answer, pick_tissue
 from pages.common.shell import page
-from pages.common.widgets import plain, show_command, show_notes, show_table
-from pages.parts.samples.intake import pick_cohort
+from pages.common.text import plain
+from pages.common.workspace import workspace
+from pages.parts.samples import reading
+from pages.parts.samples.examples import offer_examples
+from pages.parts.samples.files import offer_to_keep_both, show_files
+from pages.parts.samples.intake import drop_box
+from pages.parts.samples.quality import show_quality
 
-_KINDS = {"methylation": "Methylation", "rna": "RNA", "other": "Other"}
-_SMALLEST_ARRAY = 20_000
+
+def onward_button() -> None:
+    if st.button("See the composition", type="primary", icon=":material/arrow_forward:"):
+        st.switch_page("pages/composition.py")
 
 
-def show_figures(samples: Samples) -> None:
-    described = samples.sheet.notna().any(axis=1).sum()
-    figures = {
-        "Samples": f"{samples.values.shape[1]:,}",
-        "Features": f"{samples.features_in_file or len(samples.values):,}",
-        "Data": " · ".join(filter(None, [_KINDS[samples.modality], samples.platform])),
-        "In the sample sheet": f"{described:,}" if samples.sheet.shape[1] else "No sheet",
+def show_samples() -> None:
+    samples = state.samples()
+    badge = " :orange-badge[Simulated data]" if samples.simulated else ""
+    st.subheader(plain(state.cohort().example or samples.name) + badge, anchor=False)
+    reading.show_summary(samples)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container(width=260):
+            pick_tissue()
+        onward_button()
+    command = None
+    with errors_shown():
+        st.caption(plain(describe_protocol()))
+        offer_fuller_answer()
+        command = fractions_command()[0]
+    details = {
+        "What was read": reading.show_conversions,
+        "Sample sheet": reading.show_sheet,
+        "Which panels fit": reading.show_panels_tried,
     }
-    for column, (name, value) in zip(st.columns(4), figures.items(), strict=True):
-        column.metric(name, value, border=True)
+    if samples.quality.shape[1]:
+        details = {"Quality control": show_quality, **details}
+    with errors_shown():
+        details[select("Details", details.keys(), "sample details", buttons=True)](samples)
+    if command:
+        show_command(command)
 
 
-def show_fit(fitting: pd.DataFrame) -> None:
-    name = state.choice().panel if state.choice().panel in fitting.index else fitting.index[0]
-    row = fitting.loc[name]
-    box, icon = (st.success, "check_circle") if row["well"] else (st.warning, "warning")
-    finding, onward = st.columns([4, 1], vertical_alignment="center")
-    with finding:
-        box(f"**Panel: {plain(row['title'])}.** {plain(row['reason'])}", icon=f":material/{icon}:")
-    with onward:
-        if st.button("See the composition", type="primary", width="stretch"):
-            if name != state.choice().panel:
-                state.choose(state.Choice(name))
-            st.switch_page("pages/composition.py")
-
-
-def show_no_fit(samples: Samples, tried: pd.DataFrame) -> None:
-    lines = [f"The closest is {row.title}. {row.reason}" for row in tried.head(1).itertuples()]
-    held = samples.features_in_file or len(samples.values)
-    if samples.modality == "methylation" and held < _SMALLEST_ARRAY and not (tried["coverage"] > 0.5).any():
-        lines.append(f"The file has only {held:,} CpGs: if it was filtered, upload the whole array.")
-    st.warning(f"**No panel on this computer fits.** {plain(' '.join(lines))}", icon=":material/warning:")
-    st.page_link("pages/panels.py", label="Import or build a panel", icon=":material/arrow_forward:")
-
-
-def offer_downloads(absent: pd.DataFrame, *, needed: bool) -> None:
-    with st.expander("Published panels to download", expanded=needed):
-        if needed:  # a blood panel is embedded, and did not fit
-            absent = absent.sort_values("tissue", key=lambda tissue: tissue == "blood", kind="stable")
-        st.session_state["offered panel"] = synced_select("Panel", absent["title"].to_dict(), None, "absent")
-        fetched(st.session_state["offered panel"], key="suggested")
-
-
-with page("Samples", "Bring your cohort. It stays on this computer, until you close or reload this tab."):
-    pick_cohort()
-    if (offered := st.session_state.pop("offered panel", None)) in state.panels():
-        state.prefer(offered)
-    samples, ranked = state.samples(), state.suggestions()
-    name = "The demo cohort" if state.cohort() == state.DEMO else plain(samples.name)
-    st.subheader(name + " :orange-badge[Simulated data]" * samples.simulated, anchor=False)
-    show_figures(samples)
-    tried, fitting = ranked[ranked["ready"]], ranked[ranked["fits"]]
-    if len(fitting):
-        show_fit(fitting)
+with page("Samples", "Bring your cohort. It stays on this computer."):
+    with st.container(gap="xsmall"):
+        drop_box()
+        show_undo()
+        offer_to_keep_both()
+        show_files()
+        with st.container(horizontal=True):
+            offer_examples()
+            reading.pick_reading()
+    if waiting := workspace().next_panel:
+        st.info(plain(f"{waiting} will be used on the samples that you add."), icon=":material/view_list:")
+    cohort = state.cohort()
+    if cohort.sources("samples") or cohort.saved:
+        show_samples()
+    elif cohort.sources("fractions"):
+        st.markdown(plain(f"Fractions of {len(state.result().fractions):,} samples, from another program."))
+        onward_button()
     else:
-        show_no_fit(samples, tried)
-    if len(tried) < len(ranked):
-        offer_downloads(ranked[~ranked["ready"]], needed=not ranked["well"].any())
-
-    read, panels, sheet = st.tabs(["What was read", "Which panels fit", "Sample sheet"])
-    with read:
-        failed = [f"{name}: {why}" for name, why in list(samples.rejected.items())[:20]]
-        show_notes([*samples.notes, *failed] or ["Nothing needed converting."])
-        st.dataframe(samples.values.iloc[:6, :12], placeholder="–")
-    with panels:
-        show_table(tried[["title", "fits", "coverage", "reason"]], "panels", {"coverage": "percent"})
-        if len(tried) and (panel := state.panels()[state.choice().panel]).kind == "profiles":
-            st.caption(plain(f"Markers present for each cell type of {panel.title or panel.name}:"))
-            st.dataframe(type_coverage(panel, samples.values.index).T)
-    with sheet:
-        if samples.sheet.shape[1]:
-            show_table(samples.sheet, "sample-sheet")
-        else:
-            st.caption("Add a sample sheet to see composition by group.")
-    if len(fitting):
-        show_command(["deconvolve", *state.run_words()])
+        st.info("Now add the samples' methylation or RNA.", icon=":material/upload_file:")

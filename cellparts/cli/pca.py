@@ -10,11 +10,13 @@ import cellparts
 from ..core.explore.pca import describe
 from ..core.model import InputError
 from .common import LabelColumn, Labels, Out, ReferenceFiles, emit, note, progress_bar
+from .reading import Reading, with_reading_flags
 
 app = typer.Typer()
 
 
 @app.command()
+@with_reading_flags
 def run(
     reference: ReferenceFiles = None,
     labels: Labels = None,
@@ -25,6 +27,8 @@ def run(
     immune: Annotated[bool, typer.Option("--immune", help="The immune types alone.")] = False,
     samples: Annotated[list[Path] | None, typer.Option(help="A cohort to place on the same axes.")] = None,
     out: Out = None,
+    *,
+    reading: Reading,
 ) -> None:
     """Write each profile's first three principal components."""
     if bool(reference) == bool(panel):
@@ -35,7 +39,7 @@ def run(
             if panel
             else cellparts.load_reference(reference, labels, label_column=label_column, progress=progress)
         )
-        cohort = cellparts.read_samples(samples, progress=progress) if samples else None
+        cohort = cellparts.read_samples(samples, progress=progress, **reading) if samples else None
     found = cellparts.pca(source, immune=immune, samples=cohort)
     note(*["Simulated data."] * found.simulated, describe(found))
     emit(found.table, out)

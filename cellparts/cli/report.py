@@ -42,6 +42,12 @@ def run(
     ] = None,
     treat: Treat = None,
     keep_unreliable: KeepUnreliable = False,
+    view: Annotated[
+        str | None, typer.Option(metavar="main|immune|all", help="Which cell types to test.")
+    ] = None,
+    log_ratio: Annotated[
+        bool, typer.Option("--log-ratio", help="Test centred log-ratios, not shares.")
+    ] = False,
     only: Only = None,
     patient: Annotated[
         str | None, typer.Option(metavar="SAMPLE", help="Report on this sample alone.")
@@ -62,6 +68,8 @@ def run(
         "patient": patient_column,
         "treat": parse_options(treat),
         "keep_unreliable": keep_unreliable,
+        "view": view,
+        "log_ratio": log_ratio,
     }
     comparison: Any = {name: value for name, value in asked.items() if value}
     if samples[0].suffix.lower() == EXTENSION:
@@ -70,10 +78,10 @@ def run(
                 "A saved analysis holds its own samples, sheet, panel and method: give it alone."
             )
         saved = cellparts.open_analysis(samples[0])
+        result, shown = saved.result, saved.display
         if not (group or comparison or filters):
-            comparison = saved.display.get("comparison", {})
-        result, group = saved.result, group or saved.display.get("group")
-        filters = filters or saved.display.get("filters", {})
+            comparison = shown.comparison(shown.group)
+        group, filters = group or shown.group, filters or shown.filters
     else:
         with progress_bar() as progress:
             result = cellparts.deconvolve(

@@ -1,5 +1,8 @@
 """Choosing annotated single cells: an embedded set, or the user's own files."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import streamlit as st
 
 from cellparts.core.io.cells import read_cells
@@ -7,27 +10,47 @@ from cellparts.core.model import Cells
 from cellparts.core.model.messages import count
 from cellparts.core.panels.rna import EMBEDDED_CELLS, embedded_cells
 
-from .pickers import synced_select
-from .widgets import compute_once, show_notes, upload
+from .cache import compute_once
+from .commands import option_words
+from .controls import remembered, select
+from .problems import answered
+from .text import show_notes
+from .uploads import upload
 
 _OWN = "own"
 
 
+@dataclass(frozen=True)
+class PickedCells:
+    """Single cells, with the ``files`` (or the embedded set's name) and ``options`` that a command needs."""
+
+    cells: Cells
+    files: list[str]
+    options: list[object]
+
+    @property
+    def words(self) -> list[object]:
+        """The files, then their options."""
+        return [*self.files, *self.options]
+
+
+def choose_cells(key: str) -> PickedCells | None:
+    """The chosen cells, or None while they wait for files. Every page shares the uploads."""
+    name = select("Single cells", {**EMBEDDED_CELLS, _OWN: "Your own cells"}, f"cells {key}")
+    return _uploaded() if name == _OWN else PickedCells(embedded_cells(name), [name], [])
+
+
 def pick_cells(key: str) -> Cells | None:
-    """The chosen cells, or None while they wait for files. Every page of the session shares the uploads."""
-    name = synced_select("Single cells", {**EMBEDDED_CELLS, _OWN: "Your own cells"}, None, f"cells {key}")
-    if name == _OWN:
-        return _uploaded(key)
-    st.session_state[f"cells words {key}"] = [name]
-    return embedded_cells(name)
+    picked = choose_cells(key)
+    st.session_state[f"cells words {key}"] = picked and picked.words
+    return picked and picked.cells
 
 
 def cells_words(key: str) -> list[str]:
-    """What ``pick_cells`` last gave, as command-line words: the name or files, then their options."""
     return st.session_state[f"cells words {key}"]
 
 
-def _uploaded(key: str) -> Cells | None:
+def _uploaded() -> PickedCells | None:
     left, right = st.columns(2)
     with left:
         about = "An h5ad file; the matrix, features and barcodes of a 10x run; or a table of genes × cells."
@@ -39,30 +62,26 @@ def _uploaded(key: str) -> Cells | None:
         donor_column = _column_name("Column of donors")
     if not files:
         return None
-    options = {
-        "--labels": sheet and sheet.name,
-        "--label-column": label_column,
-        "--donor-column": donor_column,
-    }
-    words = [word for option, value in options.items() if value for word in (option, value)]
-    st.session_state[f"cells words {key}"] = [*(file.name for file in files), *words]
-    cells = compute_once(
-        "uploaded cells",
-        (files, sheet, label_column, donor_column),
-        lambda progress: read_cells(
-            files, sheet, label_column=label_column, donor_column=donor_column, progress=progress
-        ),
-        "Reading the cells",
-        keep=1,
-    )
-    read = f"{count(len(cells.sheet), 'cell')} of {count(cells.labels.nunique(), 'type')}"
-    with st.expander(f"Read {read}, on {count(len(cells.genes), 'gene')}", icon=":material/check_circle:"):
+    columns = {"label_column": label_column, "donor_column": donor_column}
+
+    def read(**answers: str) -> Cells:
+        options: dict[str, Any] = columns | answers
+        return compute_once(
+            "uploaded cells",
+            (files, sheet, options),
+            lambda progress: read_cells(files, sheet, progress=progress, **options),
+            "Reading the cells",
+            keep=1,
+        )
+
+    cells, answers = answered("cells", (files, sheet, columns), read)
+    size = f"{count(len(cells.sheet), 'cell')} of {count(cells.labels.nunique(), 'type')}"
+    with st.expander(f"Read {size}, on {count(len(cells.genes), 'gene')}", icon=":material/check_circle:"):
         show_notes(cells.notes)
-    return cells
+    options = option_words({"labels": sheet and sheet.name, **columns, **answers})
+    return PickedCells(cells, [file.name for file in files], options)
 
 
 def _column_name(label: str) -> str | None:
     hint = "Found automatically"
-    return (
-        st.text_input(label, key=f"cells {label}", placeholder=hint, persist_state="session").strip() or None
-    )
+    return remembered(st.text_input, label, f"cells {label}", "", placeholder=hint).strip() or None

@@ -1,95 +1,85 @@
-"""The controls that say who is compared with whom. Each returns keyword arguments of the library."""
-
-from collections.abc import Mapping, Sequence
-from typing import Any
+"""The controls that say who is compared with whom. They set the workspace's display, for every page."""
 
 import pandas as pd
 import streamlit as st
 
 from cellparts.core.groups.comparison import group_order
-from cellparts.core.sheet.columns import levels
-from cellparts.core.sheet.roles import patient_column
+from cellparts.core.sheet.columns import as_numbers, covariates, levels
 
-from .pickers import synced_select
+from . import state
+from .controls import edit, menu, menu_of_several
+from .text import plain
 
-NONE = " none"  # no sheet column or value starts with a space
-_FRESH: Mapping[str, Any] = {}
-_FLAGS = {"group": "compare", "covariates": "covariate"}
-
-
-def pick(
-    label: str, names: Sequence[str], key: str, first: str | None = None, *, none: str = "", **style: Any
-) -> Any:
-    """A menu that starts again when the cohort or ``first`` changes. ``none`` offers no choice, as None."""
-    titles = ({NONE: none} if none else {}) | {name: name for name in names}
-    held = f"choice {key} from {first}"
-    current = st.session_state.get(held)
-    current = next(name for name in (current, first, *titles) if name in titles)
-    st.session_state[held] = synced_select(label, titles, current, key, **style)
-    return None if st.session_state[held] == NONE else st.session_state[held]
+_AUTOMATIC, _INDEPENDENT = " automatic", " none"  # no sheet column starts with a space
 
 
-def pick_groups(
-    values: pd.Series, key: str, *, several: bool, start: Mapping[str, Any] = _FRESH
-) -> dict[str, str | None]:
+def pick_groups(values: pd.Series, *, several: bool) -> dict[str, str | None]:
     """The group and its reference; nothing for a quantity. ``several`` offers all groups at once."""
-    if not (order := group_order(values)):
-        return {}
-    key, places = f"{key} {values.name}", (st.container(), st.container())
-    with places[1]:
-        reference = pick("With", levels(values), f"{key} reference", start.get("reference", order[0]))
+    display = state.display()
+    if len(order := group_order(values)) < 2 or display.treat.get(str(values.name)) == "quantity":
+        return {"group": None, "reference": None}
+    first, second = st.container(), st.container()
+    with second:
+        shown = display.reference if display.reference in order else order[0]
+        if (reference := menu("With", levels(values), "reference group", shown)) != shown:
+            display.reference = reference
     others = [level for level in order if level != reference]
-    with places[0]:
-        if several and len(others) > 1:
-            group = pick("Compare", others, f"{key} group", start.get("group"), none="Each group")
-        else:
-            group = pick("Compare", others, f"{key} group", values.value_counts()[others].idxmax())
+    every = "Each group" if several and len(others) > 1 else ""
+    with first:
+        usual = None if every else values.value_counts()[others].idxmax()
+        shown = display.compare if display.compare in others else usual
+        if (group := menu("Compare", others, "compared group", shown, none=every)) != shown:
+            display.compare = group
     return {"group": group, "reference": reference}
 
 
-def pick_adjustments(
-    sheet: pd.DataFrame, tested: str | None, key: str, start: Mapping[str, Any] = _FRESH
-) -> dict[str, Any]:
-    """Covariates, the patient column, and whether unreliable samples count."""
-    others = [name for name in sheet if name != tested and sheet[name].nunique() > 1]
-    covariates = st.multiselect(
+def pick_covariates(sheet: pd.DataFrame, tested: str | None, key: str) -> None:
+    """The columns to allow for. One that is being tested is passed over, but not forgotten."""
+    display = state.display()
+    offered = [name for name in dict.fromkeys([*covariates(sheet), *display.covariates]) if name != tested]
+    picked = menu_of_several(
         "Allow for",
-        others,
-        [name for name in start.get("covariates", ()) if name in others],
-        key=f"choice {key} covariates {tested}",
-        persist_state="session",
+        offered,
+        f"{key} covariates",
+        display.covariates,
         placeholder="Nothing",
         help="Such as age or sex: the comparison is then between samples that are alike in these.",
     )
-    found = patient_column(sheet, besides=[tested or ""])
-    first = start.get("patient", found)
-    patient = pick(
-        "Patient column",
-        others,
-        f"{key} patient",
-        first if first in others else None,
-        none="Every sample is another patient",
-    )
-    keep = st.toggle(
-        "Include unreliable samples",
-        start.get("keep_unreliable", False),
-        key=f"choice {key} unreliable",
-        persist_state="session",
-    )
-    return {"covariates": tuple(covariates), "patient": patient or not found, "keep_unreliable": keep}
+    display.covariates = picked + [name for name in display.covariates if name == tested]
 
 
-def flag_words(arguments: Mapping[str, Any]) -> list[str]:
-    """Keyword arguments as the options of ``groups`` and ``differential``."""
-    words = []
-    for name, value in arguments.items():
-        flag = f"--{_FLAGS.get(name, name).replace('_', '-')}"
-        if name == "patient" and isinstance(value, bool):
-            words += [] if value else ["--independent"]
-        elif isinstance(value, Mapping):
-            words += [word for key, kept in value.items() for one in kept for word in (flag, f"{key}={one}")]
-        elif isinstance(value, tuple):
-            words += [word for one in value for word in (flag, one)]
-        elif value:
-            words += [flag] if value is True else [flag, value]
-    return words
+def pick_pairing(sheet: pd.DataFrame, key: str) -> None:
+    """Which samples share a patient, whether unreliable ones count, and how numbers are read."""
+    display = state.display()
+    titles = {_AUTOMATIC: "Find it in the sheet", _INDEPENDENT: "Every sample is another patient"}
+    shown = {True: _AUTOMATIC, False: _INDEPENDENT}.get(display.patient, display.patient)  # type: ignore[arg-type]
+    picked = menu("Patient column", titles | {name: name for name in sheet}, f"{key} patient", str(shown))
+    display.patient = {_AUTOMATIC: True, _INDEPENDENT: False}.get(picked, picked)
+    display.keep_unreliable = edit(
+        st.toggle, "Include unreliable samples", f"{key} unreliable", display.keep_unreliable
+    )
+    for name in dict.fromkeys([state.group(), *display.covariates]):
+        if name in sheet and as_numbers(sheet[name]) is not None:
+            readings = {"quantity": "A quantity", "categories": "Categories"}
+            picked = menu(
+                f"Read {plain(name)} as",
+                readings,
+                f"{key} treat {name}",
+                display.treat.get(name),
+                none="Automatic",
+            )
+            display.treat = {column: how for column, how in {**display.treat, name: picked}.items() if how}
+
+
+def keep_answer(argument: str, choice: str) -> None:
+    """Keep the user's reply to a question that a test has raised."""
+    display = state.display()
+    column, _, value = choice.partition("=")
+    if argument == "treat":
+        display.treat[column] = value
+    elif argument == "only":
+        display.filters[column] = [value]
+    elif argument == "patient":
+        display.patient = choice != "none" and choice
+    else:
+        setattr(display, "compare" if argument == "group" else argument, choice)

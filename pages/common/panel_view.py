@@ -1,42 +1,54 @@
 """A panel or a trained model on a page: its finding, its record, and the ways to keep it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import streamlit as st
 
 from cellparts.core.builders.quality import describe_quality
+from cellparts.core.builders.tables import Quality, SizeCurve, Thresholds
 from cellparts.core.builders.trained import describe_model
-from cellparts.core.figures.cell_types import panel_heat_map
+from cellparts.core.figures.cell_types import markers_chart
 from cellparts.core.figures.panel_quality import confusion_chart, size_curve_chart
-from cellparts.core.model import Panel
+from cellparts.core.model import Panel, Progress, Protocol
 from cellparts.core.model.tree import TREE
 from cellparts.core.panels.describe import facts, remarks
 from cellparts.core.panels.store import EXTENSION, panel_bytes
 
 from . import state
-from .pickers import synced_select
-from .widgets import download, plain, show_chart, show_notes, show_table
+from .cache import content_key, progress_bar
+from .controls import select
+from .text import plain, show_notes
+from .widgets import download, show_chart, show_table
+from .workspace import workspace
 
 _MOST_ASKED = 24
 
 
-def show_panel(panel: Panel, *, new: bool = False) -> None:
-    """A panel's headline, buttons, charts and record. A ``new`` one is not yet among the session's."""
+def make_on_request(action: str, inputs: object, make: Callable[[Progress], Panel]) -> Panel | None:
+    """The panel that was made from these inputs, or a button that makes it. Each is kept in the workspace."""
+    work, key = workspace(), content_key(inputs)
+    if (name := work.made.get(key)) in work.panels:
+        return work.panels[name]
+    place = st.empty()
+    if not place.button(action, type="primary", icon=":material/play_arrow:"):
+        return None
+    with progress_bar(action) as progress:
+        panel = state.add_panel(make(progress))
+    work.made[key] = panel.name
+    place.empty()
+    return panel
+
+
+def show_panel(panel: Panel) -> None:
+    """A panel's headline, buttons, charts and record."""
     st.subheader(plain(panel.title or panel.name), anchor=False)
     summary = f"{len(panel.features):,} markers for {len(panel.cell_types)} cell types."
     st.markdown(plain(" ".join([summary, *describe_quality(panel)])))
-    if new and (said := remarks(panel)):
+    if panel.name in workspace().panels and (said := remarks(panel)):
         st.caption(plain(" ".join(said)))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Use on my cohort", type="primary", icon=":material/arrow_forward:"):
-            _use(state.add_panel(panel, use=False) if new else panel)
-        _offer_file(panel, "Panel file", unsaved=new or panel.name in state.own_panels())
-    measured = [
-        ("Accuracy by size", "size_curve"),
-        ("Recognition", "recognition"),
-        ("Thresholds", "thresholds"),
-    ]
-    names = [title for title, table in measured if table in panel.tables]
+    _show_buttons(panel)
+    recorded = {"Accuracy by size": SizeCurve, "Recognition": Quality, "Thresholds": Thresholds}
+    names = [title for title, tables in recorded.items() if tables.find(panel)]
     names += ["Markers", "About"] if panel.kind == "profiles" else ["About"]
     tabs = dict(zip(names, st.tabs(names, key=f"panel tabs {names}"), strict=True))
     if "Accuracy by size" in tabs:
@@ -50,14 +62,14 @@ def show_panel(panel: Panel, *, new: bool = False) -> None:
             )
             show_chart(confusion_chart(panel), "confusion")
             shares = dict.fromkeys(["recognise_self", "recognise_other", "confused_share"], "percent")
-            show_table(panel.tables["recognition"], "recognition", shares)
+            show_table(Quality.of(panel).recognition, "recognition", shares)
     if "Thresholds" in tabs:
         with tabs["Thresholds"]:
-            show_table(panel.tables["thresholds"], "thresholds", {"min_difference": "%.3f"})
+            show_table(Thresholds.of(panel).thresholds, "thresholds", {"min_difference": "%.3f"})
     if "Markers" in tabs:
         with tabs["Markers"]:
             for number, stage in enumerate(panel.stages, 1):
-                show_chart(panel_heat_map(stage), f"markers-{number}")
+                show_chart(markers_chart(stage), f"markers-{number}")
     with tabs["About"]:
         if "accuracy" in panel.tables:
             show_table(panel.tables["accuracy"], "panel-accuracy")
@@ -65,14 +77,10 @@ def show_panel(panel: Panel, *, new: bool = False) -> None:
 
 
 def show_model(model: Panel) -> None:
-    """A trained model's headline, and buttons that add it to the session's panels or download it."""
+    """A trained model's headline, and buttons that use or download it."""
     badge = ":orange-badge[Simulated data] " if model.provenance.simulated else ""
     st.markdown(f"{badge}**{plain(describe_model(model))}**")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Add to my panels", type="primary", icon=":material/add:"):
-            name = state.add_panel(model, use=False).name
-            st.toast(f"{plain(name)} is now offered wherever it fits a cohort.")
-        _offer_file(model, "Model file", unsaved=True)
+    _show_buttons(model)
 
 
 def show_record(panel: Panel) -> None:
@@ -81,18 +89,22 @@ def show_record(panel: Panel) -> None:
     show_notes(remarks(panel))
 
 
+def _show_buttons(panel: Panel) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Use on my cohort", type="primary", icon=":material/arrow_forward:"):
+            _use(panel)
+        download("Panel file", lambda: panel_bytes(panel), f"{panel.name}{EXTENSION}")
+        if panel.name in workspace().panels:
+            st.caption(plain(f"Kept in this tab as {panel.name}. Download the file to keep it for good."))
+
+
 def _use(panel: Panel) -> None:
-    """A panel that cannot run on the demo leads to the page where a cohort is uploaded."""
-    if state.cohort() == state.DEMO and not (panel.provenance.simulated and panel.modality == "methylation"):
-        st.switch_page("pages/samples.py")
-    state.choose(state.Choice(panel.name))
-    st.switch_page("pages/composition.py")
-
-
-def _offer_file(panel: Panel, label: str, *, unsaved: bool) -> None:
-    download(label, lambda: panel_bytes(panel), f"{panel.name}{EXTENSION}")
-    if unsaved:
-        st.caption("It lasts as long as this browser session. Download the file to keep it.")
+    """Without a cohort of the user's, a panel waits for one; but a simulated panel can run on the demo."""
+    if state.is_demo() and panel.provenance.simulated and panel.modality == "methylation":
+        workspace().study.protocol = Protocol(panel.name)
+    else:
+        state.use_panel(panel.name)
+    st.switch_page("pages/samples.py" if workspace().next_panel == panel.name else "pages/composition.py")
 
 
 def ask_cell_types(names: Collection[str], key: str) -> dict[str, str]:
@@ -105,5 +117,5 @@ def ask_cell_types(names: Collection[str], key: str) -> dict[str, str]:
         answers = {}
         for number, name in enumerate(list(names)[:_MOST_ASKED]):
             with columns[number % 4]:
-                answers[name] = synced_select(plain(name), titles, None, f"meaning {key} {name}")
+                answers[name] = select(plain(name), titles, f"meaning {key} {name}")
     return {name: meaning for name, meaning in answers.items() if meaning}

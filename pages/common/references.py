@@ -1,5 +1,7 @@
 """Choosing individual pure profiles: simulated, from the catalogue, or uploaded with their labels."""
 
+from typing import Any
+
 import streamlit as st
 
 from cellparts.core.builders.references import REFERENCES, load_reference
@@ -9,16 +11,20 @@ from cellparts.core.io.upload import Upload
 from cellparts.core.model import Reference
 from cellparts.core.model.messages import listing
 
-from .catalogue import fetched
-from .pickers import synced_select
-from .widgets import compute_once, plain, upload
+from .cache import compute_once
+from .commands import option_words
+from .controls import remembered, select
+from .problems import answered, fetched
+from .text import plain
+from .uploads import upload
+from .workspace import workspace
 
 _OWN = "own"
 
 
 def pick_reference() -> tuple[Reference, list[str]] | None:
-    """The session's reference and its command-line words, or None while it waits for files."""
-    name = synced_select("Reference", {**REFERENCES, _OWN: "Your own profiles"}, None, "reference")
+    """The chosen reference and its command-line words, or None while it waits for files."""
+    name = select("Reference", {**REFERENCES, _OWN: "Your own profiles"}, "reference")
     if name == _OWN:
         return _uploaded()
     if name in entries() and not fetched(name, key="reference"):
@@ -28,7 +34,7 @@ def pick_reference() -> tuple[Reference, list[str]] | None:
 
 
 def _uploaded() -> tuple[Reference, list[str]] | None:
-    held = [st.session_state.get(f"files reference {kind}", ()) for kind in ("profiles", "labels")]
+    held = [workspace().uploads.get(f"reference {kind}", ()) for kind in ("profiles", "labels")]
     names = listing([file.name for files in held for file in files], 3)
     with st.expander(plain(f"Files: {names}") if all(held) else "Files", expanded=not all(held)):
         left, right = st.columns(2)
@@ -41,22 +47,26 @@ def _uploaded() -> tuple[Reference, list[str]] | None:
         column = _label_column(sheet) if files else ""
     if not files or not (sheet or column):
         return None
-    reference = compute_once(
-        "uploaded reference",
-        (files, sheet, column),
-        lambda progress: load_reference(files, sheet, label_column=column or None, progress=progress),
-        "Reading the profiles",
-        keep=1,
-    )
-    words = [word for file in files for word in ("--reference", file.name)]
-    words += ["--labels", sheet.name] if sheet else []
-    return reference, words + (["--label-column", column] if column else [])
+
+    def read(**answers: str) -> Reference:
+        options: dict[str, Any] = {"label_column": column or None, **answers}
+        return compute_once(
+            "uploaded reference",
+            (files, sheet, options),
+            lambda progress: load_reference(files, sheet, progress=progress, **options),
+            "Reading the profiles",
+            keep=1,
+        )
+
+    reference, answers = answered("reference", (files, sheet, column), read)
+    named = {"reference": [file.name for file in files], "labels": sheet and sheet.name}
+    return reference, list(map(str, option_words({**named, "label_column": column or None, **answers})))
 
 
 def _label_column(sheet: Upload | None) -> str:
     if sheet is None:
         st.info("Add the label sheet. GEO series matrices may do without: name their field of cell types.")
-        return st.text_input("Field of cell types", key="reference field", persist_state="session").strip()
+        return remembered(st.text_input, "Field of cell types", "reference field", "").strip()
     columns = compute_once("label columns", sheet, lambda _: list(read_sheet(sheet).columns), keep=1)
     titles = {"": "Find it automatically", **{name: name for name in columns}}
-    return synced_select("Column of cell types", titles, None, "label column")
+    return select("Column of cell types", titles, "label column")

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from . import tour
-from .widgets import errors_shown
+from . import browser_tab, tour
+from .problems import errors_shown
+from .workspace import workspace
 
 _HERE = Path(__file__).parent
 
@@ -29,22 +30,16 @@ SECTIONS = {
     },
 }
 
-_STYLE = """<style>
-[data-testid="stMainBlockContainer"] {padding: 2.2rem 2.4rem 4rem; max-width: 1400px}
-[data-testid="stMainBlockContainer"] h1 {padding: 0 0 0.6rem}
-[data-testid="stHeader"] {background: transparent; pointer-events: none}
-[data-testid="stHeader"] * {pointer-events: none}
-[data-testid="stHeader"] :is(button, a) {pointer-events: auto}
-[data-testid="stSidebar"][aria-expanded="true"] {min-width: 215px; max-width: 215px}
-.st-key-tour {background: #178A9E1A; border-color: #178A9E; padding: 0.6rem}
-.st-key-tour p {font-size: 0.87rem; line-height: 1.3}
-[data-testid="stSidebarUserContent"] {padding: 0.3rem 0 0}
-</style>"""
+_STYLE = f"<style>{(_HERE / 'style.css').read_text('utf-8')}</style>"
 
 
 def run_app() -> None:
     """Draw the frame and run the page that the address names."""
-    _frame().run()
+    current = _frame()
+    with st.container(key="unseen"):
+        connected = browser_tab.connect()
+    if connected:
+        current.run()
 
 
 @contextmanager
@@ -55,12 +50,35 @@ def page(title: str, lead: str) -> Iterator[None]:
     if "framed" not in st.session_state:
         _frame()
         st.rerun()
+    if st.session_state.get("visit") != title:
+        workspace().cache.pop("panel list", None)  # another tab or the CLI may have added one
+    st.session_state.update({"visit": title, "problems drawn": 0})
     tour.show_step()
+    sidebar = st.sidebar.container(gap="xsmall")
     with st.container(gap="xsmall"):
         st.title(title, anchor=False)
         st.caption(lead)
+    st.session_state["progress place"] = st.container(key="progress").empty()
+    with sidebar:
+        _show_workspace_buttons()
     with errors_shown():
         yield
+
+
+def _show_workspace_buttons() -> None:
+    work = workspace()
+    if work.study.cohort.example and work.earlier and work.tour_step is None:
+        st.button("Back to your data", icon=":material/undo:", type="primary", on_click=work.undo)
+    if st.button("Clear everything", icon=":material/delete:", type="tertiary"):
+        _confirm_clearing()
+
+
+@st.dialog("Clear everything?")
+def _confirm_clearing() -> None:
+    st.write("This forgets the files, panels, pinned runs and settings of this tab. It cannot be undone.")
+    if st.button("Clear", type="primary"):
+        browser_tab.clear()
+        st.rerun()
 
 
 def _frame() -> st.Page:

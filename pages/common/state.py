@@ -1,221 +1,271 @@
-"""One browser session's cohort, panels and result. Nothing here is shared between sessions."""
+"""What follows from the workspace: its samples, panels, protocol and result. Each is computed once."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
 
 import pandas as pd
-import streamlit as st
 
 import cellparts
-from cellparts.core.io.bundle import SAMPLE_DATA
-from cellparts.core.io.upload import Source, Upload
+from cellparts.core.explore.composition import select
+from cellparts.core.explore.display import Display
+from cellparts.core.explore.imported import imported_result
+from cellparts.core.io.files import open_file
+from cellparts.core.io.formats.excel import is_workbook
+from cellparts.core.io.upload import Source
 from cellparts.core.methods import default_method, get_method
-from cellparts.core.model import InputError, Panel, Progress, Result, Samples
+from cellparts.core.model import (
+    CellpartsError,
+    InputError,
+    LimitError,
+    Panel,
+    Progress,
+    Protocol,
+    Result,
+    Samples,
+)
 from cellparts.core.model.panel import features_of
-from cellparts.core.panels.library import list_panels, ready_panels
-from cellparts.core.report.analysis import Analysis
+from cellparts.core.panels.store import panel_bytes
+from cellparts.core.pipeline.recommend import Recommendation, recommend
+from cellparts.core.sheet.columns import groupings
 
-from .widgets import compute_once
-
-
-@dataclass(frozen=True)
-class Cohort:
-    """The files in use, kept whole so that another panel can read them again."""
-
-    files: tuple[Source, ...]
-    sheet: Source | None = None
-    reading: tuple[tuple[str, Any], ...] = ()
-    """Further arguments of ``read_samples``, as pairs."""
-    example_panel: str | None = None
-    saved: Analysis | None = None
-    """A reopened analysis, which stands in for the files."""
-
-
-@dataclass(frozen=True)
-class Choice:
-    """What to run. No method means the panel's default."""
-
-    panel: str
-    method: str | None = None
-    options: tuple[tuple[str, Any], ...] = ()
-
-
-_PICKS = tuple(f"{kind} {key}" for kind in ("select", "selected") for key in ("sample", "view", "sort"))
-_DEMO_FOLDER = SAMPLE_DATA / "ovarian_simulated"
-DEMO = Cohort((_DEMO_FOLDER / "betas.csv.gz",), _DEMO_FOLDER / "samples.csv", example_panel="ovary-sim")
+from .cache import compute_once
+from .problems import asking
+from .workspace import DEMO, Cohort, workspace
 
 
 def cohort() -> Cohort:
-    """The cohort in use: the simulated demo until the user picks another."""
-    return st.session_state.get("cohort", DEMO)
+    """The cohort in use: the simulated demo until the user brings another."""
+    return workspace().study.cohort
 
 
-def use_cohort(new: Cohort) -> None:
-    """Switch cohort. New measurements drop every choice that was made for the old ones."""
-    old, st.session_state["cohort"] = cohort(), new
-    if new.files != old.files:
-        forget("remembered samples True", "remembered results", "choice", "display", *_PICKS)
-        if saved := new.saved:
-            panel = add_panel(saved.result.panel)
-            defaults = get_method(saved.result.method).settings({})
-            changed = tuple(item for item in saved.result.options.items() if item not in defaults.items())
-            choose(Choice(panel.name, saved.result.method, changed))
-            st.session_state["choice as saved"] = (panel, saved.result.method, changed)
-            display().update(saved.display)
-    elif new.sheet != old.sheet:
-        display().clear()
+def is_demo() -> bool:
+    """Whether the cohort in use is the simulated demo."""
+    return cohort().files == DEMO.files
 
 
-def forget(*beginnings: str) -> None:
-    """Drop whatever the session holds under keys that begin so."""
-    for key in [key for key in st.session_state if str(key).startswith(beginnings)]:
-        del st.session_state[key]
+def is_imported() -> bool:
+    """Whether the composition is a table from another program, and not a fit."""
+    return bool(cohort().sources("fractions"))
 
 
-def display() -> dict[str, Any]:
-    """How the result is shown (``group``, ``view``, ``filters``, ``comparison``), as an analysis saves it."""
-    return st.session_state.setdefault("display", {})
+def display() -> Display:
+    """The filter, grouping, covariates and endpoint."""
+    return workspace().study.display
+
+
+def tissue() -> str | None:
+    """The tissue, if the user has named it."""
+    return workspace().study.tissue
+
+
+def correct_reading(argument: str, choice: str | None) -> None:
+    """State one argument of ``read_samples`` for the cohort. None leaves it to the data again."""
+    stated = {name: value for name, value in {**cohort().reading, argument: choice}.items() if value}
+    workspace().study.cohort = replace(cohort(), reading=stated)
+
+
+def listed_panels() -> pd.DataFrame:
+    """``list_panels``, looked up afresh on each visit to a page."""
+    return compute_once("panel list", None, lambda _: cellparts.list_panels(), "", keep=1)
+
+
+def panel(name: str) -> Panel:
+    """One of this tab's own panels, or a named one."""
+    own = workspace().panels.get(name)
+    return own or compute_once(
+        "panel", name, lambda _: cellparts.load_panel(name), "Loading the panel", keep=99
+    )
 
 
 def panels() -> dict[str, Panel]:
-    """Every panel that this session can run now, by name, its own included."""
-    known = list_panels()
-    named = compute_once("panels", tuple(known.index[known["ready"]]), lambda _: ready_panels(), keep=1)
-    return named | own_panels()
+    """Every panel that can run now, by name, this tab's own included."""
+    ready = {}
+    for name in listed_panels().query("ready").index:
+        with suppress(CellpartsError):
+            ready[name] = panel(name)
+    return ready | workspace().panels
 
 
-def own_panels() -> dict[str, Panel]:
-    """The panels and models that were imported, built or trained in this session."""
-    return st.session_state.setdefault("own panels", {})
-
-
-def add_panel(panel: Panel, *, use: bool = True) -> Panel:
-    """Keep a panel for this session and, with ``use``, make it the current one."""
-    if panel.name in list_panels().index:
-        panel = replace(panel, name=f"{panel.name}-mine")
-    own_panels()[panel.name] = panel
-    if use:
-        prefer(panel.name)
-        choose(Choice(panel.name))
-    return panel
-
-
-def samples(*, whole: bool = False) -> Samples:
-    """The cohort as read: every feature with ``whole``, otherwise those that some panel uses."""
-    current = cohort()
-    if saved := current.saved and current.saved.result.samples:
-        if whole and saved.modality != "rna" and (saved.features_in_file or 0) > len(saved.values):
-            raise InputError(
-                "A saved analysis holds only the panels' markers. For this, upload the matrix again."
-            )
-        return saved
-    read = measurements(current, whole=whole)
-    return compute_once(
-        f"samples {whole} with sheet",
-        (read, current.sheet),
-        lambda _: cellparts.read_samples(read, sheet=current.sheet),
-        "Matching the sample sheet",
-        keep=1,
+def add_panel(new: Panel) -> Panel:
+    """Keep a panel in this tab. If another has its name, it gets a number: nothing is overwritten."""
+    own, content = workspace().panels, panel_bytes(new)
+    names = (new.name if number == 1 else f"{new.name}-{number}" for number in count(1))
+    name = next(
+        name
+        for name in names
+        if name not in listed_panels().index
+        and (name not in own or panel_bytes(replace(own[name], name=new.name)) == content)
     )
+    return own.setdefault(name, new if name == new.name else replace(new, name=name))
 
 
-def measurements(source: Cohort, *, whole: bool = False) -> Samples:
-    """A cohort's files as read, apart from its sheet, so that a new sheet costs no second reading."""
-    known = () if whole else tuple(panels().values())
+def use_panel(name: str) -> None:
+    """Run this panel on the user's cohort, which can be undone; or on the next one, if they have none yet."""
+    work = workspace()
+    work.end_tour()
+    if work.study.cohort.example or not (cohort().sources("samples") or cohort().saved):
+        work.next_panel = name
+    else:
+        changed = replace(work.study.copy(), protocol=Protocol(name))
+        work.begin(changed, f"The panel is now {name}.")
+
+
+def measurements() -> Samples:
+    """The cohort's files as read, apart from the sheet, so that a new sheet costs no second reading."""
+    current = cohort()
+    if current.saved and current.saved.result.samples:
+        return current.saved.result.samples
+    if not (files := current.sources("samples")):
+        raise InputError("This needs the samples' methylation or RNA. Add those files on the Samples page.")
+    arguments: dict = dict(current.reading)
+    if manifests := current.sources("manifest"):
+        arguments["manifest"] = tuple(manifests)
+    if tables := current.sources("transcripts"):
+        arguments["transcripts"] = tables[-1]
 
     def read(progress: Progress) -> Samples:
-        keep = None if whole else features_of(known)
-        return cellparts.read_samples(
-            list(source.files), keep=keep, progress=progress, **dict(source.reading)
+        try:
+            return cellparts.read_samples(files, progress=progress, **arguments)
+        except LimitError:  # too large to hold whole, but its markers alone give the composition
+            markers = features_of(panels().values())
+            return cellparts.read_samples(files, keep=markers, progress=progress, **arguments)
+
+    with asking(correct_reading):
+        # Examples have a slot of their own, so that a look at one does not push the user's samples out.
+        slot = "example" if current.example else "measurements"
+        return compute_once(slot, (files, arguments), read, "Reading the samples", keep=2)
+
+
+def sheets() -> list[Source]:
+    """The cohort's sample sheets. A workbook may hold its own on another tab."""
+    if (
+        (given := cohort().sources("sheet"))
+        or is_imported()
+        or len(files := cohort().sources("samples")) != 1
+    ):
+        return given
+    read = measurements()
+
+    def own_sheet(_: Progress) -> list[Source]:
+        with suppress(InputError):
+            if (
+                is_workbook(open_file(files[0]))
+                and not cellparts.read_samples(read, sheet=files[0]).sheet.empty
+            ):
+                return files
+        return []
+
+    return compute_once("own sheet", files, own_sheet, "", keep=1)
+
+
+def samples() -> Samples:
+    """The cohort's samples, with their sheet."""
+    read, given = measurements(), sheets()
+    sheet = given if len(given) > 1 else next(iter(given), None)
+    with asking(correct_reading):
+        return compute_once(
+            "samples",
+            (read, given),
+            lambda _: cellparts.read_samples(read, sheet=sheet),
+            "Matching the sheet",
         )
 
-    return compute_once(
-        f"samples {whole}", (source.files, source.reading, known), read, "Reading the samples", keep=1
-    )
+
+def every_feature() -> Samples:
+    """The samples, for work that needs every CpG or gene and not only the panels' markers."""
+    read = samples()
+    if read.modality != "rna" and len(read.values) < (read.features_in_file or 0) * 0.9:
+        raise InputError(
+            "The saved analysis holds only the panels' markers. For this, add its files again on Samples."
+            if cohort().saved
+            else "The matrix is too large to hold whole, so only its markers were kept. Use fewer samples."
+        )
+    return read
 
 
-def suggestions() -> pd.DataFrame:
-    """``suggest_panels`` for the cohort and this session's panels."""
-    read, own = samples(), tuple(own_panels().values())
-    key = (read, *panels().values())
-    return compute_once(
-        "suggestions", key, lambda _: cellparts.suggest_panels(read, own), "Trying panels", keep=1
-    )
+def recommendation() -> Recommendation:
+    """What Cellparts would run on this cohort and tissue."""
+    read, ready = measurements(), list(listed_panels().query("ready").index)
+    with asking(correct_reading):
+        return compute_once(
+            "recommendation", (read, tissue(), ready), lambda _: recommend(read, tissue()), "Choosing a panel"
+        )
 
 
-def usable_panels() -> list[str]:
-    """The ready panels for this kind of data, the most suitable first."""
-    return list(suggestions().query("ready").index)
+def protocol() -> Protocol:
+    """The panel, by name, with the method and options in use: the user's, or else the recommended ones."""
+    chosen = workspace().study.protocol or recommendation().protocol
+    return replace(chosen, method=chosen.method or default_method(panel(chosen.panel_name)))
 
 
-def choice() -> Choice:
-    """The panel and method in use: the user's, or else the panel that suits the cohort best."""
-    if "choice" in st.session_state:
-        return st.session_state["choice"]
-    ranked = suggestions().query("ready")
-    if ranked.empty:
-        raise InputError("No panel is for this kind of data. Import or train one first.")
-    wanted = (st.session_state.get("preferred panel"), cohort().example_panel)
-    return Choice(next((str(name) for name in wanted if ranked["fits"].get(name)), ranked.index[0]))
+def protocol_of(result: Result, panel_name: str | None = None) -> Protocol:
+    """The protocol that gave a result, with those options that differ from the method's defaults."""
+    usual = get_method(result.method).settings({})
+    options = {name: value for name, value in result.options.items() if value != usual.get(name)}
+    return Protocol(panel_name or result.panel.name, result.method, options)
 
 
-def prefer(name: str) -> None:
-    """Use this panel from now on wherever it fits, for later cohorts too."""
-    st.session_state["preferred panel"] = name
-    st.session_state.pop("choice", None)
-
-
-def choose(new: Choice) -> None:
-    """Set the panel and method for every page."""
-    st.session_state["choice"] = new
-
-
-def result(chosen: Choice | None = None) -> Result:
-    """The cohort's composition under the current choice, or under another."""
-    chosen = chosen or choice()
-    panel = panels()[chosen.panel]
-    method = chosen.method or default_method(panel)
-    if (saved := cohort().saved) and st.session_state["choice as saved"] == (panel, method, chosen.options):
+def result(chosen: Protocol | None = None) -> Result:
+    """The whole cohort's composition, under the protocol in use or under another."""
+    if chosen is None and (tables := cohort().sources("fractions")):
+        return _imported(tables)
+    chosen = chosen or protocol()
+    used = chosen.panel if isinstance(chosen.panel, Panel) else panel(chosen.panel_name)
+    method, options = chosen.method or default_method(used), chosen.options
+    if (saved := cohort().saved) and (cohort().saved_protocol, sheets()) == (
+        replace(chosen, method=method),
+        [],
+    ):
         return saved.result
     read = samples()
-    return compute_once(
-        "results",
-        (read, panel, method, chosen.options),
-        lambda progress: cellparts.deconvolve(
-            read, panel, method, options=dict(chosen.options), progress=progress
-        ),
-        "Estimating composition",
-        keep=12,
-    )
+    with asking(correct_reading):
+        return compute_once(
+            "results",
+            (read, used, method, options),
+            lambda progress: cellparts.deconvolve(read, used, method, options=options, progress=progress),
+            "Estimating composition",
+            keep=12,
+        )
 
 
-def file_word(source: Source) -> str:
-    """How a command names a file: an upload by its name, sample data by its path."""
-    if isinstance(source, Upload):
-        return source.name
-    path = Path(source)
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+def filtered(whole: Result) -> Result:
+    """A result, cut to the samples that pass the filter."""
+    filters = display().filters
+    return compute_once("filtered", (whole, filters), lambda _: select(whole, filters), "", keep=12)
 
 
-def cohort_words() -> list[str]:
-    """The cohort's files, sheet and reading options as command-line words."""
-    current = cohort()
-    words = [file_word(file) for file in current.files] if len(current.files) <= 8 else ["FOLDER_OF_SAMPLES"]
-    words += ["--sheet", file_word(current.sheet)] if current.sheet else []
-    return words + [
-        str(word) for key, value in current.reading for word in (f"--{key.replace('_', '-')}", value)
-    ]
+def sheet() -> pd.DataFrame:
+    """The sample sheet, with a row for each sample."""
+    return result().sheet if is_imported() else samples().sheet
 
 
-def panel_word(name: str) -> str:
-    """How a command names a panel: this session's own are files, once downloaded."""
-    return f"{name}.panel" if name in own_panels() else name
+def likely_groupings() -> list[str]:
+    """The sheet's columns that look like groups, the likeliest first."""
+    table = sheet()
+    owner = result() if is_imported() else samples()
+    return compute_once("groupings", owner, lambda _: groupings(table), "")
 
 
-def run_words() -> list[str]:
-    """The arguments of ``deconvolve`` or ``report`` that repeat the current result."""
-    chosen = choice()
-    method = chosen.method or default_method(panels()[chosen.panel])
-    options = [word for key, value in chosen.options for word in ("--option", f"{key}={value}")]
-    return [*cohort_words(), "--panel", panel_word(chosen.panel), "--method", method, *options]
+def group() -> str | None:
+    """The sheet column that groups the samples: the user's choice, or else the likeliest."""
+    chosen = display().group
+    return chosen if chosen in sheet() else None if chosen == "" else next(iter(likely_groupings()), None)
+
+
+def _imported(tables: list[Source]) -> Result:
+    if tables[1:]:
+        raise InputError("There are several tables of cell fractions. Keep one, on the Samples page.")
+    given = cohort().sources("sheet")
+    sheet = given if len(given) > 1 else next(iter(given), None)
+    return compute_once("imported", (tables, given), lambda _: imported_result(tables[0], sheet), "Reading")
+
+
+def __getattr__(name: str) -> object:
+    """Earlier names, until every page part has moved."""
+    from . import commands
+
+    earlier = {"choice": protocol, "Choice": Protocol, "DEMO": DEMO}
+    if name == "suggestions":
+        return lambda: compute_once("suggestions", samples(), lambda _: cellparts.suggest_panels(samples()))
+    return earlier[name] if name in earlier else getattr(commands, name)

@@ -1,18 +1,18 @@
 """Long work that the user can stop."""
 
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 
 import streamlit as st
 
 from cellparts.core.model import Progress
 
-from .widgets import Value, compute_once
+from .cache import Value, compute_once, content_key
 
 
-def stoppable(slot: str, key: Hashable, compute: Callable[[Progress], Value], doing: str) -> Value | None:
+def stoppable(slot: str, key: object, compute: Callable[[Progress], Value], doing: str) -> Value | None:
     """``compute_once``, with a Stop button once the work has taken a second. None while it stands stopped."""
-    stopped = f"stopped {slot}"
+    stopped, key = f"stopped {slot}", content_key(key)
     if st.session_state.get(stopped) == key:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info("Stopped. Change a setting, or run it again.")

@@ -1,113 +1,117 @@
-"""Each page, run without a browser."""
+"""Each page opens, and its command repeats it."""
 
+import html
 import io
-import shlex
 
 import pandas as pd
 import pytest
-from streamlit.testing.v1 import AppTest
 
-import cellparts
-from cellparts.core.io.bundle import BUNDLE
-from cellparts.core.report.analysis import analysis_bytes
 from pages.common.shell import SECTIONS
+from pages.common.tour import STEPS
 
 PAGES = [name for section in SECTIONS.values() for name in section]
 
 
-def visit(app, page):
-    app.switch_page(f"pages/{page}.py").run()
-    assert not app.exception
-    return app
-
-
-@pytest.fixture
-def app():
-    return AppTest.from_file(str(BUNDLE / "app.py"), default_timeout=300).run()
-
-
-def upload(app, number, name, content):
-    picker, file = app.get("file_uploader")[number], (name, content, "application/octet-stream")
-    picker.set_value([file] if picker.proto.multiple_files else file).run()
-    assert not app.exception
-
-
-def result_on(app):
-    return next(reversed(visit(app, "composition").session_state["remembered results"].values()))
+def same_figures(path, table):
+    written = pd.read_csv(path).select_dtypes("number")
+    shown = table.reset_index(drop=True)[[name for name in written if name in table]]
+    assert shown.size
+    pd.testing.assert_frame_equal(
+        written[shown.columns], shown, check_dtype=False, check_names=False, rtol=1e-4
+    )
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_each_page_opens_on_demo_data(app, page):
-    visit(app, page)
+    app.visit(page)
     assert [error.value for error in app.error] == []
     assert len(app.title) == 1
-    assert app.get("plotly_chart") or app.dataframe
+    assert app.get("plotly_chart") or app.dataframe or "Train the model" in [it.label for it in app.button]
 
 
-def test_a_changed_file_of_the_same_name_gives_a_new_result(app, blood_mixtures):
-    betas = blood_mixtures[0]
-    upload(visit(app, "samples"), 0, "betas.csv", betas.to_csv().encode())
-    first = result_on(app)
-    swapped = betas.assign(S00=betas["S01"])
-    upload(visit(app, "samples"), 0, "betas.csv", swapped.to_csv().encode())
-    second = result_on(app)
-    assert first.panel.name == "blood-450k"
-    assert first.fractions.loc["S00"].to_list() != pytest.approx(first.fractions.loc["S01"].to_list())
-    assert second.fractions.loc["S00"].to_list() == pytest.approx(first.fractions.loc["S01"].to_list())
+def test_a_clinician_gets_the_answer_for_one_pair_of_five_groups(app):
+    app.visit("composition").open("group tests")
+    assert "Compared with Benign samples" in app.text
+    assert "Immune: higher in HGSOC (median" in app.pick("compared group", "HGSOC").text
 
 
-def test_a_bad_file_gets_a_message_not_a_traceback(app):
-    upload(visit(app, "samples"), 0, "notes.csv", b"hello\nworld\n")
-    for page in ("samples", "composition", "patient", "compare", "differences"):
-        assert "notes" in visit(app, page).error[0].value
-
-
-def test_a_saved_analysis_reopens_as_it_was_shown(app, blood_mixtures):
-    sheet = blood_mixtures[1][[]].assign(batch=["x", "y"] * 6, arm=["a"] * 6 + ["b"] * 6).reset_index()
-    result = cellparts.deconvolve(
-        blood_mixtures[0], "blood-450k", "cp", options={"constraint": "equality"}, sheet=sheet
+@pytest.fixture
+def adjusted(app, cohort):
+    """Every shared setting away from its default."""
+    app.visit("samples").drop({**cohort, "betas.csv": 1 - cohort["betas.csv"]})
+    app.pick("reading scale", "1-beta", within="reading").visit("composition")
+    app.pick("method General methods", "cp", within="method menu")
+    app.pick("option cp constraint", "equality", within="method menu")
+    app.pick("filter columns", ["site"], within="filter menu").pick(
+        "keep site", ["north"], within="filter menu"
     )
-    display = {"group": "arm", "view": "all", "filters": {"batch": ["x"]}, "comparison": {"reference": "b"}}
-    visit(app, "samples").button_group(key="select source").set_value("saved").run()
-    upload(app, 0, "a.cellparts", analysis_bytes(cellparts.Analysis(result, display)))
-    visit(app, "composition")
-    shown = app.session_state["display"]
-    assert shown | {"comparison": {"reference": shown["comparison"]["reference"]}} == display
-    assert "Filtered to 6 samples of 12, where batch is x" in app.info[0].value
-    assert "--option constraint=equality" in app.code[0].value
-    assert not app.session_state.get("remembered results")
-    app.selectbox(key="select method").set_value("rpc").run()
-    assert result_on(app).method == "rpc"
+    return app.open("group tests").pick("groups covariates", ["age"]).pick("reference group", "case")
 
 
-def test_the_command_on_screen_repeats_the_result(app, cli):
-    shown = result_on(app)
-    words = shlex.split(app.code[0].value.splitlines()[0])[1:-2]
-    code, out, _ = cli(*words)
-    assert code == 0
-    assert [float(cell) for cell in out.splitlines()[1].split(",")[1:]] == shown.fractions.iloc[0].to_list()
+def test_the_composition_commands_give_the_same_numbers(adjusted):
+    app = adjusted.pick("log-ratio", True).open("survival").pick("survival covariates", [])
+    _, tests, survival, _ = app.run_commands()
+    assert app.computed().options["constraint"] == "equality"
+    same_figures("fractions.csv", app.computed().fractions)
+    same_figures(io.StringIO(tests[0]), app.computed("group tests").table)
+    same_figures(io.StringIO(survival[0]), app.computed("survival").table)
+    assert app.computed("group tests").sentence in html.unescape((app.folder / "report.html").read_text())
 
 
-@pytest.mark.parametrize("example", ["ovarian-rna", "pbmc"])
-def test_each_embedded_example_has_a_panel_that_fits(app, example):
-    visit(app, "samples").button_group(key="select source").set_value("example").run()
-    app.selectbox(key="select example").set_value(example).run()
-    assert not result_on(app).unreliable.any()
-    assert not app.error
+def test_filter_and_covariates_hold_on_differences_and_in_its_command(adjusted):
+    app = adjusted.visit("differences")
+    found = app.computed("differences")
+    assert "site is north: 10 of 12" in app.text and app.multiselect("differences covariates").value == [
+        "age"
+    ]
+    assert "--only site=north" in app.code[-1].value and "--covariate age" in app.code[-1].value
+    assert found.comparison.groups[0] == "case"
+    app.run_commands()
+    same_figures("differences.csv", pd.concat(found.tables()))
 
 
-def test_a_workbook_can_hold_both_matrix_and_sheet(app, blood_mixtures):
-    book = io.BytesIO()
-    with pd.ExcelWriter(book) as writer:
-        blood_mixtures[0].to_excel(writer, sheet_name="Betas")
-        sheet = pd.DataFrame({"Lab no.": blood_mixtures[0].columns, "Diagnosis": ["benign", "HGSOC"] * 6})
-        sheet.to_excel(writer, sheet_name="Patients", index=False)
-    upload(visit(app, "samples"), 0, "both.xlsx", book.getvalue())
-    assert list(result_on(app).sheet["Diagnosis"]) == list(sheet["Diagnosis"])
+def test_the_filter_holds_on_patient_and_in_its_command(adjusted):
+    app = adjusted.visit("patient")
+    assert len(app.selectbox("sample").options) == 10 and "allow for age" in app.text
+    app.run_commands()
+    assert app.dataframe[0].value["Group median"].iloc[0] in (app.folder / "patient-report.html").read_text()
 
 
-def test_a_picked_method_outlasts_a_change_of_panel(app, blood_mixtures):
-    upload(visit(app, "samples"), 0, "betas.csv", blood_mixtures[0].to_csv().encode())
-    visit(app, "composition").selectbox(key="select method").set_value("nnls").run()
-    app.selectbox(key="select panel").set_value("blood-epic").run()
-    assert (app.session_state["choice"].panel, app.session_state["choice"].method) == ("blood-epic", "nnls")
+def test_the_compare_command_gives_the_same_numbers(adjusted):
+    app = adjusted.visit("compare")
+    [(out, _)] = app.run_commands()
+    results = app.computed("compared")
+    written = pd.read_csv(io.StringIO(out), index_col=0)
+    for name, result in results.items():
+        north = result.fractions[result.sheet["site"] == "north"]
+        assert written.loc[name, "NK cells"] == pytest.approx(north["NK"].mean())
+
+
+def test_the_pca_command_gives_the_same_numbers(adjusted):
+    app = (
+        adjusted.visit("cell_types")
+        .pick("types source", "panel")
+        .pick("heat", "blood-450k")
+        .pick("project", True)
+    )
+    [(out, _)] = app.run_commands()
+    same_figures(io.StringIO(out), app.computed("pca").table)
+
+
+def test_a_change_of_group_filter_or_view_fits_nothing_again(app):
+    fitted = app.visit("composition").computed()
+    app.pick("group", "batch").pick("view", "immune").pick("bars", "means")
+    app.pick("filter columns", ["group"], within="filter menu").pick(
+        "keep group", ["HGSOC"], within="filter menu"
+    )
+    assert list(app.workspace.cache["results"].values()) == [fitted]
+
+
+@pytest.mark.parametrize("number", range(len(STEPS)))
+def test_what_a_tour_step_names_is_on_its_screen(app, number):
+    app.visit("composition").pick("view", "all").visit("home").press("Take the five-minute tour")
+    app.workspace.tour_step = number - 1 if number else 1
+    app.run().press("Next" if number else "Back").visit(STEPS[number].page)
+    on_screen = " ".join(str(element.proto) for element in app.main if getattr(element, "proto", None))
+    assert f"{number + 1} of {len(STEPS)}" in app.text and not app.error
+    assert [name for name in STEPS[number].text.split("**")[1::2] if name not in on_screen] == []

@@ -1,58 +1,68 @@
-import shlex
+"""Importing, building and training panels, and using them."""
 
 import pandas as pd
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import cellparts
-from cellparts.cli import main
-from cellparts.core.io.bundle import BUNDLE
 from cellparts.core.io.home import home
 
 
-def open_part(part):
-    app = AppTest.from_file(str(BUNDLE / "app.py"), default_timeout=120)
-    app.session_state["select panels part"] = part
-    return app.run().switch_page("pages/panels.py").run()
+@pytest.fixture
+def signature(blood):
+    return (100 * blood.centroids).rename(columns={"B": "Odd"})
 
 
-def press(app, label):
-    assert not app.exception and not app.error
-    next(button for button in app.button if button.label == label).click().run()
-    assert not app.exception
+def test_a_panel_chosen_before_the_upload_is_remembered(app, new_app, signature, cohort):
+    app.visit("panels").pick("panels part", "Import").drop({"mine.csv": signature})
+    app.pick("meaning import Odd", "b").press("Use on my cohort")
+    assert list(app.workspace.panels) == ["mine"] and "mine will be used" in app.text
+    used = app.visit("samples").drop(cohort).visit("composition").computed().panel
+    assert used.name == "mine" and used.place("Odd").key == "b"
+    assert not new_app().visit("panels").workspace.panels and not list(home().iterdir())
 
 
-def test_an_imported_panel_stays_in_its_own_session():
-    signature = (100 * cellparts.load_panel("blood-450k").centroids).rename(columns={"B": "Odd"})
-    app = open_part("Import")
-    app.get("file_uploader")[0].set_value(
-        ("mine.tsv", signature.to_csv(sep="\t").encode(), "text/plain")
-    ).run()
-    app.selectbox(key="select meaning import Odd").set_value("b").run()
-    press(app, "Use on my cohort")
-    assert app.session_state["own panels"]["mine"].place("Odd").key == "b"
-    assert not app.error and app.title[0].value == "Samples"
-    assert "own panels" not in open_part("Import").session_state
-    assert not list(home().iterdir())
+def test_using_another_panel_can_be_undone(app, cohort):
+    app.visit("samples").drop(cohort).visit("panels").pick("shown panel", "blood-epic").press(
+        "Use on my cohort"
+    )
+    assert app.visit("composition").workspace.study.protocol.panel == "blood-epic"
+    assert app.press("Undo").computed().panel.name == "blood-450k"
 
 
-@pytest.mark.parametrize("strategy", ["one-vs-all", "compact"])
-def test_the_command_on_the_page_builds_the_same_panel(strategy):
-    app = open_part("Build")
-    app.session_state["select strategy"] = strategy
-    app.run().multiselect[0].set_value(["NK cells"]).run()
-    assert not app.exception and not app.error
-    shown = next(reversed(app.session_state["remembered built"].values()))
-    with pytest.raises(SystemExit, match="0"):
-        main(shlex.split(app.code[0].value)[1:])
-    assert "NK cells" not in shown.cell_types
-    pd.testing.assert_frame_equal(cellparts.load_panel(shown.name).centroids, shown.centroids)
+def test_two_imports_of_one_name_are_both_kept(app, signature):
+    app.visit("panels").pick("panels part", "Import").drop({"mine.csv": signature})
+    app.drop({"mine.csv": signature.iloc[:200]}).visit("samples")
+    assert {name: len(panel.features) for name, panel in app.workspace.panels.items()} == {
+        "mine": len(signature),
+        "mine-2": 200,
+    }
 
 
-def test_a_catalogue_panel_shows_its_licence_and_waits_for_the_button(mirror):
-    app = open_part("Catalogue")
-    app.selectbox(key="select shown panel").set_value("hepidish").run()
-    assert any("GPL" in text.value for text in app.markdown)
-    assert not list(home().iterdir())
-    press(app, "Download")
-    assert cellparts.load_panel("hepidish").second.parent == "IC"
+def test_only_the_published_file_is_credited_to_its_authors(app, signature):
+    app.visit("panels").pick("panels part", "Import").pick("import kind", "ovary-abcd")
+    app.drop({"mine.csv": signature}).drop({"Normal_and_OC_ref_ABCD_Signature.txt": signature})
+    credits = {name: panel.provenance.citation for name, panel in app.workspace.panels.items()}
+    assert credits == {"mine": "", "ovary-abcd": "Biskup et al. 2024"}
+
+
+def test_each_build_is_kept_and_its_command_builds_the_same_panel(app):
+    app.visit("panels").pick("panels part", "Build").pick("strategy", "compact").press("Build the panel")
+    app.multiselect[0].set_value(["NK cells"])
+    assert not app.run().get("plotly_chart")
+    whole, without = app.press("Build the panel").workspace.panels.values()
+    assert "NK cells" in whole.cell_types and "NK cells" not in without.cell_types
+    app.run_commands()
+    pd.testing.assert_frame_equal(cellparts.load_panel(whole.name).centroids, without.centroids)
+
+
+def test_both_models_train_and_are_kept(app):
+    assert "held-out donors" in app.visit("train").press("Train the model").text
+    assert "agrees with the RNA side" in app.pick("train part", "transfer").press("Train the model").text
+    assert [panel.method for panel in app.visit("samples").workspace.panels.values()] == ["dtd", "transfer"]
+
+
+def test_a_catalogue_panel_shows_its_licence_and_waits_for_the_button(app, mirror):
+    app.visit("panels").pick("shown panel", "hepidish")
+    assert "GPL" in app.text and not list(home().iterdir())
+    app.press("Download")
+    assert cellparts.load_panel("hepidish").second.parent == "IC" and app.get("plotly_chart")

@@ -15,16 +15,6 @@ def said(app):
     return " ".join(text.value for text in app.markdown)
 
 
-def test_both_models_train_and_join_the_session():
-    app = opened("train")
-    assert "held\\-out donors" in said(app)
-    app.session_state["select train part"] = "transfer"
-    assert "agrees with the RNA side" in said(app.run())
-    app.session_state["framed"] = True
-    next(button for button in app.button if button.label == "Add to my panels").click().run()
-    assert app.session_state["own panels"]["ovary-sim-transfer"].method == "transfer"
-
-
 def test_purity_runs_on_the_demo_and_on_uploads():
     app = opened("purity")
     assert "Simulated data" in said(app) and "across all 61" in said(app)

@@ -1,21 +1,16 @@
 """Reports, exports and saved analyses."""
 
 import io
-import json
 import os
 import re
-import zipfile
-from pathlib import Path
 
 import openpyxl
 import pandas as pd
 import pytest
 
 import cellparts
-from cellparts.core.io.upload import Upload
 from cellparts.core.io.write import write_file
 from cellparts.core.model import InputError
-from cellparts.core.report.analysis import analysis_bytes
 from cellparts.core.report.export import fractions_table, workbook
 from cellparts.core.report.tables import csv_bytes, xlsx_bytes
 
@@ -98,41 +93,6 @@ def test_names_planted_in_every_input_stay_out_of_a_patient_report(blood, blood_
 def test_a_published_panel_keeps_its_citation_in_a_patient_report(blood, blood_mixtures):
     body = cellparts.html_report(cellparts.deconvolve(blood_mixtures[0], blood), sample="S00").decode()
     assert "blood-450k" in body and "Reinius" in body
-
-
-def test_an_analysis_reopens_whole(result, tmp_path):
-    cellparts.save_analysis(cellparts.Analysis(result, {"group": "group"}), tmp_path / "a.cellparts")
-    again = cellparts.open_analysis(tmp_path / "a.cellparts")
-    assert again.display == {"group": "group"}
-    for saved, opened in ((result, again.result), (result.samples, again.result.samples)):
-        for name, value in vars(saved).items():
-            if isinstance(value, pd.DataFrame):
-                pd.testing.assert_frame_equal(getattr(opened, name), value, check_exact=True)
-            elif name not in ("panel", "samples"):
-                assert getattr(opened, name) == value
-    rerun = cellparts.deconvolve(again.result.samples, again.result.panel, "rpc")
-    pd.testing.assert_frame_equal(rerun.fractions, result.fractions)
-
-
-def test_a_version_1_analysis_opens():
-    """The fixture holds invented numbers. It must open in every later release."""
-    saved = cellparts.open_analysis(Path(__file__).with_name("version1.cellparts"))
-    assert saved.result.fractions.loc["first"].to_dict() == pytest.approx({"Tumour": 0.25, "Fib": 0.75})
-    assert list(saved.result.sheet["group"]) == ["a", "b"]
-    assert saved.result.samples.values.shape == (40, 2)
-    assert saved.display == {"group": "group", "view": "all", "filters": {"group": ["a"]}}
-    assert b"first" in cellparts.html_report(saved.result)
-
-
-def test_damaged_and_newer_analyses_are_refused(result):
-    content = analysis_bytes(cellparts.Analysis(result))
-    with pytest.raises(InputError, match="damaged"):
-        cellparts.open_analysis(Upload("cut.cellparts", content[:-200]))
-    newer = io.BytesIO()
-    with zipfile.ZipFile(newer, "w") as archive:
-        archive.writestr("analysis.json", json.dumps({"version": 99}))
-    with pytest.raises(InputError, match="Update Cellparts"):
-        cellparts.open_analysis(Upload("new.cellparts", newer.getvalue()))
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])

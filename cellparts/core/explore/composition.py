@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..model import InputError, Panel, Result
 from ..model.labels import EPITHELIUM_OR_TUMOUR, immune_types, in_sentence, places, type_colours, type_labels
-from ..model.messages import choose, count
+from ..model.messages import choose, count, listing
 from ..model.tree import TREE, CellType
 from ..sheet.columns import column, levels
 
@@ -17,6 +17,8 @@ SMALLEST_IMMUNE_TOTAL = 0.05
 """Under this total, the subtypes' errors are as large as the part that they would split."""
 
 NO_GROUP = "(no value)"
+
+_IGNORED_GREY = "#C4C9CE"
 
 _EXPECTED = {
     "main": ("tumour", "epithelium", "fibroblast", "immune"),
@@ -34,6 +36,8 @@ class View:
         lower, upper: 90% intervals, for the labels that stand for one estimated share.
         too_small: samples whose immune total is too small to split (immune view only).
         not_measured: the usual types that this panel lacks. They are unknown, not zero.
+        unrecognised: columns of no known type. While there are any, they may be the ones that seem lacking.
+        ignored: the labels whose figures mean nothing, because the model did not learn them. They are grey.
         measure: what the figures are, for an axis title.
     """
 
@@ -44,6 +48,8 @@ class View:
     upper: pd.DataFrame
     too_small: pd.Series
     not_measured: tuple[str, ...]
+    unrecognised: tuple[str, ...]
+    ignored: tuple[str, ...]
     measure: str
 
 
@@ -72,10 +78,13 @@ def view(source: Result | pd.DataFrame, name: str | None = None) -> View:
     too_small = pd.Series(False, index=fractions.index)
     shares, measure = fractions[list(nodes)], f"Share of all {whole}"
     direct = [] if name == "immune" else list(nodes)
+    ignored = set(source.ignored_types if isinstance(source, Result) else ())
     if name == "main":
         for node, members in _families(nodes).items():
             if len(members) > 1 or nodes[members[0]] != node:
                 first = members[0]
+                # A total still means something if some of its parts were learned.
+                ignored = ignored if ignored >= set(members) else ignored - set(members)
                 direct = [key for key in direct if key not in members or len(members) == 1]
                 shares = shares.assign(**{first: fractions[members].sum(axis=1, skipna=False)})
                 shares = shares.drop(columns=members[1:])
@@ -91,14 +100,18 @@ def view(source: Result | pd.DataFrame, name: str | None = None) -> View:
         fractions[[]] if bound is None else bound[direct].rename(columns=labels)
         for bound in ((source.lower, source.upper) if isinstance(source, Result) else (None, None))
     )
+    unrecognised = tuple(key for key, node in nodes.items() if node is None)
+    lacking = tuple(TREE[key].label for key in _EXPECTED[name] if not _measured(TREE[key], nodes))
     return View(
         name=name,
         shares=shares.rename(columns=labels),
-        colours={labels[key]: colours[key] for key in shares},
+        colours={labels[key]: _IGNORED_GREY if key in ignored else colours[key] for key in shares},
         lower=lower,
         upper=upper,
         too_small=too_small,
-        not_measured=tuple(TREE[key].label for key in _EXPECTED[name] if not _measured(TREE[key], nodes)),
+        not_measured=() if unrecognised else lacking,
+        unrecognised=unrecognised,
+        ignored=tuple(labels[key] for key in shares if key in ignored),
         measure="Score" if unit == "scores" else measure,
     )
 
@@ -108,6 +121,11 @@ def sample_groups(result: Result, by: str | None) -> pd.Series:
     return _categories(
         pd.Series("All samples", result.sheet.index) if by is None else column(result.sheet, by)
     )
+
+
+def group_names(sheet: pd.DataFrame, by: str) -> list[str]:
+    """The values of a sheet column in their order, as a filter names them."""
+    return list(_categories(column(sheet, by)).cat.categories)
 
 
 def group_means(result: Result, shown: View, by: str | None) -> pd.DataFrame:
@@ -143,7 +161,8 @@ def select(result: Result, wanted: Mapping[str, Collection[str]]) -> Result:
 def headline(result: Result, shown: View, by: str | None) -> str:
     """What the bars show, in a sentence or two. It describes; it tests nothing."""
     table = group_means(result, shown, by)
-    means = table[table["samples"] > 0].drop(index=NO_GROUP, errors="ignore")[shown.shares.columns]
+    meaningful = shown.shares.columns.drop(list(shown.ignored))
+    means = table[table["samples"] > 0].drop(index=NO_GROUP, errors="ignore")[meaningful]
     if result.unreliable.all():
         return "No sample gave a reliable result on this panel."
     if result.unit == "scores":
@@ -152,7 +171,9 @@ def headline(result: Result, shown: View, by: str | None) -> str:
         )
     if not table["samples"].any():
         return "No sample holds enough immune cells to split them into subtypes."
-    overall = shown.shares[~result.unreliable].mean()
+    if meaningful.empty:
+        return "The model did not learn any of these cell types."
+    overall = shown.shares.loc[~result.unreliable, meaningful].mean()
     part = "the immune part" if shown.name == "immune" else "a sample"
     sentence = (
         f"On average, the largest share of {part} is {in_sentence(overall.idxmax())} ({overall.max():.0%})."
@@ -172,10 +193,21 @@ def caveats(result: Result, shown: View) -> list[str]:
     lines = []
     if number := int(result.unreliable.sum()):
         lines.append(f"Marked ✕ and left out of group means: {count(number, 'unreliable sample')}.")
+    if number := int((result.diagnostics["verdict"] == "check").sum()):
+        lines.append(f"Marked ▼: {count(number, 'sample')} to check.")
     if number := int(shown.too_small.sum()):
         lines.append(
             f"Grey: {count(number, 'sample')} with under {SMALLEST_IMMUNE_TOTAL:.0%} immune cells, "
             "too few to split into subtypes."
+        )
+    if shown.ignored:
+        lines.append(
+            f"In grey, and to be ignored, as the model did not learn them: {', '.join(shown.ignored)}."
+        )
+    if shown.unrecognised and result.unit != "scores":
+        lines.append(
+            f"Not recognised as a known cell type, so in no total: {listing(shown.unrecognised, 8)}. "
+            "Say what they stand for when importing the panel."
         )
     if shown.not_measured:
         lines.append(

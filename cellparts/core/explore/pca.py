@@ -1,5 +1,6 @@
 """Principal components of pure profiles, with other samples placed among them."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..model.messages import count, listing
 from ..model.tree import TREE
 
 _COMPONENTS = 3
-_FEWEST_SHARED = 20
+_FEWEST_SHARED = 100  # or half of the features behind the axes, if that is fewer
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -48,8 +49,8 @@ def pca(
 
     Args:
         immune: use the immune types alone, so that their smaller differences show.
-        samples: placed on the same axes by least squares on the features that each has. The axes are
-            then found on the features that both sides hold.
+        samples: placed on the same axes by least squares on the features that each has. They never
+            move the axes, and one that has too few of their features gets no place.
         features: how many of the most variable features to use. Expression is taken as log₂(x + 1).
     """
     panel = source if isinstance(source, Panel) else None
@@ -67,8 +68,6 @@ def pca(
     if len(sheet) < 3:
         kind = "immune profile" if immune else "profile"
         raise InputError(f"A PCA needs at least 3 points, and {source.name} has {count(len(sheet), kind)}.")
-    if samples is not None:
-        values = values.loc[_shared(values.index, samples, source)]
 
     chosen = _most_variable(values, sheet.index, source.modality, features)
     centre = chosen.mean(axis=1).to_numpy()
@@ -82,8 +81,10 @@ def pca(
     if samples is not None:
         from ..kernels.least_squares import least_squares
 
-        y = _additive(samples.values.loc[chosen.index].to_numpy(float), source.modality).T - centre
-        projected = pd.DataFrame(least_squares(axes.T, y, constraint="free"), samples.sheet.index, names)
+        placed = _placeable(samples, chosen.index, source)
+        y = _additive(placed.to_numpy(float), source.modality).T - centre
+        projected = pd.DataFrame(least_squares(axes.T, y, constraint="free"), placed.columns, names)
+        projected = projected.reindex(samples.sheet.index)
     simulated = source.provenance.simulated if isinstance(source, Panel) else source.simulated
     return Components(
         points=pd.DataFrame(centred @ axes.T, sheet.index, names).join(sheet).rename_axis("profile"),
@@ -118,15 +119,17 @@ def _main_classes(types: pd.Series) -> pd.Series:
     return types if types[~immune].nunique() < 2 else types.mask(immune, TREE["immune"].label)
 
 
-def _shared(features: pd.Index, samples: Samples, source: Reference | Panel) -> pd.Index:
-    shared = features[samples.values.index.get_indexer(features) >= 0]
-    if len(shared) < min(_FEWEST_SHARED, len(features)) or samples.modality != source.modality:
+def _placeable(samples: Samples, features: pd.Index, source: Reference | Panel) -> pd.DataFrame:
+    """The values, on the features behind the axes, of the samples that have enough of them."""
+    values = samples.values.reindex(features)
+    held, needed = values.notna().sum(), min(_FEWEST_SHARED, math.ceil(len(features) / 2))
+    if held.max() < needed or samples.modality != source.modality:
         raise OverlapError(
-            f"{samples.name} cannot be placed here: it shares {count(len(shared), 'feature')} with "
-            f"{source.name}. Its features are like {listing(samples.values.index[:3])}; "
-            f"those here are like {listing(features[:3])}."
+            f"{samples.name} cannot be placed here: it shares {count(held.max(), 'feature')} with the "
+            f"{len(features):,} behind the axes of {source.name}, and {needed} are needed. Its features are "
+            f"like {listing(samples.values.index[:3])}; those here are like {listing(features[:3])}."
         )
-    return shared
+    return values.loc[:, held >= needed]
 
 
 def _additive(values: Array, modality: Modality) -> Array:

@@ -8,21 +8,24 @@ from plotly.subplots import make_subplots
 from ..model.labels import EPITHELIUM_OR_TUMOUR, type_colours
 from ..model.tree import TREE
 from ..scoring.agreement import Agreement
-from .base import GREY, Chart, finish, group_colours, label
+from .base import DOUBT, GREY, Chart, finish, label, wrapped
 
-_MOST_LEAVES = 600
+_MOST_LEAVES = 240  # beyond this, a column is too thin to follow
 
 
 def means_chart(agreement: Agreement) -> Chart:
     """One stacked bar per protocol."""
-    means = agreement.means
+    means, doubtful = agreement.means, agreement.verdicts.eq("check").sum()
+    names = [
+        wrapped(protocol, 40)
+        + (f'<br><span style="color:{DOUBT}">▼ {number:,} to check</span>' if number else "")
+        for protocol, number in doubtful[means.index].items()
+    ]
     figure = go.Figure()
     hatching = {"shape": "/", "fillmode": "overlay", "fgcolor": TREE["tumour"].colour, "fgopacity": 0.6}
-    colours = type_colours(means)
-    colours |= {name: TREE["epithelium"].colour for name in colours if name.startswith("Epithelium")}
-    for name, colour in colours.items():
+    for name, colour in _colours(means).items():
         figure.add_bar(
-            y=[label(protocol) for protocol in means.index],
+            y=names,
             x=means[name].fillna(0),
             orientation="h",
             name=label(name),
@@ -38,11 +41,16 @@ def means_chart(agreement: Agreement) -> Chart:
     figure.update_xaxes(title="Mean share", tickformat=".0%").update_yaxes(
         autorange="reversed", type="category"
     )
-    return finish(figure, means, simulated=agreement.simulated, height=max(340, 110 + 36 * len(means)))
+    return finish(
+        figure,
+        agreement.tables["Means"],
+        simulated=agreement.simulated,
+        height=max(340, 110 + 46 * len(means)),
+    )
 
 
 def cluster_chart(agreement: Agreement) -> Chart:
-    """Ward clustering of every result, over strips for patient, panel and method.
+    """Ward clustering of every result. Under the tree, each protocol's row marks which results are its own.
 
     A large cohort is thinned to evenly spaced samples. A type that a protocol lacks clusters as 0.
     """
@@ -52,64 +60,52 @@ def cluster_chart(agreement: Agreement) -> Chart:
     kept = samples[:: -(-len(agreement.shares) // _MOST_LEAVES)]
     shown = agreement.shares.index.isin(kept, level="sample")
     tree = dendrogram(linkage(agreement.points[shown].to_numpy(), "ward"), no_plot=True)
-    shares = agreement.shares[shown].iloc[tree["leaves"]]
-    about = (
-        shares.index.to_frame(index=False)
-        .join(agreement.protocols, on="protocol")
-        .rename(columns={"sample": "patient"})
-    )
+    table = agreement.tables["All"][shown].iloc[tree["leaves"]]
+    shares, protocols = table[agreement.shares.columns], agreement.protocols.index
+    names = np.array([f"{label(sample)}<br>{label(protocol)}" for protocol, sample in table.index])
+    x = np.arange(len(table))
 
-    figure = make_subplots(3, 1, shared_xaxes=True, row_heights=[0.24, 0.16, 0.6], vertical_spacing=0.015)
-    x, y = (np.c_[tree[key], np.full(len(shares) - 1, np.nan)].ravel() for key in ("icoord", "dcoord"))
-    branches = {
-        "mode": "lines",
-        "line": {"color": GREY, "width": 1},
-        "hoverinfo": "skip",
-        "showlegend": False,
-    }
-    figure.add_scatter(x=(x - 5) / 10, y=y, **branches, row=1, col=1)
-    strips = ("method", "panel", "patient")
-    for level, strip in enumerate(strips):
-        figure.add_trace(_strip(about[strip], level), row=2, col=1)
-    for strip in strips[:2]:
-        for name, colour in group_colours(sorted(about[strip].unique())).items():
-            key = {"name": label(name), "legendgroup": strip, "legendgrouptitle_text": strip.capitalize()}
-            marker = {"color": colour, "symbol": "square", "size": 10}
-            figure.add_scatter(x=[None], y=[None], mode="markers", marker=marker, **key, row=1, col=1)
-    figure.update_layout(legend={"itemclick": False, "itemdoubleclick": False, "tracegroupgap": 4})
-    figure.update_yaxes(
-        tickvals=[0, 1, 2], ticktext=[strip.capitalize() for strip in strips], zeroline=False, row=2
-    )
-    figure.add_heatmap(
-        z=shares.T.to_numpy("float32"),
-        y=[label(name) for name in shares],
-        hovertext=[[f"{label(sample)}<br>{label(protocol)}" for protocol, sample in shares.index]]
-        * shares.shape[1],
-        hovertemplate="%{hovertext}<br>%{y}: %{z:.1%}<extra></extra>",
-        hoverongaps=False,
-        colorscale="Cividis",
-        colorbar={"title": "Share", "tickformat": ".0%", "thickness": 12, "len": 0.35, "y": 0.17},
-        row=3,
-        col=1,
-    )
-    figure.update_xaxes(visible=False, range=[-0.5, len(shares) - 0.5]).update_yaxes(showgrid=False)
-    figure.update_yaxes(visible=False, row=1).update_yaxes(autorange="reversed", type="category", row=3)
+    heights = [110, 22 * len(protocols), 260]
+    figure = make_subplots(3, 1, shared_xaxes=True, row_heights=heights, vertical_spacing=0.02)
+    across, up = (np.c_[tree[key], np.full(len(x) - 1, np.nan)].ravel() for key in ("icoord", "dcoord"))
+    unlisted = {"showlegend": False, "hoverinfo": "skip", "row": 1, "col": 1}
+    figure.add_scatter(x=(across - 5) / 10, y=up, mode="lines", line={"color": GREY, "width": 1}, **unlisted)
+
+    rows = protocols.get_indexer(table.index.get_level_values("protocol"))
+    doubtful = (table["verdict"] == "check").to_numpy()
+    for name, marked, colour in (("Passed", ~doubtful, "#5B6B79"), ("To check", doubtful, DOUBT)):
+        figure.add_bar(
+            x=x[marked],
+            y=np.full(marked.sum(), 0.8),
+            base=rows[marked] - 0.4,
+            name=name,
+            marker={"color": colour, "line_width": 0},
+            hovertext=names[marked],
+            hovertemplate="%{hovertext}",
+            showlegend=bool(doubtful.any()),
+            row=2,
+            col=1,
+        )
+    for name, colour in _colours(shares).items():
+        figure.add_bar(
+            x=x,
+            y=shares[name].fillna(0),
+            name=label(name),
+            marker={"color": colour, "line_width": 0},
+            hovertext=names,
+            hovertemplate="%{hovertext}<br>%{y:.1%}",
+            row=3,
+            col=1,
+        )
+    figure.update_layout(barmode="stack", bargap=0, legend_traceorder="normal")
+    figure.update_xaxes(visible=False, range=[-0.5, len(x) - 0.5]).update_yaxes(visible=False, row=1)
+    ticks = {"tickvals": np.arange(len(protocols)), "ticktext": list(map(label, protocols))}
+    figure.update_yaxes(**ticks, range=[len(protocols) - 0.5, -0.5], showgrid=False, zeroline=False, row=2)
+    figure.update_yaxes(title="Share", tickformat=".0%", row=3)
     title = f"{len(kept):,} of {len(samples):,} samples" if len(kept) < len(samples) else ""
-    table = shares.join(agreement.protocols, on="protocol")
-    return finish(figure, table, simulated=agreement.simulated, height=540, title=title)
+    return finish(figure, table, simulated=agreement.simulated, height=sum(heights) + 80, title=title)
 
 
-def _strip(values: pd.Series, level: int) -> go.Heatmap:
-    codes, names = pd.factorize(values, sort=True)
-    colours = list(group_colours(names).values())
-    return go.Heatmap(
-        z=[codes],
-        y=[level],
-        zmin=0,
-        zmax=max(len(colours) - 1, 1),
-        colorscale=colours * (2 if len(colours) == 1 else 1),
-        showscale=False,
-        ygap=3,
-        hovertext=[[label(value) for value in values]],
-        hovertemplate="%{hovertext}<extra></extra>",
-    )
+def _colours(shares: pd.DataFrame) -> dict[str, str]:
+    colours = type_colours(shares)
+    return colours | {name: TREE["epithelium"].colour for name in colours if name.startswith("Epithelium")}

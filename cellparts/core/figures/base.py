@@ -1,6 +1,7 @@
 """What every chart shares: its table, safe text, colours and one finish."""
 
 import html
+import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import cycle
@@ -12,12 +13,7 @@ ACCENT = "#0B7285"
 GREY = "#9AA0A6"
 """Mid grey, legible on light and dark pages. Leave text and backgrounds to the page's theme."""
 ALERT = "#D92D20"
-
-PLOTLY_CONFIG = {
-    "displaylogo": False,
-    "modeBarButtons": [["toImage", "zoom2d", "pan2d", "resetViews"]],
-    "toImageButtonOptions": {"scale": 3},
-}
+DOUBT = "#B7791F"
 
 _GROUP_COLOURS = ("#4477AA", "#EE6677", "#228833", "#CCBB44", "#66CCEE", "#AA3377", "#EE7733", "#888888")
 
@@ -33,6 +29,11 @@ class Chart:
 def label(text: object) -> str:
     """Users' text, made inert for any place in a figure: Plotly reads tags and ``%{…}`` templates."""
     return html.escape(str(text), quote=False).replace("%{", "%&#123;")
+
+
+def wrapped(text: object, letters: int = 22) -> str:
+    """``label`` for a name that may be long: whole, on as many lines as it takes."""
+    return "<br>".join(map(label, textwrap.wrap(str(text), letters))) or label(text)
 
 
 def group_colours(groups: Iterable[str]) -> dict[str, str]:

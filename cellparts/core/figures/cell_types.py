@@ -88,7 +88,7 @@ def _free_sides(points: Array) -> list[str]:
     return list(sides[np.argmax([across, up, -across, -up], axis=0)])
 
 
-def panel_heat_map(stage: Panel) -> Chart:
+def markers_chart(stage: Panel) -> Chart:
     """One stage's centroids, with markers and types ordered by average-linkage clustering."""
     if stage.kind == "model":
         raise InputError(f"{stage.name} is a model, not a set of profiles, so it has no heat map.")

@@ -1,5 +1,7 @@
 """Stacked composition by group, per sample and as group means. Scores get a heat map instead."""
 
+import re
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -8,11 +10,13 @@ import plotly.graph_objects as go
 
 from ..explore.composition import View, group_means, sample_groups
 from ..model import Result
-from .base import ALERT, GREY, Chart, finish, label
+from .base import ALERT, DOUBT, GREY, Chart, finish, label, wrapped
 
 _MOST_BARS = 250  # beyond this, one filled outline per type draws far faster and looks the same
 _MOST_NAMES = 40
 _MOST_HEADINGS = 30
+_LONGEST_NAME = 20
+_DEEPEST_COLOUR = 2.5  # standard deviations
 _LETTERS_ACROSS = 110  # about how many fit over the bars on a laptop
 
 
@@ -32,8 +36,7 @@ def sample_chart(result: Result, shown: View, by: str | None = None, sort: str |
 
     figure = go.Figure()
     if result.unit == "scores":
-        _add_scores(figure, shares, np.arange(len(order)), names)
-        x = np.arange(len(order))
+        _add_scores(figure, shares, shown.shares[~result.unreliable], x, names)
     else:
         _add_stack(figure, shown, shares, x, names)
         _add_cover(
@@ -47,7 +50,7 @@ def sample_chart(result: Result, shown: View, by: str | None = None, sort: str |
     _add_flags(figure, x, names, verdicts)
     _add_headings(figure, groups if by else groups[:0], x)
     few = len(order) <= _MOST_NAMES
-    ticks = {"tickvals": x, "ticktext": [label(name[-24:]) for name in order]} if few else {}
+    ticks = {"tickvals": x, "ticktext": list(map(label, _shortened(order)))} if few else {}
     figure.layout.xaxis.update(
         **ticks,
         showticklabels=few,
@@ -59,7 +62,9 @@ def sample_chart(result: Result, shown: View, by: str | None = None, sort: str |
     )
     intervals = [shown.lower.add_suffix(" lower"), shown.upper.add_suffix(" upper")]
     table = pd.concat([groups.rename(by or "group"), shares, *intervals, verdicts], axis=1).loc[order]
-    return finish(figure.update_layout(margin_t=48), table, simulated=result.simulated, height=430)
+    return finish(
+        figure.update_layout(margin_t=48), table, simulated=result.simulated, height=_height(result, shown)
+    )
 
 
 def group_chart(result: Result, shown: View, by: str | None = None) -> Chart:
@@ -67,13 +72,14 @@ def group_chart(result: Result, shown: View, by: str | None = None) -> Chart:
     table = group_means(result, shown, by)
     means = table[shown.shares.columns]
     names = [
-        f"{label(group)}<br>n = {used:,}" + (f"<br>{left:,} left out" if left else "")
+        f"{wrapped(group, max(12, _LETTERS_ACROSS // len(table)))}<br>n = {used:,}"
+        + (f"<br>{left:,} left out" if left else "")
         for group, used, left in zip(table.index, table["samples"], table["left out"], strict=True)
     ]
     x = np.arange(len(table))
     figure = go.Figure()
     if result.unit == "scores":
-        _add_scores(figure, means, x, np.array(names, object))
+        _add_scores(figure, means, shown.shares[~result.unreliable], x, np.array(names, object))
     else:
         for name, colour in shown.colours.items():
             figure.add_bar(
@@ -90,7 +96,7 @@ def group_chart(result: Result, shown: View, by: str | None = None) -> Chart:
         _stacked(figure, shown, means)
         figure.update_layout(bargap=0.35 if len(x) > 2 else 0.55)
     figure.update_xaxes(tickvals=x, ticktext=names, tickangle=0 if len(x) <= 8 else None, zeroline=False)
-    return finish(figure, table, simulated=result.simulated, height=430)
+    return finish(figure, table, simulated=result.simulated, height=_height(result, shown))
 
 
 def _add_stack(
@@ -152,7 +158,7 @@ def _add_cover(
 def _add_flags(figure: go.Figure, x: np.ndarray, names: np.ndarray, verdicts: pd.Series) -> None:
     """Mark doubtful samples along the top edge."""
     for verdict, name, symbol, colour in (
-        ("check", "To check", "triangle-down", "#B7791F"),
+        ("check", "To check", "triangle-down", DOUBT),
         ("unreliable", "Unreliable: do not use", "x", ALERT),
     ):
         if (rows := (verdicts == verdict).to_numpy()).any():
@@ -176,16 +182,17 @@ def _add_headings(figure: go.Figure, groups: pd.Series, x: np.ndarray) -> None:
     if 0 < groups.nunique() <= _MOST_HEADINGS:
         spans = pd.Series(x).groupby(groups.to_numpy(), observed=True).agg(["mean", "size"])
         spans = spans.sort_values("mean")
-        letters = spans.index.str.len().to_numpy() + 1
-        room = np.diff(spans["mean"]) * _LETTERS_ACROSS / (x[-1] + 1)
-        crowded = bool(((letters[1:] + letters[:-1]) / 2 > room).any())
+        # A heading wraps to the width of its bars. If a single word is wider, all of them slant.
+        room = (spans["size"] + 1) * _LETTERS_ACROSS // (x[-1] + 1)
+        crowded = any(len(word) > room[name] for name in spans.index for word in name.split())
+        headings = [wrapped(name, 30 if crowded else room[name]) for name in spans.index]
         figure.update_layout(
             xaxis2={
                 "overlaying": "x",
                 "matches": "x",
                 "side": "top",
                 "tickvals": spans["mean"].to_numpy(),
-                "ticktext": [f"<b>{label(name)}</b>" for name in spans.index],
+                "ticktext": [f"<b>{heading}</b>" for heading in headings],
                 "tickangle": -25 if crowded else 0,
                 "automargin": True,
                 "showgrid": False,
@@ -195,18 +202,51 @@ def _add_headings(figure: go.Figure, groups: pd.Series, x: np.ndarray) -> None:
         figure.add_scatter(x=[], y=[], xaxis="x2", showlegend=False)
 
 
-def _add_scores(figure: go.Figure, scores: pd.DataFrame, x: np.ndarray, names: np.ndarray) -> None:
-    """Scores compare within a type only, so each row is coloured against its own mean."""
-    standard = (scores - scores.mean()) / scores.std(ddof=0).replace(0, 1)
+def _add_scores(
+    figure: go.Figure, scores: pd.DataFrame, samples: pd.DataFrame, x: np.ndarray, names: np.ndarray
+) -> None:
+    """Scores compare within a type only, so each row is coloured against that type's spread over samples.
+
+    Group means take the same scale, on which groups that hardly differ stay pale.
+    """
+    slots = np.arange(x[-1] + 1)
+    scores = scores.set_axis(x).reindex(slots)
+    names = pd.Series(names, x).reindex(slots, fill_value="").to_numpy()
+    standard = (scores - samples.mean()) / samples.std(ddof=0).replace(0, 1)
     figure.add_heatmap(
-        x=x,
+        x=slots,
         y=[label(name) for name in scores],
         z=standard.T.to_numpy("float32"),
         customdata=scores.T.to_numpy("float32"),
         hovertext=np.tile(names, (scores.shape[1], 1)),
         hovertemplate="%{hovertext}<br>%{y}: score %{customdata:.3g}<extra></extra>",
         colorscale="RdBu_r",
-        zmid=0,
-        colorbar={"title": "Score against<br>its row (SD)", "thickness": 12, "len": 0.7},
+        zmin=-_DEEPEST_COLOUR,
+        zmax=_DEEPEST_COLOUR,
+        hoverongaps=False,
+        colorbar={"title": "SD from the<br>type's mean", "thickness": 12, "lenmode": "pixels", "len": 220},
     )
-    figure.update_yaxes(autorange="reversed", type="category", showgrid=False)
+    figure.update_yaxes(autorange="reversed", type="category", showgrid=False, dtick=1, tickfont_size=11)
+
+
+def _height(result: Result, shown: View) -> int:
+    """Tall enough to name every row of a heat map, or every entry of a legend."""
+    return max(430, 130 + (16 if result.unit == "scores" else 20) * shown.shares.shape[1])
+
+
+def _shortened(names: pd.Index) -> list[str]:
+    """Long names without the beginning and end that they all share, which tell no sample from another."""
+    if names.str.len().max() <= _LONGEST_NAME or len(names) < 2:
+        return list(names)
+    start = _shared_words(list(names))
+    end = _shared_words([name[len(start) :][::-1] for name in names])
+    cores = [name[len(start) : len(name) - len(end)] for name in names]
+    half = _LONGEST_NAME // 2
+    cores = [core if len(core) <= _LONGEST_NAME else f"{core[:half]}…{core[-half:]}" for core in cores]
+    return [f"{'…' * bool(start)}{core}{'…' * bool(end)}" for core in cores]
+
+
+def _shared_words(names: list[str]) -> str:
+    """The beginning that all names share, up to the last separator in it."""
+    letters = takewhile(lambda column: len(set(column)) == 1, zip(*names, strict=False))
+    return re.sub(r"[^\W_]*$", "", "".join(column[0] for column in letters))

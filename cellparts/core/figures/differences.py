@@ -7,13 +7,20 @@ from plotly.subplots import make_subplots
 from scipy import special
 
 from ..differential.designs import ADJUSTED
-from ..differential.result import APPEARS, COMPOSITION, FADES, NEITHER, REMAINS, Differences
+from ..differential.result import APPEARS, COMPOSITION, FADES, NEITHER, REMAINS, REVERSES, Differences
 from ..model.labels import type_colours, type_labels
 from ..stats.multiple import LEVEL
-from .base import ACCENT, GREY, Chart, finish, group_colours, label
+from .base import ACCENT, GREY, Chart, finish, group_colours, label, wrapped
 from .groups import add_values
 
-_FATE_COLOURS = {NEITHER: GREY, COMPOSITION: "#E69F00", FADES: "#8C6D31", APPEARS: "#AA3377", REMAINS: ACCENT}
+_FATE_COLOURS = {
+    NEITHER: GREY,
+    COMPOSITION: "#E69F00",
+    FADES: "#8C6D31",
+    APPEARS: "#AA3377",
+    REVERSES: "#4B3FB5",
+    REMAINS: ACCENT,
+}
 _GRID = (110, 70)
 _LEGEND_BELOW = {"orientation": "h", "y": -0.22, "yanchor": "top", "x": 0}
 
@@ -164,7 +171,9 @@ def _estimate_title(differences: Differences) -> str:
     comparison = differences.comparison
     if not comparison.groups:
         return label(f"Change in {differences.unit} per unit of {comparison.column}")
-    return label(f"{' minus '.join(map(comparison.named, comparison.groups[::-1]))} ({differences.unit})")
+    return wrapped(
+        f"{' minus '.join(map(comparison.named, comparison.groups[::-1]))} ({differences.unit})", 55
+    )
 
 
 def _colours(differences: Differences) -> dict[str, str]:

@@ -12,7 +12,7 @@ from ..groups.differences import GroupTests
 from ..groups.sentences import SPEARMAN, q_words
 from ..groups.survival import Survival
 from ..stats.multiple import LEVEL
-from .base import ACCENT, GREY, Chart, finish, group_colours, label
+from .base import ACCENT, GREY, Chart, finish, group_colours, label, wrapped
 
 _ACROSS, _MOST_PANELS = 4, 16
 _MOST_POINTS = 1500
@@ -43,7 +43,10 @@ def add_values(
             go.Scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip", showlegend=False), row, col
         )
     order = list(map(label, comparison.groups))
-    figure.update_xaxes(type="category", categoryorder="array", categoryarray=order, row=row, col=col)
+    ticks = {"tickvals": order, "ticktext": [wrapped(name, 16) for name in comparison.groups]}
+    figure.update_xaxes(
+        type="category", categoryorder="array", categoryarray=order, **ticks, row=row, col=col
+    )
 
 
 def box_chart(tests: GroupTests) -> Chart:
@@ -52,8 +55,10 @@ def box_chart(tests: GroupTests) -> Chart:
     units = comparison.collapse(shares.values)
     q = (tests.table if tests.overall is None else tests.overall).set_index("cell_type")["q"]
     q = q[q.index.isin(q.sort_values().index[:_MOST_PANELS])]
-    rows = math.ceil(len(q) / _ACROSS)
-    across, row_height = math.ceil(len(q) / rows), 230 if len(comparison.groups) == 2 else 270
+    longest = max(map(len, comparison.groups), default=0)
+    rows = math.ceil(len(q) / (_ACROSS if longest * len(comparison.groups) < 80 else 2))
+    across = math.ceil(len(q) / rows)
+    row_height = (230 if len(comparison.groups) == 2 else 270) + (50 if longest > 16 else 0)
     titles = [
         f"<b>{label(name)}</b><br>{'not tested' if np.isnan(own) else label(q_words(own))}"
         for name, own in q.items()
@@ -79,7 +84,7 @@ def effect_chart(tests: GroupTests) -> Chart:
     for group, rows in table.groupby("group", sort=False) if comparison.groups else [("", table)]:
         scaled = rows[["effect", "low", "high"]] * (100 if in_points else 1)
         colour = colours[group] if len(colours) > 1 else ACCENT
-        figure.add_trace(_intervals(rows, scaled, colour).update(name=label(group), offsetgroup=group))
+        figure.add_trace(_intervals(rows, scaled, colour).update(name=wrapped(group, 30), offsetgroup=group))
     if comparison.groups:
         title = f"Difference from {comparison.named(comparison.groups[0])}, in {unit}"
     elif (table["test"] == SPEARMAN).any():
@@ -165,7 +170,7 @@ def _finish_intervals(
     figure.add_shape(
         type="line", x0=null, x1=null, y0=0, y1=1, yref="paper", line={"color": GREY, "width": 1}
     )
-    figure.update_xaxes(title=label(axis)).update_yaxes(type="category", autorange="reversed")
+    figure.update_xaxes(title=wrapped(axis, 90)).update_yaxes(type="category", autorange="reversed")
     height = int(np.clip(130 + 20 * len(table), 300, 1400))
     return finish(
         figure, table, simulated=simulated, height=height, title="95% intervals; filled where q < 0.05"

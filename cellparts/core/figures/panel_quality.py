@@ -2,6 +2,7 @@
 
 import plotly.graph_objects as go
 
+from ..builders.tables import Quality, SizeCurve
 from ..model import Panel
 from ..model.labels import type_colours, type_labels
 from .base import ACCENT, GREY, Chart, finish, label
@@ -9,7 +10,7 @@ from .base import ACCENT, GREY, Chart, finish, label
 
 def confusion_chart(panel: Panel) -> Chart:
     """One bar for each true type, divided as the panel divides its pure profiles."""
-    table = panel.tables["confusion"]
+    table = Quality.of(panel).confusion
     rows, columns = type_labels(table.index, panel), type_labels(table.columns, panel)
     figure = go.Figure(
         [
@@ -36,7 +37,7 @@ def confusion_chart(panel: Panel) -> Chart:
 
 def size_curve_chart(panel: Panel) -> Chart:
     """The error of a compact panel against its number of CpGs, over all types and for each."""
-    table = panel.tables["size_curve"]
+    table = SizeCurve.of(panel).size_curve
     types = table.columns[1:]
     labels = type_labels(types, panel)
     lines = {name: {"color": colour, "width": 1.2} for name, colour in type_colours(types, panel).items()}

@@ -11,14 +11,17 @@ from cellparts.core.figures.enrichment import enrichment_chart
 from cellparts.core.io.bundle import SAMPLE_DATA
 
 from ...common import state
-from ...common.catalogue import fetched
-from ...common.comparison import flag_words
-from ...common.widgets import compute_once, plain, show_chart, show_table, upload
+from ...common.cache import compute_once
+from ...common.commands import file_word, option_words
+from ...common.problems import fetched
+from ...common.text import plain
+from ...common.uploads import upload
+from ...common.widgets import show_chart, show_table
 
 _DEMO_EXPRESSION = SAMPLE_DATA / "ovarian_simulated" / "expression.csv.gz"
 
 
-def show_enrichment(differences: Differences) -> list[str]:
+def show_enrichment(differences: Differences) -> list[object]:
     """Draw the gene sets of these hits. Returns the command-line options that repeat it."""
     simulated, probes = on_simulated_array(differences), differences.modality != "rna"
     files: dict[str, Any] = {}
@@ -35,17 +38,17 @@ def show_enrichment(differences: Differences) -> list[str]:
                 help="Shows whether each change turns its gene up or down.",
             )
     given: dict[str, Any] = {name: own[0] for name, own in files.items() if own}
-    if state.cohort().files == state.DEMO.files:
+    if state.is_demo():
         given.setdefault("expression", _DEMO_EXPRESSION)
-    words = flag_words(
-        {"enrichment": "gene-sets.csv"} | {name: state.file_word(file) for name, file in given.items()}
+    words = option_words(
+        {"enrichment": "gene-sets.csv"} | {name: file_word(file) for name, file in given.items()}
     )
     needs_map = differences.modality == "methylation" and not simulated and "probe_genes" not in given
     if needs_map and not fetched("probe-genes", key="enrichment"):
         return words
     found = compute_once(
         "enrichment",
-        (differences, tuple(given.items())),
+        (differences, given),
         lambda progress: cellparts.enrich(differences, progress=progress, **given),
         "Testing gene sets",
     )

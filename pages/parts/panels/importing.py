@@ -5,7 +5,6 @@ from typing import Any
 import streamlit as st
 
 import cellparts
-from cellparts.core.io.files import ChoiceError
 from cellparts.core.io.samples import SCALES
 from cellparts.core.io.upload import Upload
 from cellparts.core.model import Panel
@@ -13,10 +12,15 @@ from cellparts.core.panels.guides import GUIDES
 from cellparts.core.panels.importing import slug
 from cellparts.core.panels.naming import unfamiliar
 
-from ...common.command_options import option_words
+from ...common import state
+from ...common.cache import compute_once, content_key
+from ...common.commands import option_words, show_command
+from ...common.controls import remembered, select
 from ...common.panel_view import ask_cell_types, show_panel
-from ...common.pickers import synced_select
-from ...common.widgets import compute_once, plain, show_command, upload
+from ...common.problems import answered
+from ...common.text import plain
+from ...common.uploads import upload
+from ...common.workspace import workspace
 
 _ANY = "any"
 
@@ -24,7 +28,7 @@ _ANY = "any"
 def import_part() -> None:
     """Upload a signature, correct how it is read, and see the panel."""
     kinds = {_ANY: "Any signature table, or a panel file", **{name: it.title for name, it in GUIDES.items()}}
-    kind = synced_select("What to import", kinds, None, "import kind")
+    kind = select("What to import", kinds, "import kind")
     if guide := GUIDES.get(kind):
         st.markdown(
             "This signature is not ours to ship, but takes a minute to bring.\n\n"
@@ -35,28 +39,41 @@ def import_part() -> None:
     files = upload("Signature", f"signature {kind}", help=about)
     if not files:
         return
-    options, second = _settings(files[0], None if kind == _ANY else kind)
-    try:
-        panel = _imported(files[0], second, options)
-    except ChoiceError as error:
-        tables = {name: name for name in error.choices}
-        options["table"] = synced_select("Which table is the signature?", tables, None, "signature table")
-        panel = _imported(files[0], second, options)
+    file = files[0]
+    options, second = _settings(file)
+    if guide and file.name.split(".")[0].casefold() != guide.file.split(".")[0].casefold():
+        st.info(plain(f"This file is not {guide.file}, so it is imported under its own name."))
+    elif guide and "name" not in options:
+        options["name"] = kind
+    panel, answers = answered("signature", file, lambda **answers: _imported(file, second, options | answers))
+    options |= answers
     if meanings := ask_cell_types(unfamiliar(panel), "import"):
-        panel = _imported(files[0], second, options := {**options, "cell_types": meanings})
-    show_panel(panel, new=True)
+        options["cell_types"] = meanings
+    panel = _kept(file, _imported(file, second, options))
+    show_panel(panel)
     named = {**options, "name": panel.name, "second": second and second.name}
-    show_command(["panel", "import", files[0].name, *option_words(named)])
+    show_command(["panel", "import", file.name, *option_words(named)])
 
 
-def _settings(file: Upload, guided: str | None) -> tuple[dict[str, Any], Upload | None]:
+def _kept(file: Upload, imported: Panel) -> Panel:
+    """Keep the panel. It replaces an earlier reading of the same file, unless that has been used."""
+    work = workspace()
+    if (name := work.made.get(imported)) not in work.panels:
+        draft = work.made.get(content_key(file))
+        if draft in work.panels and not work.uses(draft):
+            work.remove_panel(draft)
+        name = work.made[imported] = work.made[content_key(file)] = state.add_panel(imported).name
+    return work.panels[name]
+
+
+def _settings(file: Upload) -> tuple[dict[str, Any], Upload | None]:
     with st.expander("Name, scale and second stage"):
         with st.container(horizontal=True):
-            name = guided or st.text_input("Name", key=f"import name {file.name}", persist_state="session")
-            tissue = st.text_input("Tissue", key=f"import tissue {file.name}", persist_state="session")
+            name = remembered(st.text_input, "Name", f"import name {file.name}", "")
+            tissue = remembered(st.text_input, "Tissue", f"import tissue {file.name}", "")
             scales = {"": "Automatic", **{scale: scale for scale in SCALES}}
             about = "Percentages and M-values are recognised. 1 − β looks like β, so it must be chosen here."
-            scale = synced_select("Scale", scales, None, f"import scale {file.digest}", help=about)
+            scale = select("Scale", scales, f"import scale {file.digest}", help=about)
         about = "A further signature that splits one column, usually the immune one, into subtypes."
         second = next(iter(upload("Second stage (optional)", "second stage", help=about)), None)
         split = second and st.text_input("The column that it splits", placeholder="The immune one")
@@ -67,7 +84,7 @@ def _settings(file: Upload, guided: str | None) -> tuple[dict[str, Any], Upload 
 def _imported(file: Upload, second: Upload | None, options: dict[str, Any]) -> Panel:
     return compute_once(
         "imported",
-        (file, second, repr(options)),
+        (file, second, options),
         lambda _: cellparts.import_panel(file, second=second, **options),
         "Reading the signature",
     )

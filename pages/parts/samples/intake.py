@@ -1,115 +1,99 @@
-"""The three ways in which a cohort arrives: uploads, an example, or a saved analysis."""
+"""The drop box: what a dropped file does to the workspace."""
 
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 
-import streamlit as st
-
 import cellparts
-from cellparts.core.io.bundle import SAMPLE_DATA
-from cellparts.core.io.catalogue import fetched_files
-from cellparts.core.io.files import ChoiceError, open_file
-from cellparts.core.io.formats.excel import is_workbook
-from cellparts.core.io.samples import SCALES
-from cellparts.core.model import InputError
+from cellparts.core.io.recognise import recognise
+from cellparts.core.io.upload import Upload
+from cellparts.core.model import CellpartsError, Protocol
+from cellparts.core.model.messages import listing
+from cellparts.core.panels.store import is_panel_file
 
 from ...common import state
-from ...common.catalogue import fetched
-from ...common.pickers import synced_select
-from ...common.widgets import compute_once, forget_upload, plain, upload
+from ...common.cache import content_key
+from ...common.saving import reopen
+from ...common.uploads import distinct, file_picker
+from ...common.workspace import Cohort, CohortFile, Study, workspace
 
-_EXAMPLES = {
-    "ovarian": "Simulated ovarian cohort: 72 samples, methylation",
-    "ovarian-rna": "The same simulated cohort as RNA",
-    "pbmc": "Real blood cells (PBMC): 3 samples, RNA",
-    "bloods": "Real whole blood: 50 samples, methylation (two small downloads)",
+_USE_OF_KIND = dict.fromkeys(["matrix", "arrays", "sequencing"], "samples") | {
+    "cells": "unused",
+    "unknown": "unused",
 }
-_AUTOMATIC = "automatic"
 
 
-def pick_cohort() -> None:
-    """Draw the way in that the user picks, and make its cohort the current one."""
-    ways = {"files": "Your files", "example": "Examples", "saved": "Saved analysis"}
-    way = synced_select("Source", ways, st.session_state.pop("open source", None), "source", buttons=True)
-    found = {"files": _from_files, "example": _from_examples, "saved": _from_saved}[way]()
-    if found is not None or st.session_state.get("cohort source") == way:
-        state.use_cohort(found or state.DEMO)
-        st.session_state["cohort source"] = way
+def drop_box() -> None:
+    """One picker for every kind of file."""
+    about = (
+        "Methylation or RNA as CSV, Excel, Parquet, RDS, h5ad or GEO; IDAT or sequencing files, or a zip of "
+        "them; sample sheets; cell fractions; .panel and .cellparts files."
+    )
+    label = "Drop your files here: measurements, a sample sheet, a panel or a saved analysis"
+    file_picker(label, "drop box", _take, many=True, help=about)
 
 
-def _from_files() -> state.Cohort | None:
-    left, right = st.columns(2)
-    with left:
-        kinds = "CSV, TSV, Excel, Parquet, RDS, GEO, GenomeStudio, or many GDC files. Compressed is fine."
-        files = upload("Methylation or RNA matrix", "matrix", many=True, help=kinds)
-    with right:
-        about = "One row per sample, with a column of sample names and any others, such as the diagnosis."
-        sheet = upload("Sample sheet (optional)", "sheet", help=about)
-    if not files:
-        return None
-    with st.container(horizontal=True):
-        with st.expander("Correct how it is read"), st.container(horizontal=True):
-            menus = {
-                "modality": ("Kind of data", ("methylation", "rna", "other")),
-                "scale": ("Scale", SCALES),
-            }
-            picks = {
-                name: _menu(label, (_AUTOMATIC, *choices), f"{name} {files[0].digest}")
-                for name, (label, choices) in menus.items()
-            }
-        st.button("Start again", on_click=forget_upload, args=("matrix", "sheet"))
-    reading = tuple(pick for pick in picks.items() if pick[1] != _AUTOMATIC)
-    cohort = state.Cohort(files, sheet[0] if sheet else None, reading)
-    if choices := compute_once("tables", files, lambda _: _tables_in(cohort), "Reading the samples", keep=1):
-        table = _menu("Which table holds the measurements?", choices, "table")
-        cohort = replace(cohort, reading=(*reading, ("table", table)))
-    if not sheet and compute_once("own sheet", cohort, lambda _: _holds_its_sheet(cohort), keep=1):
-        cohort = replace(cohort, sheet=files[0])
-    return cohort
+def _take(uploads: list[Upload]) -> None:
+    work = workspace()
+    work.end_tour()
+    study = Study(Cohort()) if work.study.cohort.example else work.study.copy()
+    held = {content_key(file.source) for file in study.cohort.files}
+    files, changes = [], []
+    for upload in distinct(uploads):
+        found = recognise(upload)
+        try:
+            if found.kind == "analysis":
+                study = reopen(upload)
+                changes.append(f"{upload.name} replaced your earlier work.")
+            elif found.kind == "panel":
+                work.next_panel = state.add_panel(cellparts.import_panel(upload)).name
+                if not is_panel_file(
+                    upload.name, upload.data[:64]
+                ):  # a table, which may be samples after all
+                    work.uploads[f"table of {work.next_panel}"] = (upload,)
+            else:
+                files.append(CohortFile(upload, _USE_OF_KIND.get(found.kind, found.kind), found.description))
+        except CellpartsError as error:
+            files.append(CohortFile(upload, "unused", str(error)))
+    if all(content_key(file.source) in held for file in files) and not changes:
+        files = []
+    study, replaced = _with_files(study, files)
+    if not study.cohort.files:  # only a panel, which waits for a cohort
+        return
+    if work.next_panel and (study.cohort.sources("samples") or study.cohort.saved):
+        study.protocol, work.next_panel = Protocol(work.next_panel), None
+        replaced.append(f"The panel is now {study.protocol.panel_name}.")
+    is_first = bool(work.study.cohort.example)
+    work.begin(study, "" if is_first else " ".join([*changes, *replaced]))
 
 
-def _menu(label: str, names: Iterable[str], key: str) -> str:
-    return synced_select(label, {name: name for name in names}, None, key)
+def take_as_samples(panel: str) -> None:
+    """Correct the reading of a table as a signature: its columns are samples."""
+    work = workspace()
+    [upload] = work.uploads.pop(f"table of {panel}")
+    work.remove_panel(panel)
+    study = Study(Cohort()) if work.study.cohort.example else work.study.copy()
+    study, replaced = _with_files(study, [CohortFile(upload, "samples", "Measurements of samples")])
+    work.begin(study, " ".join(replaced))
 
 
-def _tables_in(cohort: state.Cohort) -> list[str]:
-    """The Excel sheets or R objects to choose from, if the file has several that could be the matrix."""
-    try:
-        state.measurements(cohort)
-    except InputError as error:  # any other fault shows when the page reads the cohort
-        return list(error.choices) if isinstance(error, ChoiceError) else []
-    return []
+def _with_files(study: Study, new: list[CohortFile]) -> tuple[Study, list[str]]:
+    """The study with new files in place of those of their kinds, and what was replaced, as sentences."""
+    kinds = {file.kind for file in new}
+    old = study.cohort.files
+    other_samples = "samples" in kinds and any(file.kind in ("samples", "analysis") for file in old)
+    leaving = (kinds - {"unused"}) | ({"analysis", "fractions"} if other_samples else set())
+    gone, kept = (
+        [file for file in old if file.kind in leaving],
+        [file for file in old if file.kind not in leaving],
+    )
+    sentences = [f"{file_names(new)} replaced {file_names(gone)}."] if gone else []
+    if not other_samples:
+        return replace(study, cohort=replace(study.cohort, files=(*kept, *new))), sentences
+    if sheets := [file for file in kept if file.kind == "sheet"]:
+        sentences.append(f"The sample sheet is still {file_names(sheets)}.")
+    own_panel = study.protocol and study.protocol.panel_name in workspace().panels
+    return Study(Cohort((*kept, *new)), protocol=study.protocol if own_panel else None), sentences
 
 
-def _holds_its_sheet(cohort: state.Cohort) -> bool:
-    """Whether the matrix came in a workbook with the sample sheet on another tab."""
-    with suppress(InputError):
-        if is_workbook(open_file(cohort.files[0])):
-            return not cellparts.read_samples(state.measurements(cohort), sheet=cohort.files[0]).sheet.empty
-    return False
-
-
-def _from_examples() -> state.Cohort | None:
-    name = synced_select("Example", _EXAMPLES, st.session_state.pop("open example", None), "example")
-    if name == "ovarian-rna":
-        expression = SAMPLE_DATA / "ovarian_simulated/expression.csv.gz"
-        return state.Cohort((expression,), state.DEMO.sheet, example_panel="ovary-sim-rna")
-    if name == "pbmc":
-        folder = SAMPLE_DATA / "pbmc_bulk"
-        return state.Cohort((folder / "expression.csv.gz",), folder / "samples.csv", example_panel="til10")
-    if name == "bloods":
-        if not all([fetched("example-bloods", key="bloods"), fetched("epidish-blood", key="blood panel")]):
-            st.stop()
-        files = compute_once("bloods", name, lambda _: tuple(fetched_files("example-bloods")))
-        return state.Cohort(files, example_panel="epidish-blood")
-    return state.DEMO
-
-
-def _from_saved() -> state.Cohort | None:
-    files = upload("A .cellparts file, from Export on the Composition page", "analysis")
-    if not files:
-        return None
-    saved = compute_once("analysis", files, lambda _: cellparts.open_analysis(files[0]), "Opening", keep=1)
-    st.caption(plain(f"Saved with {saved.result.method} on {saved.result.panel.name}."))
-    return state.Cohort(files, saved=saved)
+def file_names(files: list[CohortFile]) -> str:
+    """The first few files' names, for a sentence."""
+    return listing([file.name for file in files], 3)

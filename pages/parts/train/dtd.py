@@ -10,20 +10,20 @@ from cellparts.core.methods.dtd.training.train import FEATURES, MIXTURES, SEED, 
 from cellparts.core.model import Cells, Panel, Reference
 from cellparts.core.panels.importing import slug
 
-from ...common.cells import cells_words, pick_cells
-from ...common.command_options import option_words
-from ...common.panel_view import show_model, show_record
-from ...common.pickers import synced_select
+from ...common.cells import choose_cells
+from ...common.commands import option_words, show_command
+from ...common.controls import multiselect, remembered, select
+from ...common.panel_view import make_on_request, show_model, show_record
 from ...common.references import pick_reference
-from ...common.widgets import compute_once, show_chart, show_command
+from ...common.widgets import show_chart
 
 
 def dtd_part() -> None:
-    """Choose cells or profiles. The model is trained again whenever a setting changes."""
+    """Choose cells or profiles. Each model that is trained is kept."""
     left, middle, right = st.columns([3, 8, 2], vertical_alignment="top")
     with left:
         kinds = {"cells": "Single cells", "profiles": "Pure profiles"}
-        from_cells = synced_select("Train on", kinds, None, "dtd source") == "cells"
+        from_cells = select("Train on", kinds, "dtd source") == "cells"
     with middle:
         picked = _cells() if from_cells else pick_reference()
     if picked is None:
@@ -34,52 +34,47 @@ def dtd_part() -> None:
         with st.popover("Settings", icon=":material/tune:", width="stretch"):
             options = _settings(data)
     name = f"{slug(data.name)}-dtd"
-    model = compute_once(
-        "dtd",
-        (data, repr(options)),
+    model = make_on_request(
+        "Train the model",
+        (data, options),
         lambda progress: cellparts.train_dtd(data, name=name, progress=progress, **options),
-        "Training",
     )
-    show_model(model)
-    _show_charts(model)
+    if model:
+        show_model(model)
+        _show_charts(model)
     source = [word for word in words if word != "--reference"]
     show_command(["train", "dtd", *source, *option_words(options), "-o", f"{name}.panel"])
 
 
-def _cells() -> tuple[Cells, list[str]] | None:
-    cells = pick_cells("dtd")
-    return None if cells is None else (cells, [*cells_words("dtd"), "--single-cells"])
+def _cells() -> tuple[Cells, list[object]] | None:
+    picked = choose_cells("dtd")
+    return (picked.cells, [*picked.words, "--single-cells"]) if picked else None
 
 
 def _settings(data: Cells | Reference) -> dict[str, Any]:
     """Those that differ from the default."""
     options: dict[str, Any] = {}
     for option, step in ((FEATURES, 100), (MIXTURES, 250), (SEED, 1)):
-        value = st.number_input(
+        value = remembered(
+            st.number_input,
             option.name.capitalize(),
-            value=int(option.default),
+            f"dtd {option.name}",
+            int(option.default),
             step=step,
-            key=f"dtd {option.name}",
             help=option.help,
-            persist_state="session",
         )
         options[option.name] = value != option.default and str(value)
     about = "Tries ten penalties by five-fold cross-validation, which takes longer."
-    options["sparse"] = st.toggle(
-        "Drop features that add nothing", key="dtd sparse", help=about, persist_state="session"
+    options["sparse"] = remembered(
+        st.toggle, "Drop features that add nothing", "dtd sparse", False, help=about
     )
-    equal = st.toggle(
-        "Start from equal weights, as the original does",
-        key="dtd start",
-        help=START.help,
-        persist_state="session",
+    equal = remembered(
+        st.toggle, "Start from equal weights, as the original does", "dtd start", False, help=START.help
     )
     options["start"] = equal and "equal"
     types = list(data.labels.dropna().unique())
     for key, label in (("hidden", "Mix in, but do not estimate"), ("leave_out", "Labels to leave out")):
-        options[key] = tuple(
-            st.multiselect(label, types, key=f"dtd {key} {data.name}", persist_state="session")
-        )
+        options[key] = tuple(multiselect(label, types, f"dtd {key} {data.name}"))
     return {key: value for key, value in options.items() if value}
 
 

@@ -14,12 +14,15 @@ from cellparts.core.model import Panel
 from cellparts.core.panels.importing import slug
 
 from ...common import state
-from ...common.catalogue import fetched
-from ...common.cells import cells_words, pick_cells
-from ...common.command_options import option_words
-from ...common.panel_view import show_model, show_record
-from ...common.pickers import synced_select
-from ...common.widgets import compute_once, plain, show_chart, show_command, show_table, upload
+from ...common.cache import compute_once
+from ...common.cells import choose_cells
+from ...common.commands import file_word, option_words, panel_word, show_command
+from ...common.controls import remembered, select
+from ...common.panel_view import make_on_request, show_model, show_record
+from ...common.problems import fetched
+from ...common.text import plain
+from ...common.uploads import upload
+from ...common.widgets import show_chart, show_table
 
 Inputs = tuple[dict[str, Any], list[str]]
 """Arguments of ``train_transfer``, and the same as command-line words."""
@@ -31,7 +34,7 @@ def transfer_part() -> None:
     """Train on the simulated pairs, or on uploads."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         titles = {"demo": "Simulated ovarian biopsies, measured both ways", "own": "Your own pairs"}
-        demo = synced_select("Paired samples", titles, None, "transfer source") == "demo"
+        demo = select("Paired samples", titles, "transfer source") == "demo"
         with st.popover("Settings", icon=":material/tune:"):
             options, by_gene = _settings()
     inputs = _demo() if demo else _uploaded()
@@ -41,16 +44,16 @@ def transfer_part() -> None:
     if by_gene:
         if (genes := _DEMO / "probe_genes.csv.gz" if demo else _gene_table()) is None:
             return
-        arguments["genes"], words = genes, [*words, "--genes", state.file_word(genes)]
+        arguments["genes"], words = genes, [*words, "--genes", file_word(genes)]
     name = "ovary-sim-transfer" if demo else f"{slug(arguments['samples'][0].name)}-transfer"
-    model = compute_once(
-        "transfer",
-        (*arguments.items(), *options.items()),
+    model = make_on_request(
+        "Train the model",
+        (arguments, options),
         lambda progress: cellparts.train_transfer(name=name, progress=progress, **arguments, **options),
-        "Training",
     )
-    show_model(model)
-    _show_charts(model)
+    if model:
+        show_model(model)
+        _show_charts(model)
     show_command(["train", "transfer", *words, *option_words(options), "-o", f"{name}.panel"])
 
 
@@ -75,20 +78,26 @@ def stress_part() -> None:
 
 def _settings() -> tuple[dict[str, Any], bool]:
     """The options that differ from the default, and whether probes are averaged into genes."""
-    by_gene = st.toggle("Average probes into genes", key="transfer genes", persist_state="session")
+    by_gene = remembered(st.toggle, "Average probes into genes", "transfer genes", False)
     values = {
-        LEARNERS: st.number_input(
-            "Learners", 3, 100, 10, key="transfer learners", help=LEARNERS.help, persist_state="session"
+        LEARNERS: remembered(
+            st.number_input,
+            "Learners",
+            "transfer learners",
+            10,
+            min_value=3,
+            max_value=100,
+            help=LEARNERS.help,
         ),
-        LEAST_AGREEMENT: st.slider(
+        LEAST_AGREEMENT: remembered(
+            st.slider,
             "Least agreement",
-            0.3,
-            0.95,
+            "transfer least",
             0.6,
-            0.05,
-            key="transfer least",
+            min_value=0.3,
+            max_value=0.95,
+            step=0.05,
             help=LEAST_AGREEMENT.help,
-            persist_state="session",
         ),
     }
     return {option.name: value for option, value in values.items() if value != option.default}, by_gene
@@ -102,7 +111,7 @@ def _demo() -> Inputs:
     reference = compute_once(
         "transfer demo", 0, lambda _: cellparts.read_reference(*files[2:]), "Reading the reference"
     )
-    betas, expression, profiles, labels = map(state.file_word, files)
+    betas, expression, profiles, labels = map(file_word, files)
     words: list[str] = [betas, "--expression", expression, "--reference", profiles, "--labels", labels]
     return {"samples": files[0], "expression": files[1], "reference": reference}, words
 
@@ -113,7 +122,7 @@ def _uploaded() -> Inputs | None:
         "cells": "Expression and single cells",
         "fractions": "Ready-made fractions",
     }
-    kind = synced_select("The RNA side", kinds, None, "transfer rna side", buttons=True)
+    kind = select("The RNA side", kinds, "transfer rna side", buttons=True)
     left, right = st.columns(2)
     with left:
         about = "Twenty samples or more; a hundred do much better. Any table, such as ATAC peaks, will do."
@@ -135,18 +144,14 @@ def _uploaded() -> Inputs | None:
             if panel.modality == "rna" and panel.kind != "model"
         }
         titles = {name: panel.title or name for name, panel in known.items()}
-        name = synced_select(
-            "RNA panel", titles, None, "transfer panel", help="Add your own on the Panels page."
-        )
+        name = select("RNA panel", titles, "transfer panel", help="Add your own on the Panels page.")
         arguments["reference"] = known[name]
-        words += ["--panel", state.panel_word(name)]
+        words += ["--panel", panel_word(name)]
     elif kind == "cells":
-        if (cells := pick_cells("transfer")) is None:
+        if not (picked := choose_cells("transfer")):
             return None
-        given = cells_words("transfer")
-        named = next((place for place, word in enumerate(given) if word.startswith("--")), len(given))
-        arguments["reference"] = cells
-        words += [word for file in given[:named] for word in ("--cells", file)] + given[named:]
+        arguments["reference"] = picked.cells
+        words += map(str, [*option_words({"cells": picked.files}), *picked.options])
     return (arguments, words) if samples and files else None
 
 
@@ -170,9 +175,7 @@ def _show_charts(model: Panel) -> None:
             accuracy, "transfer-accuracy", {"r": "%.2f", **dict.fromkeys(accuracy.columns[1:], "percent")}
         )
     with chosen:
-        cell_type = synced_select(
-            "Cell type", {name: name for name in model.cell_types}, None, "transfer type"
-        )
+        cell_type = select("Cell type", {name: name for name in model.cell_types}, "transfer type")
         show_chart(chosen_chart(model, cell_type), "transfer-features")
     with weights:
         st.caption("A learner counts more for a type if it reproduces how that type varies with the others.")

@@ -1,0 +1,40 @@
+"""The Composition page's Export menu."""
+
+import streamlit as st
+
+import cellparts
+from cellparts.core.model import InputError, Result
+from cellparts.core.report import analysis, export
+from cellparts.core.report.tables import csv_bytes, xlsx_bytes
+
+from ...common import state
+from ...common.controls import popover
+from ...common.saving import saver
+from ...common.text import plain
+from ...common.widgets import download
+
+
+def show_exports(shown: Result, by: str | None) -> None:
+    """Reports and tables of the samples on screen, and the saved analysis of them all."""
+    if state.is_imported() or not (box := popover("Export", "export", "download", type="primary")):
+        return
+    comparison = state.display().comparison(by)
+    with box:
+        try:
+            if by and comparison:
+                cellparts.compare_groups(shown, by, **comparison)
+        except InputError as error:
+            st.warning(plain(f"The report leaves out your test settings. {error}"))
+            comparison = {}
+        download(
+            "Report (HTML, prints well)",
+            lambda: cellparts.html_report(shown, group=by, comparison=comparison),
+            "report.html",
+        )
+        download("All tables (Excel)", lambda: xlsx_bytes(export.workbook(shown)), "all-tables.xlsx")
+        download("Fractions (CSV)", lambda: csv_bytes(export.fractions_table(shown)), "fractions.csv")
+        download(
+            "Verdicts and intervals (CSV)", lambda: csv_bytes(export.diagnostics_table(shown)), "verdicts.csv"
+        )
+        download("Save this analysis", saver(), f"analysis{analysis.EXTENSION}")
+        st.caption("To reopen a saved analysis, drop it on the Samples page. It holds the samples' data.")

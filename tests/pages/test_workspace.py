@@ -1,0 +1,75 @@
+"""No lost work, and none that reaches another session."""
+
+import time
+
+import pandas as pd
+import pytest
+
+import cellparts
+from pages.common import browser_tab, saving
+from pages.common.workspace import Workspace
+
+
+@pytest.fixture
+def working(app, cohort):
+    return app.visit("samples").drop(cohort).visit("composition").pick("group", "site")
+
+
+@pytest.mark.parametrize(
+    "example", ["The same simulated cohort as RNA", "Real blood cells (PBMC): 3 samples, RNA"]
+)
+def test_an_example_sets_the_users_work_aside(working, example):
+    app = working.visit("samples").open("examples").press(example, within="examples").visit("composition")
+    assert not app.computed().unreliable.any() and "betas.csv" not in app.text
+    app.press("Back to your data")
+    assert "betas.csv" in app.text and app.selectbox("group").value == "site"
+
+
+def test_the_tour_gives_the_work_back(working):
+    app = working.visit("home").press("Take the five-minute tour").visit("composition")
+    assert "betas.csv" not in app.text
+    app.press("End tour").visit("composition")
+    assert "betas.csv" in app.text and app.selectbox("group").value == "site"
+
+
+def test_another_session_sees_none_of_it(working, new_app):
+    assert "betas.csv" not in new_app().visit("composition").text
+
+
+def test_a_workspace_is_handed_over_once_and_expires():
+    store, work = browser_tab.Store(), Workspace()
+    for key in ("first", "second"):
+        store.hold(key, work, "a closed session")
+    store.expire(time.monotonic() + browser_tab.KEPT_SECONDS - 5)
+    assert store.claim("a guess") is None
+    assert store.claim("first") is work and store.claim("first") is None
+    store.expire(time.monotonic() + browser_tab.KEPT_SECONDS + 5)
+    assert store.claim("second") is None
+
+
+def test_a_saved_analysis_reopens_on_the_same_screen(working, new_app, blood, monkeypatch):
+    app = working.pick("group", "group").pick("tissue", "blood").pick("view", "immune").pick("bars", "means")
+    app.pick("method General methods", "nnls", within="method menu")
+    app.pick("filter columns", ["site"], within="filter menu").pick(
+        "keep site", ["north"], within="filter menu"
+    )
+    app.open("survival").pick("survival covariates", ["age"]).pick("survival type", "NK cells")
+    app.workspace.panels["mine"] = cellparts.import_panel(blood.centroids, name="mine")
+    app.workspace.pins["a run"] = {"overall": pd.DataFrame({"rmse": [0.25]})}
+    savers = []
+    monkeypatch.setattr(
+        "pages.parts.composition.exports.saver", lambda: savers.append(saving.saver()) or bytes
+    )
+    app.open("export")
+
+    again = new_app().visit("samples").drop({"a.cellparts": savers[0]()}).visit("composition")
+    app.session_state["export"] = False
+    app.run()
+    assert again.text == app.text and again.code[-1].value == app.code[-1].value
+    assert [it.proto.spec for it in again.get("plotly_chart")] == [
+        it.proto.spec for it in app.get("plotly_chart")
+    ]
+    assert "results" not in again.workspace.cache and again.selectbox("tissue").value == "blood"
+    assert list(again.workspace.panels) == ["mine"]
+    assert again.workspace.pins["a run"]["overall"].loc[0, "rmse"] == 0.25
+    assert again.pick("method General methods", "cp", within="method menu").computed().method == "cp"
