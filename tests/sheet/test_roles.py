@@ -55,6 +55,7 @@ def test_a_time_goes_with_its_own_event(names, expected):
         (["days_to_surgery", "status*"], "time"),
         (["time", "duration", "status*"], "time"),
         (["time", "status*", "event*"], "event"),
+        (["time", "os_event*", "pfs_event*"], "time"),
         (["pfs_days", "pfs*", "dss_days", "dss*"], "endpoint"),
     ],
 )
@@ -72,6 +73,13 @@ def test_a_stated_column_brings_its_partner_and_a_stated_pair_is_obeyed():
     assert "'OS_time' belongs to overall survival" in follow_up(sheet, mixed)[2][1]
 
 
+@pytest.mark.parametrize("name", ["survival", "overall survival", "alive", "status (0=dead)", "os_censored"])
+def test_a_one_that_could_mean_alive_is_asked_about(name):
+    sheet = sheet_of("time", f"{name}*")
+    with pytest.raises(ChoiceError, match="event_value"):
+        follow_up(sheet, choose_endpoint(sheet))
+
+
 def test_the_living_are_censored_in_the_unit_of_the_deaths_or_the_sheet_is_refused():
     sheet = pd.DataFrame(
         {
@@ -81,9 +89,11 @@ def test_the_living_are_censored_in_the_unit_of_the_deaths_or_the_sheet_is_refus
         }
     )
     assert list(follow_up(sheet, choose_endpoint(sheet))[0]) == [10, 20, 30, 14, 21, 28]
+    zeros = sheet.fillna({"days_to_death": "0"})
+    assert list(follow_up(zeros, choose_endpoint(zeros))[0]) == [10, 20, 30, 14, 21, 28]
     stated = choose_endpoint(sheet, time="days_to_death", event="vital_status")
     assert follow_up(sheet, stated)[0].notna().all()
-    with pytest.raises(InputError, match="blank for 3 of the 3 samples without the event"):
+    with pytest.raises(InputError, match="zero for 3 of the 3 samples without the event"):
         follow_up(sheet.iloc[:, :2], choose_endpoint(sheet.iloc[:, :2]))
 
 
@@ -126,6 +136,7 @@ def test_pairing_is_neither_missed_nor_invented(columns, patients):
     ("sheet", "choice"),
     [
         (pd.DataFrame({"twin": PAIRS}), "twin"),
+        (pd.DataFrame({"Hospital ID": list("aaaabbbccdef")}), "Hospital ID"),
         (pd.DataFrame({"subject": list("123456") * 2, "g": ["WT"] * 6 + ["KO"] * 6}), "subject"),
         (pd.DataFrame({"subject": PAIRS, "age": ["30", "65"] * 6}), "subject"),
         (pd.DataFrame({"mouse": PAIRS, "sex": ["F", "M"] * 6}), "mouse"),

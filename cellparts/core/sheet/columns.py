@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from ..model import InputError
@@ -38,7 +39,7 @@ def column(sheet: pd.DataFrame, name: str) -> pd.Series:
 
 def as_numbers(values: pd.Series) -> pd.Series | None:
     """The column as floats, or None if any filled cell is not a number. All may carry the same unit."""
-    numbers = pd.to_numeric(values, errors="coerce").astype(float)
+    numbers = _finite_numbers(values)
     if numbers.isna().all() and values.notna().any():
         parts = values.astype("str").str.extract(_NUMBER_WITH_UNIT)
         if parts[1].str.lower().str.removesuffix("s").nunique() == 1:
@@ -55,7 +56,7 @@ def as_quantity(values: pd.Series) -> pd.Series | None:
     """
     numbers = as_numbers(values)
     if numbers is None:
-        readable = pd.to_numeric(values, errors="coerce")
+        readable = _finite_numbers(values)
         words = values[readable.isna()].dropna().unique()
         if readable.nunique() > _FEW_VALUES and 2 * len(words) < readable.nunique():
             raise InputError(
@@ -109,3 +110,8 @@ def control_like(groups: Sequence[str]) -> str:
         if found := [group for group in groups if re.search(pattern, words_of(group))]:
             return min(found, key=len)
     return groups[0]
+
+
+def _finite_numbers(values: pd.Series) -> pd.Series:
+    numbers = pd.to_numeric(values, errors="coerce").astype(float)
+    return numbers.where(np.isfinite(numbers))

@@ -131,12 +131,14 @@ def _holds_times(values: pd.Series) -> bool:
 
 
 def _is_event(values: pd.Series) -> bool:
-    named = (
-        re.search(rf"\b({_EVENT_WORDS})\b", _words(str(values.name))) or _kind(str(values.name)) != UNSTATED
-    )
-    found = values.dropna().unique()
-    coded = any(event_meaning(value) is not None for value in found)
-    return bool(named) and len(found) <= 4 and coded and not _holds_times(values)
+    """Whether a column whose name is about an endpoint holds its events."""
+    name, found = str(values.name), values.dropna().unique()
+    coded = len(found) <= 4 and any(event_meaning(value) is not None for value in found)
+    if _holds_times(values):
+        return False
+    if _kind(name) != UNSTATED:
+        return coded or len(found) == 2
+    return coded and re.search(rf"\b({_EVENT_WORDS}|survival$)\b", _words(name)) is not None
 
 
 def _pairings(sheet: pd.DataFrame) -> list[Endpoint]:
@@ -150,9 +152,13 @@ def _pairings(sheet: pd.DataFrame) -> list[Endpoint]:
         unstated = [name for name in times if times[name] == UNSTATED]
         if kind == UNSTATED:
             own_times = [] if OVERALL in events.values() else own_times
-        elif not own_times and (kind == OVERALL or len(events) == 1):
-            # The last follow-up is a time of death, but not of a relapse that came before it.
-            own_times = [name for name in unstated if kind == OVERALL or not is_last_follow_up(name)]
+        elif not own_times:
+            rivals = set(events.values()) - set(times.values()) - {kind, UNSTATED}
+            own_times = [
+                name
+                for name in unstated
+                if _could_time(name, kind, bool(rivals) or (kind != OVERALL and len(events) > 1))
+            ]
         elif not own_events and len(set(times.values()) - {UNSTATED}) == 1:
             own_events = [name for name in events if events[name] == UNSTATED]
         # A time for everybody, such as OS_MONTHS, is better than one for the dead alone.
@@ -166,6 +172,14 @@ def _pairings(sheet: pd.DataFrame) -> list[Endpoint]:
     return found
 
 
+def _could_time(name: str, kind: str, contested: bool) -> bool:
+    """Whether a time of no stated endpoint belongs to this one, where other events may claim it too."""
+    # The last follow-up is a time of death, but not of a relapse that came before it.
+    if is_last_follow_up(name) or "surv" in _words(name):
+        return kind == OVERALL or not (contested or is_last_follow_up(name))
+    return not contested
+
+
 def _preferred(names: list[str], pattern: str) -> list[str]:
     return [name for name in names if re.search(pattern, _words(name))] or names
 
@@ -173,8 +187,9 @@ def _preferred(names: list[str], pattern: str) -> list[str]:
 def _paired(sheet: pd.DataFrame, time: str, event: str) -> Endpoint:
     """The endpoint of two columns. A time that only those with the event have is completed by follow-up."""
     kinds = {_kind(time), _kind(event)} - {None, UNSTATED}
-    censored = sheet[event].map(event_meaning, na_action="ignore").eq(False)
-    incomplete = sheet[time][censored].isna().mean() > 0.5 or is_last_follow_up(time)
+    untimed = sheet[time].isna() | (pd.to_numeric(sheet[time], errors="coerce") <= 0)
+    common = sheet[event].map(sheet[event].value_counts()) > 0.05 * len(sheet)
+    incomplete = (untimed[common].groupby(sheet[event]).mean() > 0.5).any() or is_last_follow_up(time)
     follow_up = [
         name for name in sheet if name != time and is_last_follow_up(name) and _holds_times(sheet[name])
     ]

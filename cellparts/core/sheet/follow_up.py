@@ -11,7 +11,7 @@ from .columns import as_numbers, levels, words_of
 from .endpoints import Endpoint, event_meaning, is_last_follow_up, mismatch
 
 _DAYS_IN = {"day": 1.0, "week": 7.0, "month": 365.25 / 12, "year": 365.25}
-_SAYS_WHO_HAD_NO_EVENT = r"cens|alive|living|surviv(ed|or)|free$|\b0 (dead|death|died|deceased|event|yes)"
+_SAYS_WHO_HAD_NO_EVENT = r"cens|alive|living|surviv(ed|or|al$)|free$|\b0 (dead|death|died|deceased|event|yes)"
 
 
 def follow_up(
@@ -69,12 +69,12 @@ def _event_values(values: pd.Series, stated: str | None) -> list[str]:
 
 def _check_both_kinds_have_times(times: pd.Series, events: pd.Series) -> None:
     """Leaving out most of the living, or of the dead, would bias every hazard ratio."""
-    timed = times.notna().groupby(events).agg(["mean", "size"])
+    timed = (times > 0).groupby(events).agg(["mean", "size"])
     if len(timed) == 2 and timed["mean"].min() < timed["mean"].max() / 2:
         kind = timed["mean"].idxmin()
-        lacking = int((times.isna() & (events == kind)).sum())
+        lacking = int((~(times > 0) & (events == kind)).sum())
         raise InputError(
-            f"'{times.name}' is blank for {lacking:,} of the {count(timed['size'][kind], 'sample')} "
+            f"'{times.name}' is blank or zero for {lacking:,} of the {count(timed['size'][kind], 'sample')} "
             f"{'with' if kind else 'without'} the event, and leaving them out would bias the result. "
             f"Add a column with the time {'of the event' if kind else 'of the last follow-up'}."
         )

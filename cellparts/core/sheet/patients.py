@@ -147,16 +147,18 @@ def _contradicted(sheet: pd.DataFrame, name: str) -> str | None:
 
 
 def _looks_like_pairing(values: pd.Series) -> bool:
-    """Whether a column holds identifiers that nearly all occur the same few times."""
+    """Whether a column holds identifiers that recur, each in a few samples."""
     name, sizes = words_of(values.name), values.value_counts()
     if len(sizes) < _FEWEST_SETS or _NOT_A_PERSON.search(name) or named_like_groups(name):
         return False
+    if re.search(rf"\b({_ID})$", name):
+        return bool(sizes.mean() <= _LARGEST_SET and (sizes > 1).mean() >= 0.2)
     usual = sizes.mode().iloc[0]
     if not 2 <= usual <= _LARGEST_SET or (sizes == usual).mean() < 0.8:
         return False
     numbers = as_numbers(values)
     counts_up = numbers is not None and numbers.min() <= 1 and numbers.max() - numbers.min() + 1 == len(sizes)
-    return numbers is None or counts_up or re.search(rf"\b({_ID})$", name) is not None
+    return numbers is None or counts_up
 
 
 def _name_stems(samples: pd.Index) -> pd.DataFrame:
