@@ -7,7 +7,6 @@ import typer
 
 import cellparts
 
-from ..core.io.fractions import read_fractions
 from ..core.model import InputError, portion
 from .cohort import SampleFiles, Tissue
 from .common import Only, Out, Sheet, emit, note, parse_filters, parse_options, progress_bar
@@ -23,6 +22,7 @@ from .study_options import (
     Patient,
     Reference,
     Treat,
+    fractions_in,
     patient_choice,
 )
 
@@ -96,7 +96,7 @@ def run(
     """
     if (gene_sets or probe_genes or expression) and not enrichment:
         raise InputError("--gene-sets, --probe-genes and --expression need --enrichment FILE to write to.")
-    shares = read_fractions(fractions, unit=fractions_are) if fractions else None
+    shares = fractions_in(fractions, fractions_are) if fractions else None
     with progress_bar() as progress:
         read = cellparts.read_samples(samples, sheet=sheet, progress=portion(progress, 0, 0.7), **reading)
         found = cellparts.differential(

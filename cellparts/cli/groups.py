@@ -21,6 +21,7 @@ from .study_options import (
     Patient,
     Reference,
     Treat,
+    fractions_in,
     patient_choice,
 )
 
@@ -74,7 +75,7 @@ def run(
 
     Writes each effect with its 95% interval, p and q. The finding, in words, goes to standard error.
     """
-    shares = read_fractions(fractions, sheet=sheet, unit=fractions_are)
+    shares = read_fractions(fractions_in(fractions, fractions_are), sheet=sheet)
     note(*shares.notes)
     if shares.sheet.empty:
         raise InputError("Give a sample sheet with --sheet, to say which sample is in which group.")

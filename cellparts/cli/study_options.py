@@ -1,12 +1,14 @@
 """The options that say who is compared with whom, shared by ``groups`` and ``differential``."""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from ..core.io.fractions import Fractions, FractionUnit, read_fractions
 from ..core.model import InputError
 
-FRACTIONS_HELP = "The table that 'cellparts deconvolve' writes, or any samples × cell types table."
+FRACTIONS_HELP = "What 'cellparts deconvolve' writes or saves, or any samples × cell types table."
 
 Compare = Annotated[
     str | None, typer.Option("--compare", metavar="GROUP", help="The group to set against the reference.")
@@ -36,12 +38,21 @@ Treat = Annotated[
     ),
 ]
 FractionsAre = Annotated[
-    Literal["shares", "scores"] | None,
+    FractionUnit | None,
     typer.Option("--fractions-are", help="What the table holds, where its rows do not add up to 1."),
 ]
 KeepUnreliable = Annotated[
     bool, typer.Option("--keep-unreliable", help="Also use samples marked unreliable.")
 ]
+
+
+def fractions_in(path: Path, unit: FractionUnit | None) -> Fractions:
+    """The fractions in a table or in a saved analysis."""
+    if path.suffix.lower() == ".cellparts":
+        from ..core.report.analysis import open_analysis
+
+        return read_fractions(open_analysis(path).result)
+    return read_fractions(path, unit=unit)
 
 
 def patient_choice(patient: str | None, independent: bool) -> str | bool:

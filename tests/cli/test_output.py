@@ -46,9 +46,11 @@ def test_matrices_and_sheets_come_back_too(betas, extension):
     assert cellparts.read_samples(betas, sheet=f"again.{extension}").sheet.equals(read.sheet)
 
 
-def test_a_workbook_carries_its_own_sheet(cli, betas):
+def test_a_workbook_and_a_saved_analysis_carry_their_sheet(cli, betas):
     cli("deconvolve", "data", "--panel", "blood-450k", "--sheet", "sheet.csv", "-o", "all.xlsx")
     assert "between b and a samples (6 against 6)" in cli("groups", "all.xlsx")[2]
+    cli("deconvolve", "data", "--panel", "blood-450k", "--sheet", "sheet.csv", "--save", "a.cellparts")
+    assert "between b and a samples (6 against 6)" in cli("groups", "a.cellparts")[2]
     assert list(read_sheet("all.xlsx")) == ["sample", "group"]
 
 

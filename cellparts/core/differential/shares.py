@@ -28,6 +28,8 @@ def own_values(
         raise InputError("One cell type's own values can be estimated from RNA only. Use 'celldmc'.")
     if fractions is None:
         fractions = deconvolve(samples, tissue=tissue, progress=portion(progress, 0, 0.7))
+    elif isinstance(fractions, Fractions) and fractions.result:
+        fractions = fractions.result
     if not isinstance(fractions, Result):
         raise InputError(
             "A table of fractions cannot split expression by cell type. Name the tissue instead."
