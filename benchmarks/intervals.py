@@ -12,8 +12,8 @@ import pandas as pd
 
 import cellparts
 from cellparts import Reference, Result
-from cellparts.core.scoring.overall import tumour_type
 from cellparts.core.scoring.accuracy import align
+from cellparts.core.scoring.overall import tumour_type
 from cellparts.core.simulate.compositions import compositions
 
 from .harness import real_data

@@ -35,7 +35,7 @@ def measure() -> Iterator[Row]:
             all_cores=clock(work, 2),
             against=f"libsvm's ν-SVR, one ν of CIBERSORT's three (scaled up from {SVR_SAMPLES} samples)",
             theirs=svr * SAMPLES / SVR_SAMPLES,
-            target="10×",
+            target="60×" if each is panel else "",
         )
     features, profiles = reference.values.shape
     yield Row(

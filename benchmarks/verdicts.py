@@ -12,8 +12,8 @@ import pandas as pd
 
 import cellparts
 from cellparts import Panel, Samples
-from cellparts.core.scoring.overall import tumour_type
 from cellparts.core.pipeline.expression import to_panel_units
+from cellparts.core.scoring.overall import tumour_type
 
 from .harness import real_data
 from .real_samples import cohort, markdown, patients, profiles_of, source_of
@@ -100,10 +100,12 @@ def blood_lines() -> Iterator[Row]:
     spiked = _spiked(cohort("methylation", "mix_blood"), pool.values.loc[:, pool.labels != "Immune"])
     yield line("reporting", "blood-mixtures with solid cells", [], [(spiked, leukocytes)])
     lungs = to_panel_units(cohort("rna", "tumours_lung"), cellparts.load_panel("til10")).values
-    for trial in SETS["hoek"]():
-        if not isinstance(trial.source, str):
-            spiked = _spiked(trial.samples, lungs)
-            yield line("reporting", f"hoek ({trial.reference_name}) with lung", [], [(spiked, trial.source)])
+    melanomas = cohort("rna", "bulk_melanoma").values
+    for group, name, tissue in (("tuning", "lung", lungs), ("reporting", "melanoma", melanomas)):
+        for trial in SETS["hoek"]():
+            if not isinstance(trial.source, str):
+                lacking = [(_spiked(trial.samples, tissue), trial.source)]
+                yield line(group, f"hoek ({trial.reference_name}) with {name}", [], lacking)
     yield line("tuning", "Lung tumours and normals on til10", [(cohort("rna", "tumours_lung"), "til10")])
 
 

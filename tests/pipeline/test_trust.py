@@ -45,6 +45,16 @@ def test_few_markers_ask_for_a_check(blood, blood_mixtures):
     assert result.diagnostics["reason"].str.contains("Only 40 of 600").all()
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", ["nnls", "cove"])
+def test_samples_with_a_handful_of_markers_are_unreliable(blood, blood_mixtures, method):
+    betas = pd.concat([blood_mixtures[0]] * 40, axis=1, ignore_index=True).rename(columns="s{}".format)
+    thin = betas.mask(np.random.default_rng(0).random(betas.shape) < 0.994).assign(whole=betas["s0"])
+    result = cellparts.deconvolve(cellparts.Samples(values=thin, modality="methylation"), blood, method)
+    assert list(result.diagnostics.index[~result.unreliable]) == ["whole"]
+    assert result.diagnostics["reason"][:-1].str.contains("of 600 markers").all()
+
+
 def test_disjoint_ids_are_refused_with_counts_and_examples(blood, blood_mixtures):
     betas = blood_mixtures[0].set_axis([f"cg9{number:07}" for number in range(600)])
     with pytest.raises(OverlapError) as refusal:

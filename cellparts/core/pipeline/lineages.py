@@ -11,11 +11,12 @@ import pandas as pd
 
 from ..model import Panel
 from ..model.tree import TREE
-from .reconstruction import quantiles, rows
+from .reconstruction import BLOOD_CELLS, quantiles, rows
 
 _FEWEST_GENES = 1000  # a shorter table is a choice of markers, in which the lineages cannot be compared
 _NOTABLE_SHARE = 0.1
 _BACKGROUND_QUANTILE = 0.25
+_MOSTLY = 0.8
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def missing_lineages(values: pd.DataFrame, panel: Panel) -> dict[int, str]:
         f"show {lineage.name}, which the panel lacks. The figures are shares of the listed types only."
         for lineage in lacking
     ]
-    return {row: sentences[shares[row].argmax()] for row in rows(shares.max(axis=1) > _NOTABLE_SHARE)}
+    return {row: sentences[shares[row].argmax()] for row in rows(shares.sum(axis=1) > _NOTABLE_SHARE)}
 
 
 def _amount(lineage: Lineage, values: pd.DataFrame, background: np.ndarray) -> pd.Series:
@@ -97,14 +98,16 @@ def _amount(lineage: Lineage, values: pd.DataFrame, background: np.ndarray) -> p
 def _in_panel(lineage: Lineage, panel: Panel) -> bool:
     """Whether a column may be this lineage's profile.
 
-    Tissue cells go by too many names to rule any out, so an unfamiliar column may be any of them. It is
-    taken for an immune lineage only if one of that lineage's markers is highest there.
+    Tissue cells go by too many names to rule any out, so an unfamiliar column may be any of them, unless
+    the panel is plainly of blood. Otherwise it counts only if one of the lineage's markers is highest there.
     """
     nodes = {name: panel.place(name) for name in {*panel.centroids.columns, *panel.cell_types}}
     if any(node and (node.within(lineage.key) or node.key in lineage.also_within) for node in nodes.values()):
         return True
     unfamiliar = [name for name, node in nodes.items() if node is None or node.key == "other"]
-    if not TREE[lineage.key].within("immune"):
-        return bool(unfamiliar)
+    blood = [node for node in nodes.values() if node and node.main.key in BLOOD_CELLS]
+    of_blood = len(blood) + len(unfamiliar) == len(nodes) and len(blood) >= _MOSTLY * len(nodes)
+    if unfamiliar and not of_blood and not TREE[lineage.key].within("immune"):
+        return True
     markers = panel.centroids.loc[panel.centroids.index.intersection(list(lineage.levels))]
     return bool(markers.idxmax(axis=1).isin(unfamiliar).any())

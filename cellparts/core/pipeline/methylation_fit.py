@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..kernels.least_squares import Design, determined, solve_normal
 from ..model import Array, Panel, Problem
 from ..parallel import by_blocks
-from .reconstruction import Reconstruction, centred, correlations, quantiles, rows
+from .reconstruction import BLOOD_CELLS, Reconstruction, centred, correlations, quantiles, rows
 
 # The misfit that is usual for any sample, and what a whole sample of a solid type or of tumour adds.
 _USUAL_MISFIT, _SOLID_MISFIT, _TUMOUR_MISFIT = 0.08, 0.14, 0.5
@@ -27,6 +27,7 @@ _NOT_BLOOD = 0.15  # one and a half times CETYGO's limit
 _LEAST_SLOPE = 0.22
 _FLAT = 0.15  # a profile with a smaller standard deviation has no pattern for a sample to follow
 _INVERTED_CORRELATION = 0.7
+_ROUND_OFF = 1e-13  # added to a diagonal, so that subtraction cannot leave a singular matrix
 
 
 class _Kinds(NamedTuple):
@@ -124,7 +125,7 @@ def _sampling_variance(problem: Problem) -> Array:
 def _kinds(panel: Panel) -> _Kinds:
     """An unfamiliar name counts as a blood cell among blood cells, and otherwise as a solid type."""
     mains = np.array([node.main.key if (node := panel.place(name)) else "" for name in panel.centroids])
-    blood = np.isin(mains, ["immune", "erythroid"])
+    blood = np.isin(mains, BLOOD_CELLS)
     if blood.any() and (blood | (mains == "")).all():
         blood[:] = True
     return _Kinds(tumour=mains == "tumour", solid=~blood & (mains != "tumour"))
@@ -148,7 +149,8 @@ def _measure(design: Design, kinds: _Kinds, block: Array) -> Array:
 
     # Centring the normal equations gives each sample an offset of its own.
     means = present @ design.x / markers[:, None]
-    gram = gram - markers[:, None, None] * means[:, :, None] * means[:, None, :]
+    gram = gram * (1 + _ROUND_OFF * np.eye(gram.shape[1]))
+    gram = gram - markers[:, None, None] * means[:, :, None] * means[:, None]
     moment = moment - means * np.nansum(y, axis=1, keepdims=True)
     amounts = solve_normal(gram[:, :-1, :-1], moment[:, :-1])
     amounts = np.where(np.isnan(amounts), plain, amounts)  # profiles that add up to a constant

@@ -4,8 +4,8 @@ import pandas as pd
 
 from ..model import Panel
 from ..model.labels import immune_types
+from .reconstruction import BLOOD_CELLS
 
-_BLOOD_CELLS = ("immune", "erythroid", "platelet")
 _ALMOST_ALL = 0.9
 
 
@@ -13,7 +13,7 @@ def tissue_notes(fractions: pd.DataFrame, diagnostics: pd.DataFrame, panel: Pane
     """Guidance that follows from the whole cohort's shares and verdicts."""
     nodes = [panel.place(name) for name in panel.cell_types]
     mains = {node.main.key for node in nodes if node}
-    of_blood = bool(mains) and mains <= set(_BLOOD_CELLS)
+    of_blood = bool(mains) and mains <= set(BLOOD_CELLS)
     verdicts = diagnostics["verdict"]
     # Samples that failed quality control, or have no values, say nothing about the panel.
     unfit = (verdicts == "unreliable") & diagnostics["reason"].str.startswith("The panel does not describe")

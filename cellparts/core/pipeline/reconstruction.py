@@ -7,6 +7,9 @@ from numpy.typing import ArrayLike
 
 from ..model import Array
 
+BLOOD_CELLS = ("immune", "erythroid", "platelet")
+"""The main types of the cell-type tree that blood holds."""
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Reconstruction:

@@ -130,6 +130,8 @@ def _reconstruct(
 
 
 def _is_constant(values: Array) -> np.ndarray:
-    """Which rows have values, and all of them equal."""
+    """Which rows have several values, and all of them equal."""
     highest, lowest = (way.reduce(values, axis=1, initial=np.nan) for way in (np.fmax, np.fmin))
-    return (highest == lowest) & (values.shape[1] > 1)
+    constant = highest == lowest
+    constant[constant] = (~np.isnan(values[constant])).sum(axis=1) > 1
+    return constant

@@ -191,7 +191,17 @@ def test_the_tumour_step_follows_the_gradient_of_its_likelihood():
         z = left - levels[:, None] * reach
         return np.log((chances * (2 + (z / (1 + np.sign(z) * lean)) ** 2) ** -1.5).sum(axis=0))
 
-    _, pull, by_level = _over_levels(left[None], reach[None], lean[None], levels, chances[None])[:, 0]
+    _, pull, by_level = _over_levels(left[None], reach[None], lean[None], levels, chances)[:, 0]
     here = likelihood(left, reach)
     np.testing.assert_allclose(pull, (here - likelihood(left + 1e-6, reach)) / 1e-6, atol=1e-3)
     np.testing.assert_allclose(by_level, (likelihood(left, reach + 1e-6) - here) / 1e-6, atol=1e-3)
+
+
+def test_the_compiled_tumour_step_gives_the_same_shares(panel, plain, monkeypatch):
+    samples = altered(
+        plain[0], lambda values: values.mask(np.random.default_rng(0).random(values.shape) < 0.2)
+    )
+    usual = cellparts.deconvolve(samples, panel)
+    monkeypatch.setattr("cellparts.core.methods.cove.LARGE_COHORT", 1)
+    monkeypatch.delattr("cellparts.core.methods.cove.tumour._scores")
+    np.testing.assert_allclose(cellparts.deconvolve(samples, panel).fractions, usual.fractions, atol=1e-4)

@@ -9,7 +9,7 @@ from ...model import Fit, InputError, Method, Problem
 from ...model.protocol import PanelRecipe
 from .._cohort import fit_cohort
 from .._units import MRNA_SCALING, cell_sizes
-from .fit import BLOCK, Figures, fit_block
+from .fit import BLOCK, LARGE_COHORT, Figures, features_needed, fit_block
 from .intervals import in_cells, saw_individuals, with_intervals
 from .model import read_model
 from .tables import Calibration
@@ -36,9 +36,10 @@ def solve(problem: Problem) -> Fit:
             f"Panel {panel.name} has negative values, and COVE needs amounts. Use the method rpc."
         )
     model, order = read_model(panel)
-    figures = Figures.of(
-        fit_cohort(partial(fit_block, model), problem.y[:, order], problem.progress, size=BLOCK)
-    )
+    y = problem.y.take(order, axis=1)
+    model = model.cut(features_needed(model, y))
+    kernel = partial(fit_block, model, compiled=len(y) >= LARGE_COHORT)
+    figures = Figures.of(fit_cohort(kernel, y, problem.progress, size=BLOCK))
     if (calibration := Calibration.find(panel)) is None:
         fit = Fit(fractions=figures.shares, notes=(_UNCALIBRATED,))
     elif not saw_individuals(calibration, panel):

@@ -9,7 +9,9 @@ from .gls import generalised_fit
 from .model import Model
 from .tumour import tumour_fit
 
-BLOCK = 16
+BLOCK = 128
+LARGE_COHORT = 400
+"""From this many samples, compiled code saves about as much time as it takes to load."""
 _FEWEST_FOR_TUMOUR = 50
 
 
@@ -59,18 +61,26 @@ class Figures(NamedTuple):
         return cls(*np.hsplit(rows[:, :-4], 2), *np.hsplit(rows[:, -4:], 4))
 
 
-def fit_block(model: Model, y: Array) -> Array:
+def features_needed(model: Model, y: Array) -> int:
+    """How far down the model's features one must go for every sample to fill its budget."""
+    present = ~np.isnan(y)
+    wanted = np.minimum(present.sum(axis=1, keepdims=True), model.budget)
+    return int((present.cumsum(axis=1, dtype=np.int32) < wanted).sum(axis=1).max(initial=0)) + 1
+
+
+def fit_block(model: Model, y: Array, *, compiled: bool = False) -> Array:
     """Fit samples × the model's features, each on the first ``budget`` of those that it has."""
     types = len(model.mean)
     if not len(y):
         return np.empty((0, 2 * types + 4))
-    features = np.argsort(np.isnan(y), axis=1, kind="stable")[:, : model.budget]
-    model, y = model.at(features), np.take_along_axis(y, features, axis=1)
-    present, y = 1.0 - np.isnan(y), np.nan_to_num(y)
+    y = y[:, : features_needed(model, y)]
+    present = (~np.isnan(y) & ((~np.isnan(y)).cumsum(axis=1) <= model.budget)).astype(float)
+    y = np.where(present, y, 0)
     used = present.sum(axis=1, keepdims=True)
     amounts, covariance, residuals = generalised_fit(model, y, present)
     if model.tumour is not None:
-        amounts = np.where(used >= _FEWEST_FOR_TUMOUR, tumour_fit(model, y, present, amounts), amounts)
+        with_tumour = tumour_fit(model, y, present, amounts, compiled=compiled)
+        amounts = np.where(used >= _FEWEST_FOR_TUMOUR, with_tumour, amounts)
     total = amounts.sum(axis=1, keepdims=True)
     shares = amounts / total
     slopes = (np.eye(types) - shares[:, :, None]) / total[:, :, None]

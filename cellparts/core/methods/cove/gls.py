@@ -14,53 +14,54 @@ OFFSET, SCALE = 0.05, 0.1
 """Prior standard deviations of a laboratory's offset and scale in betas."""
 
 _ROUNDS = 6
-_CURVE = 0.025  # the prior standard deviation of a bend in a laboratory's response
+_BEND = 0.025  # the prior standard deviation of a bend in a laboratory's response
 _BETA_FREEDOM, _EXPRESSION_FREEDOM = 5, 60  # of Student's t
 _BETA_NOISE, _EXPRESSION_NOISE = 0.03, 0.1  # before each sample's own level is found
-_INDEPENDENT = (
-    0.7  # the share of biological variance that is each feature's own; the rest follows the factors
-)
+_INDEPENDENT = 0.7  # the share of biological variance that is each feature's own; the factors have the rest
 _SHARED = 0.1  # one type's factors also carry laboratory effects, which a sample without that type can have
 _EVENNESS = 1e-3  # a flat Dirichlet prior, against data that count as at most 1 / this independent features
 
 
 def generalised_fit(model: Model, y: Array, present: Array) -> tuple[Array, Array, Array]:
-    """Fit samples × features, where ``present`` is 1 for a measured value and 0 for a filler.
+    """Fit samples × features, where ``present`` is 1 for a value to use and 0 for a filler.
 
     Returns:
         The amount of each type, whose total is the sample's scale; their covariance, were the features'
         errors independent; and ``inward``, ``outward`` and ``misfit`` as ``Figures`` describes them.
     """
-    count, types, known = len(y), model.mean.shape[1], model.mean.shape[1] + len(model.owners)
-    betas, freedom = model.betas, _BETA_FREEDOM if model.betas else _EXPRESSION_FREEDOM
-    design = np.empty((count, known + 3 * betas, y.shape[1]))
-    design[:, :types], design[:, types:known] = model.mean, model.factors
-    amounts, effects = np.full((count, types), 1 / types), np.zeros((count, design.shape[1] - types))
+    count, types, betas = len(y), len(model.mean), model.betas
+    freedom = _BETA_FREEDOM if betas else _EXPRESSION_FREEDOM
+    profiles = np.vstack([model.mean, model.factors])[:, : y.shape[1]]
+    mean, variance = profiles[:types], model.variance[:, : y.shape[1]]
+    amounts, offset = np.full((count, types), 1 / types), np.zeros(count)
     if not betas:
         y = y.clip(min=0)
-        level = np.vecdot(np.sqrt(model.mean.mean(axis=1)), present) / np.sqrt(y).sum(axis=1).clip(1e-100)
+        level = present @ np.sqrt(mean.mean(axis=0)) / np.sqrt(y).sum(axis=1).clip(1e-100)
         y = y * level[:, None] ** 2
-    emphasis, square, noise = present * model.emphasis, np.zeros_like(y), np.ones((count, 1))
+    emphasis, noise = present * model.emphasis[: y.shape[1]], np.ones((count, 1))
     evenness = _EVENNESS * types**2 * emphasis.sum(axis=1)[:, None, None] * (np.eye(types) - 1 / types)
-    target = y
+    target, square, laboratory = y, np.zeros_like(y), np.empty((count, 3 * betas, y.shape[1]))
     for step in range(_ROUNDS):
-        mixture = np.vecmat(amounts / amounts.sum(axis=1, keepdims=True), model.mean)
-        squares = amounts**2
-        biological = _INDEPENDENT * np.vecmat(squares, model.variance)
+        mixture, squares = amounts / amounts.sum(axis=1, keepdims=True) @ mean, amounts**2
+        biological = _INDEPENDENT * squares @ variance
         prior = (1 - _INDEPENDENT) * (squares[:, model.owners] + _SHARED * squares.sum(axis=1, keepdims=True))
         if betas:
-            technical = _laboratory(mixture, design[:, known:])
-            prior = np.column_stack([prior, heavy_tailed(1.0, effects[:, -3]), np.ones((count, 2))])
+            technical = _laboratory(mixture, laboratory)
+            prior = np.column_stack([prior, heavy_tailed(1.0, offset), np.ones((count, 2))])
         else:
             technical = (_EXPRESSION_NOISE * (mixture + FAINT)) ** 2
         if step:
             noise = _noise_level(square, biological, technical, noise, emphasis, freedom)
         weights = emphasis * (freedom + 1) / (freedom * (biological + noise * technical) + square)
-        gram, moment = normal_equations(design, weights, target)
+        gram, moment = _normal_equations(model, profiles, laboratory, weights, target)
         gram[:, :types, :types] += evenness
         amounts, effects, information = solve_with_priors(gram, moment, 1 / prior, amounts if betas else None)
-        residual = y - np.vecmat(np.hstack([amounts, effects]), design)
-        if not betas:
+        by_factors, by_laboratory = np.hsplit(effects, [len(model.owners)])
+        residual = y - np.hstack([amounts, by_factors]) @ profiles
+        if betas:
+            residual -= np.vecmat(by_laboratory, laboratory)
+            offset = by_laboratory[:, 0]
+        else:
             total = amounts.sum(axis=1, keepdims=True)
             y, residual, amounts = y / total, residual / total, amounts / total
             target = _tempered(y, (y - residual).clip(0), model.power)
@@ -74,20 +75,21 @@ def generalised_fit(model: Model, y: Array, present: Array) -> tuple[Array, Arra
         ratio = (y + FAINT) / ((y - residual).clip(0) + FAINT)
         inwards, unexpected = np.log(ratio) * np.sqrt(FAINT * (mixture + FAINT)), residual
     sides = np.stack([inwards, -inwards, unexpected]).clip(0) ** 2
-    return (
-        amounts,
-        covariance,
-        np.sqrt(np.vecdot(sides, present / (biological + technical)) / present.sum(axis=1)).T,
-    )
+    sizes = np.sqrt(np.vecdot(sides, present / (biological + technical)) / present.sum(axis=1))
+    return amounts, covariance, sizes.T
 
 
-def normal_equations(design: Array, weights: Array, target: Array) -> tuple[Array, Array]:
-    """Of a design that differs by sample. One sample at a time stays in the processor's cache."""
-    gram = np.empty((len(design), design.shape[1], design.shape[1]))
-    for rows, roots, out in zip(design, np.sqrt(weights), gram, strict=True):
-        scaled = rows * roots
-        np.matmul(scaled, scaled.T, out=out)
-    return gram, np.matvec(design, weights * target)
+def _normal_equations(
+    model: Model, profiles: Array, laboratory: Array, weights: Array, target: Array
+) -> tuple[Array, Array]:
+    """Of the profiles that all samples share, followed by each sample's own laboratory effects."""
+    shared, weighted = len(profiles), laboratory * weights[:, None]
+    gram = np.empty((len(weights), shared + laboratory.shape[1], shared + laboratory.shape[1]))
+    gram[:, :shared, :shared] = model.gram(weights)
+    crossed = np.tensordot(weighted, profiles, (2, 1))
+    gram[:, shared:, :shared], gram[:, :shared, shared:] = crossed, crossed.mT
+    gram[:, shared:, shared:] = np.vecdot(weighted[:, :, None], laboratory[:, None])
+    return gram, np.hstack([(weights * target) @ profiles.T, np.matvec(weighted, target)])
 
 
 def solve_with_priors(
@@ -127,7 +129,7 @@ def _laboratory(mixture: Array, out: Array) -> Array:
     """Write a laboratory's offset and two bends of its response, and return the technical variance."""
     bounded = mixture.clip(0, 1)
     middle = bounded * (1 - bounded)
-    out[:, 0], out[:, 1], out[:, 2] = OFFSET, 4 * _CURVE * middle, 10 * _CURVE * middle * (bounded - 0.5)
+    out[:, 0], out[:, 1], out[:, 2] = OFFSET, 4 * _BEND * middle, 10 * _BEND * middle * (bounded - 0.5)
     return _BETA_NOISE**2 * (middle + 0.02)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +39,7 @@ class Tumour:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Model:
-    """Arrays end in features, the most useful first; ``at`` puts an axis of samples in front.
+    """Arrays end in features, the most useful first.
 
     Attributes:
         betas: methylation, as against expression and anything else whose noise grows with its level.
@@ -59,16 +60,33 @@ class Model:
     budget: int
     tumour: Tumour | None = None
 
-    def at(self, features: Rows) -> Model:
-        """The model on each sample's own features, given as samples × positions."""
-        same = (features == features[:1]).all()
+    def gram(self, weights: Array) -> Array:
+        """For each row of weights on the first features, XᵀWX of the means followed by the factors.
 
-        def cut(table: Array) -> Array:
-            return np.ascontiguousarray(np.moveaxis(table[..., features[:1] if same else features], -2, 0))
+        If all rows are equal, one matrix stands for all.
+        """
+        products, pair_at = self._products
+        if (weights == weights[0]).all():  # as in the first round, for samples without gaps
+            weights = weights[:1]
+        return (weights.astype(products.dtype) @ products[:, : weights.shape[1]].T).take(pair_at, axis=1)
 
-        tumour = self.tumour and replace(self.tumour, chances=cut(self.tumour.chances))
-        tables = {name: cut(getattr(self, name)) for name in ("mean", "variance", "factors", "emphasis")}
-        return replace(self, **tables, tumour=tumour)  # type: ignore[arg-type]
+    @cached_property
+    def _products(self) -> tuple[np.ndarray, Rows]:
+        """The product of each pair of rows of X, and where in that table each pair stands.
+
+        Summing these takes most of a fit's time. Betas are bounded, so single precision serves them.
+        """
+        x = np.vstack([self.mean, self.factors], dtype=np.float32 if self.betas else float)
+        pairs, pair_at = np.triu_indices(len(x)), np.empty((len(x), len(x)), np.intp)
+        pair_at[pairs] = pair_at.T[pairs] = np.arange(len(pairs[0]))
+        return np.vstack([row * x[first:] for first, row in enumerate(x)]), pair_at
+
+    def cut(self, features: int) -> Model:
+        """The model on its first features."""
+        tumour = self.tumour and replace(self.tumour, chances=self.tumour.chances[:, :features])
+        mean, variance, factors = (table[:, :features] for table in (self.mean, self.variance, self.factors))
+        emphasis = self.emphasis[:features]
+        return replace(self, mean=mean, variance=variance, factors=factors, emphasis=emphasis, tumour=tumour)
 
 
 def variance_shape(mean: Array, *, betas: bool) -> Array:

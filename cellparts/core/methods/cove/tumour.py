@@ -5,79 +5,64 @@ up to t. How far it lifts tells t whichever CpGs this tumour happens to have cha
 the mean tumour cannot use. Around each level the error is a two-piece Student's t with 2 degrees of freedom.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from ...model import Array
-from .gls import OFFSET, heavy_tailed, normal_equations, solve_with_priors
-from .model import Model
+from .gls import OFFSET, heavy_tailed, solve_with_priors
+from .model import Model, Tumour
 
 _TRIAL_ROUNDS, _FINAL_ROUNDS = 4, 8
 _HIGH_START = 0.3
 _FREE = 4  # after the amounts: an offset, a bend of the response, and the two variance factors
-_CURVE = 0.01  # the prior standard deviation of that bend
+_BEND = 0.01  # the prior standard deviation of that bend
 _DECAY = 0.94  # of the stride, in each round
 _WIDTH = 0.45  # of a level, as a share of the distance to the next
 _SKEW = 0.6  # a normal cell's beta strays inwards, away from 0 or 1; left out, that reads as tumour
 _TYPICAL = (-1.0, -7.0)  # logarithms of the factors on the biological and the technical variance
 _CERTAINTY = (10.0, 0.1)  # and the precision of their priors
 
+Scores = Callable[[np.ndarray], tuple[Array, Array, np.ndarray]]
+"""From each sample's terms to the Gram matrix of its scores, its gradient, and its density at each CpG."""
 
-def tumour_fit(model: Model, y: Array, present: Array, amounts: Array) -> Array:
+
+def tumour_fit(model: Model, y: Array, present: Array, amounts: Array, *, compiled: bool) -> Array:
     """Better amounts than the given ones, by maximum marginal likelihood.
 
     There are two starts, since from below a tumour that changed few CpGs passes for outliers, and its
     share falls to zero.
+
+    Args:
+        compiled: compute the scores with Numba, which is several times faster but takes a second to load.
     """
     assert model.tumour is not None
     column, total = model.tumour.column, amounts.sum(axis=1, keepdims=True)
     tumour = np.arange(amounts.shape[1]) == column
     normal = (amounts + 1e-3) * ~tumour
     normal /= normal.sum(axis=1, keepdims=True)
-    inwards = _SKEW * (1 - 2 * np.vecmat(normal, model.mean).clip(0, 1))
-    offset = np.vecdot(y - np.vecmat(amounts, model.mean), present) / present.sum(axis=1)
+    mean = model.mean[:, : y.shape[1]]
+    inwards = _SKEW * (1 - 2 * (normal @ mean).clip(0, 1))
+    offset = np.vecdot(y - amounts @ mean, present) / present.sum(axis=1)
     free = np.column_stack([offset, np.zeros((len(y), _FREE - 1))])
     raised = amounts + _HIGH_START * (total * tumour - amounts)
+    scores = _scorer(model, model.tumour, np.stack([y, present, inwards], axis=1, dtype=np.float32), compiled)
     (near, likely), (far, likelier) = (
-        _climb(model, y, present, inwards, np.hstack([start, free]), _TRIAL_ROUNDS)
-        for start in (amounts, raised)
+        _climb(scores, present, np.hstack([start, free]), _TRIAL_ROUNDS) for start in (amounts, raised)
     )
     point = np.where((likelier > likely)[:, None], far, near)
-    return _climb(model, y, present, inwards, point, _FINAL_ROUNDS)[0][:, :-_FREE]
+    return _climb(scores, present, point, _FINAL_ROUNDS)[0][:, :-_FREE]
 
 
-def _climb(
-    model: Model, y: Array, present: Array, inwards: Array, point: Array, rounds: int
-) -> tuple[Array, Array]:
+def _climb(scores: Scores, present: Array, point: Array, rounds: int) -> tuple[Array, Array]:
     """Scoring steps from a point of amounts and free terms, and the log-likelihood before the last."""
-    assert model.tumour is not None
-    column, levels = model.tumour.column, model.tumour.levels
-    mean, variance = model.mean.copy(), model.variance.copy()
-    mean[:, column], variance[:, column] = 0, 0
-    width, shape = (_WIDTH * (levels[1] - levels[0])) ** 2, 4 * ((y * (1 - y)).clip(0) + 0.05) ** 2
-    precision, scores = (
-        np.tile([0, _CURVE**-2, *_CERTAINTY], (len(y), 1)),
-        np.empty((*point.shape, y.shape[1])),
-    )
-    chances = np.broadcast_to(model.tumour.chances.astype(np.float32), (len(y), len(levels), y.shape[1]))
+    precision = np.tile([0, _BEND**-2, *_CERTAINTY], (len(point), 1))
     for step in range(rounds):
         amounts, free = point[:, :-_FREE], point[:, -_FREE:]
-        share, factors = amounts[:, [column]], np.exp(free[:, 2:] + _TYPICAL)
-        biological, technical = factors[:, :1] * np.vecmat(amounts**2, variance), factors[:, 1:] * shape
-        total = biological + technical + share**2 * width + 1e-6
-        spread, lean = np.sqrt(total), inwards * (biological + technical / 2) / total
-        mixture = np.vecmat(amounts / amounts.sum(axis=1, keepdims=True), model.mean)
-        bend = 4 * mixture * (1 - mixture)
-        left = y - free[:, :1] - free[:, 1:2] * bend - np.vecmat(amounts, mean)
-        density, pull, by_level = _over_levels(left / spread, share / spread, lean, levels, chances) / spread
-        by_variance = (left * pull - share * by_level - 1) / (2 * total)
-
-        np.multiply(variance, by_variance[:, None], out=scores[:, :-_FREE])
-        scores[:, :-_FREE] *= (2 * factors[:, :1] * amounts)[:, :, None]
-        scores[:, :-_FREE] += mean * pull[:, None]
-        scores[:, column] = by_level + 2 * share * width * by_variance
-        scores[:, -4], scores[:, -3] = pull, pull * bend
-        scores[:, -2], scores[:, -1] = by_variance * biological, by_variance * technical
-        gram, gradient = normal_equations(scores, present, present)
+        gram, gradient, density = scores(
+            np.hstack([point[:, :-2], np.exp(free[:, 2:] + _TYPICAL)], dtype=np.float32)
+        )
         gram[:, [-2, -1], [-2, -1]] *= 4  # full steps in the variances overshoot
         precision[:, 0] = 1 / heavy_tailed(OFFSET, free[:, 0])
         better = np.hstack(solve_with_priors(gram, gradient + np.matvec(gram, point), precision, amounts)[:2])
@@ -85,15 +70,76 @@ def _climb(
     return point, np.vecdot(np.log(density), present) - np.vecdot(precision, free**2) / 2
 
 
-def _over_levels(left: Array, reach: Array, lean: Array, levels: Array, chances: np.ndarray) -> Array:
+def _scorer(model: Model, tumour: Tumour, samples: np.ndarray, compiled: bool) -> Scores:
+    """``_scores`` or its compiled twin, on these samples."""
+    mean, variance, chances = (
+        np.array(table[:, : samples.shape[2]], np.float32, order="C")
+        for table in (model.mean, model.variance, tumour.chances)
+    )
+    variance[tumour.column] = 0  # the levels stand for the tumour's variation
+    levels = tumour.levels.astype(np.float32)
+    width = (_WIDTH * (levels[1] - levels[0])) ** 2
+    if compiled:
+        from .tumour_compiled import scores
+
+        return partial(scores, mean, variance, chances, levels, tumour.column, width, samples)
+    return partial(_scores, mean, variance, chances, levels, tumour.column, width, samples)
+
+
+def _scores(
+    mean: np.ndarray,
+    variance: np.ndarray,
+    chances: np.ndarray,
+    levels: np.ndarray,
+    column: int,
+    width: float,
+    samples: np.ndarray,
+    terms: np.ndarray,
+) -> tuple[Array, Array, np.ndarray]:
+    """The slope of each CpG's log-likelihood in each term, summed as ``Scores`` describes.
+
+    Args:
+        width: the variance of a tumour's beta about its level.
+        samples: samples × 3 × CpGs: the betas, which of them to use, and the way that each one leans.
+        terms: by sample, the amounts, the offset, the bend, and the factors on the biological and the
+            technical variance. The last two scores are with respect to those factors' logarithms.
+    """
+    y, present, inwards = samples.transpose(1, 0, 2)
+    amounts, share = terms[:, :-_FREE], terms[:, [column]]
+    offset, bend, on_biological, on_technical = np.hsplit(terms[:, -_FREE:], _FREE)
+    explained = amounts @ mean
+    mixture = explained / amounts.sum(axis=1, keepdims=True)
+    curve = 4 * mixture * (1 - mixture)
+    left = y - offset - bend * curve - explained + share * mean[column]
+    biological = on_biological * amounts**2 @ variance
+    technical = on_technical * 4 * ((y * (1 - y)).clip(0) + 0.05) ** 2
+    total = biological + technical + share**2 * width + 1e-6
+    spread, lean = np.sqrt(total), inwards * (biological + technical / 2) / total
+    density, pull, by_level = _over_levels(left / spread, share / spread, lean, levels, chances) / spread
+    pull, by_level = pull * present, by_level * present
+    by_variance = (left * pull - share * by_level - present) / (2 * total)
+
+    scores = np.empty((*terms.shape, y.shape[1]), np.float32)
+    np.multiply(variance, by_variance[:, None], out=scores[:, :-_FREE])
+    scores[:, :-_FREE] *= (2 * on_biological * amounts)[:, :, None]
+    scores[:, :-_FREE] += mean * pull[:, None]
+    scores[:, column] = by_level + 2 * share * width * by_variance
+    scores[:, -4], scores[:, -3] = pull, pull * curve
+    scores[:, -2], scores[:, -1] = by_variance * biological, by_variance * technical
+    return (scores @ scores.mT).astype(float), scores.sum(axis=2).astype(float), density
+
+
+def _over_levels(
+    left: np.ndarray, reach: np.ndarray, lean: np.ndarray, levels: np.ndarray, chances: np.ndarray
+) -> np.ndarray:
     """The density of each standardised value, and the posterior means of its score and of score × level."""
-    figures = np.empty((3, *left.shape))
-    basis = np.stack([np.ones_like(levels), levels]).astype(np.float32)
-    for row, (own, step, tilt) in enumerate(np.stack([left, reach, lean], axis=1, dtype=np.float32)):
-        z = own - basis[1, :, None] * step
+    figures, basis = np.empty((3, *left.shape), left.dtype), np.stack([np.ones_like(levels), levels])
+    # One sample at a time stays in the processor's cache.
+    for row, (own, step, tilt) in enumerate(zip(left, reach, lean, strict=True)):
+        z = own - levels[:, None] * step
         pulled = z / np.square(1 + np.sign(z) * tilt)
         closeness = 1 / (2 + pulled * z)
-        density = chances[row] * closeness * np.sqrt(closeness)
+        density = chances * closeness * np.sqrt(closeness)
         figures[0, row] = basis[0] @ density
         figures[1:, row] = basis @ (density * closeness * pulled) * (3 / figures[0, row])
     return figures

@@ -121,4 +121,4 @@ def _trial(
     y = random.normal(0, _NOISE * model.betas, (len(truth), len(rows)))
     for share, (name, block) in zip(truth.T, individuals.items(), strict=True):
         y += share[:, None] * block[np.ix_(random.choice(np.flatnonzero(held[name]), len(truth)), rows)]
-    return truth, fit_block(model, y)
+    return truth, fit_block(model.cut(len(rows)), y)
