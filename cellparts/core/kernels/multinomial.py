@@ -27,6 +27,7 @@ def mixture_shares(
     if missing.any():
         measured[:common] -= profiles.T @ missing / np.maximum(profiles.sum(axis=0), 1e-30)[:, None]
     shares = before = np.full_like(measured, 1 / size)
+    least = np.sqrt(np.finfo(y.dtype).tiny)  # products of smaller numbers are very slow
     parts = [slice(start, start + _GENES_AT_ONCE) for start in range(0, len(y), _GENES_AT_ONCE)]
     with np.errstate(invalid="ignore", divide="ignore"):  # an empty sample comes out as NaN
         y /= y.sum(axis=0)
@@ -41,5 +42,5 @@ def mixture_shares(
                 if own is not None:
                     gain[-1] += np.einsum("gs,gs->s", own[genes], ratio)
                     gain += raised_by * ratio.sum(axis=0)
-            before, shares = shares, shares * gain / measured
+            before, shares = shares, np.maximum(shares * gain / measured, least)
         return shares / shares.sum(axis=0), before / before.sum(axis=0)

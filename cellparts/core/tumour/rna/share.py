@@ -24,7 +24,6 @@ TUMOUR_SIZE = 1.5
 """A tumour cell's mRNA in whole tissue, on the scale of ``MRNA_PER_CELL``. It was fitted to DNA purity."""
 
 MRNA_PER_CELL = {
-    EPITHELIUM: 0.75,
     "Fibroblast": 0.6,
     "Endothelium": 0.3,
     "Plasma cells": 1.0,
@@ -35,7 +34,7 @@ MRNA_PER_CELL = {
     "Mast cells": 0.2,
     "Myeloid cells": 0.8,
 }
-"""Molecules in a cell, over those in a malignant one, in the embedded lung cells (Kim et al. 2020)."""
+"""Molecules in a cell over those in a malignant one, in the embedded lung cells; assumed for plasma cells."""
 
 # The states' fit gives normal epithelium some malignant reads, and a tumour some normal ones.
 _ALL_NORMAL, _ALL_MALIGNANT = 0.4, 0.8

@@ -1,0 +1,157 @@
+"""``python -m benchmarks.accuracy_tumour_rna`` prints the tables of docs/tumour-rna.md.
+
+The references are downloaded from the catalogue on first use.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+import cellparts
+from cellparts.core.model import Panel, Samples
+from cellparts.core.panels.rna_tables import PooledTumours
+from cellparts.core.pipeline.expression import to_panel_units
+from cellparts.core.tumour.rna.share import TUMOUR_SIZE, measure_cells
+from cellparts.core.tumour.rna.verdicts import SHARE_ERROR, intervals
+
+from .harness import real_data
+
+SIZES = np.arange(1, 2.25, 0.1).round(1)
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Samples in the units of their tissue's panel, and the tumour's true share of the cells."""
+
+    samples: Samples
+    panel: Panel
+    truth: pd.Series
+
+    def measured(self, size: float = TUMOUR_SIZE) -> pd.DataFrame:
+        return measure_cells(self.samples, self.panel, tumour_size=size).loc[self.truth.index]
+
+
+def table(folder: str, name: str) -> pd.DataFrame:
+    return pd.read_csv(real_data() / "data/rna" / folder / name, index_col=0)
+
+
+def cohort(folder: str, panel_name: str, truth: pd.Series) -> Cohort:
+    panel = cellparts.load_panel(cellparts.fetch(panel_name).name)
+    samples = cellparts.read_samples(real_data() / "data/rna" / folder / "expression.csv.gz")
+    return Cohort(to_panel_units(samples, panel), panel, truth.dropna())
+
+
+def scores(found: pd.Series, truth: pd.Series) -> str:
+    error = found - truth
+    return f"r {found.corr(truth):.2f}, RMSE {(error**2).mean() ** 0.5:.3f}, bias {error.mean():+.2f}"
+
+
+def covered(
+    measured: pd.DataFrame, truth: pd.Series, name: str = "Tumour", error: float = SHARE_ERROR
+) -> str:
+    lower, upper = (end[:, 0] for end in intervals(measured.loc[truth.index], [name], error))
+    return f"{((lower <= truth) & (truth <= upper)).sum()} of {len(truth)} covered"
+
+
+def left_out(cohorts: dict[str, Cohort]) -> None:
+    """Each cohort with the tumour cell's size and the interval's width fitted on the other two."""
+    errors = {
+        name: pd.DataFrame({size: it.measured(size)["Tumour"] - it.truth for size in SIZES})
+        for name, it in cohorts.items()
+    }
+    for name, it in cohorts.items():
+        others = (pd.concat([error for other, error in errors.items() if other != name]) ** 2).mean() ** 0.5
+        measured = it.measured(others.idxmin())
+        print(
+            f"{name}, left out (size {others.idxmin()}, error {others.min():.3f}):",
+            scores(measured["Tumour"], it.truth),
+            covered(measured, it.truth, error=others.min()),
+        )
+        print(
+            f"{name}, as shipped:",
+            scores((shipped := it.measured())["Tumour"], it.truth),
+            covered(shipped, it.truth),
+        )
+
+
+def fewer_genes(cohorts: dict[str, Cohort]) -> None:
+    choices: dict[str, Callable[[pd.DataFrame], pd.Index]] = {
+        "3,000 at random": lambda logs: logs.sample(3000, random_state=0).index,
+        "3,000 most variable": lambda logs: logs.std(axis=1).nlargest(3000).index,
+        "3,000 highest": lambda logs: logs.mean(axis=1).nlargest(3000).index,
+        "9,000 highest": lambda logs: logs.mean(axis=1).nlargest(9000).index,
+    }
+    for how, choose in choices.items():
+        for name, it in cohorts.items():
+            values = it.samples.values
+            values = values.loc[values.index.intersection(PooledTumours.of(it.panel).genes.index)]
+            kept = values.loc[choose(np.log1p(values * (1e6 / values.sum())))]
+            measured = replace(it, samples=replace(it.samples, values=kept)).measured()
+            print(f"{how}, {name}:", scores(measured["Tumour"], it.truth), covered(measured, it.truth))
+
+
+def immune_cells(cohorts: dict[str, Cohort]) -> None:
+    stained, sorted_cells = table("tumours_ovarian", "purity.csv"), table("bulk_melanoma", "truth.csv")
+    for name, truth, columns in (
+        ("ovary", stained, {"CD8 T cells": "CD8T", "CD4 T cells": "CD4T"}),
+        (
+            "melanoma",
+            sorted_cells,
+            {"CD8 T cells": "T cell CD8+", "CD4 T cells": "T cell CD4+", "B cells": "B cell"},
+        ),
+    ):
+        measured = measure_cells(cohorts[name].samples, cohorts[name].panel)
+        for ours, theirs in columns.items():
+            known = truth[theirs].dropna()
+            print(f"{ours}, {name}:", scores(measured[ours], known), covered(measured, known, ours))
+
+
+def own_expression() -> None:
+    """Specimens summed from their single cells, whose malignant cells' own expression is therefore known."""
+    counts, cells = table("sc_lung_tumour", "expression.csv.gz").T, table("sc_lung_tumour", "samples.csv")
+    malignant, specimen = cells["cell_type"] == "Malignant_cells", cells["donor_sample"]
+    kept = specimen.map(malignant.groupby(specimen).sum() >= 20)
+    bulk, own = (
+        cellparts.read_samples(counts[rows].groupby(specimen).sum().T, scale="umi")
+        for rows in (kept, kept & malignant)
+    )
+    result = cellparts.deconvolve(bulk, "tumour-rna-lung")
+    share = malignant[kept].groupby(specimen).mean()
+    print(f"{len(share)} summed specimens, tumour share:", scores(result.fractions["Tumour"], share))
+    found = cellparts.cell_expression(result, least_share=0).values
+    usual = cellparts.cell_expression(result).values.index
+    truth, *estimates = (
+        np.log2(10 + 1e6 * it.loc[found.index, found.columns] / it.loc[found.index, found.columns].sum())
+        for it in (own.values, bulk.values, found)
+    )
+    for name, logs in zip(("bulk", "cell_expression"), estimates, strict=True):
+        for genes, which in ((usual, "default genes"), (found.index, "all genes")):
+            error = (logs - truth).loc[genes].std(axis=1).mean()
+            print(f"{name}, {which}: error between samples {error:.2f} log2")
+
+
+def main() -> None:
+    lung = table("tumours_lung", "purity.csv")["purity"]
+    cohorts = {
+        "ovary": cohort("tumours_ovarian", "tumour-rna", table("tumours_ovarian", "purity.csv")["purity"]),
+        "lung": cohort("tumours_lung", "tumour-rna-lung", lung[lung > 0]),
+        "melanoma": cohort(
+            "bulk_melanoma", "tumour-rna-skin", table("bulk_melanoma", "truth.csv")["cancer cell"]
+        ),
+    }
+    left_out(cohorts)
+    for panel in (cohorts["lung"].panel, cohorts["ovary"].panel):
+        normal = replace(cohorts["lung"], panel=panel, truth=lung[lung == 0]).measured()["Tumour"]
+        print(f"normal lung, {panel.name}: mean {normal.mean():.3f}, highest {normal.max():.3f}")
+    for name in ("lung", "melanoma"):
+        general = replace(cohorts[name], panel=cohorts["ovary"].panel)
+        print(f"{name}, with no reference of its own:", scores(general.measured()["Tumour"], general.truth))
+    immune_cells(cohorts)
+    fewer_genes({name: cohorts[name] for name in ("ovary", "lung")})
+    own_expression()
+
+
+if __name__ == "__main__":
+    main()
