@@ -1,4 +1,4 @@
-"""The Purity page's inputs and answer."""
+"""The Purity page's part for DeMix: expression with normal samples."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -13,16 +13,18 @@ from cellparts.core.io.bundle import SAMPLE_DATA
 from cellparts.core.io.fractions import read_fractions
 from cellparts.core.io.sheets import read_sheet
 from cellparts.core.io.upload import Source
-from cellparts.core.prepare.expression import RNA_SCALES
-from cellparts.core.report.large import csv_pieces
+from cellparts.core.prepare.rna_scale import RNA_SCALES
+from cellparts.core.report.tables import csv_bytes
 from cellparts.core.sheet.columns import groupings, levels
 from cellparts.core.stats.metrics import pearson, rmse
-from cellparts.core.tumour.demix.fit import Purity
+from cellparts.core.tumour.result import Purity
 
-from ...common import state
-from ...common.command_options import option_words
-from ...common.pickers import synced_select
-from ...common.widgets import compute_once, download, show_chart, show_command, show_notes, show_table, upload
+from ...common.cache import compute_once
+from ...common.commands import file_word, option_words, show_command
+from ...common.controls import multiselect, select
+from ...common.text import show_notes
+from ...common.uploads import upload
+from ...common.widgets import download, show_chart, show_table
 
 _DEMO = SAMPLE_DATA / "ovarian_simulated"
 
@@ -42,7 +44,7 @@ def pick_inputs() -> Inputs | None:
         "demo": "Simulated ovarian biopsies, with the benign ones as normals",
         "own": "Your own samples",
     }
-    if synced_select("Samples", titles, None, "purity source") == "demo":
+    if select("Samples", titles, "purity source") == "demo":
         demo = ("sheet", _DEMO / "samples.csv"), ("normal_group", "group=benign")
         return Inputs((_DEMO / "expression.csv.gz",), demo, _DEMO / "truth.csv")
     first, second, third = st.columns(3)
@@ -78,6 +80,10 @@ def show_purity(inputs: Inputs) -> None:
         None if inputs.truth is None else read_fractions(inputs.truth).values["Tumour"][found.shares.index]
     )
     st.markdown(f"{':orange-badge[Simulated data] ' * found.simulated}**{found.finding}**")
+    st.caption(
+        "DeMix measures the mRNA that differs from the normal samples. That includes the stroma and immune "
+        "cells that a tumour draws in, so it is usually well above the tumour's share of the cells."
+    )
     if truth is not None:
         tumour = found.shares["tumour"]
         st.caption(
@@ -99,7 +105,7 @@ def show_purity(inputs: Inputs) -> None:
     if isinstance(words.get("matched"), str):
         words["patient"] = words.pop("matched")
     saves = ["--save-tumour", "tumour.csv", "--save-normal", "normal.csv"] if profiles.open else []
-    show_command(["purity", *map(state.file_word, inputs.samples), *option_words(words), *saves])
+    show_command(["purity", *map(file_word, inputs.samples), *option_words(words), *saves])
 
 
 def _run(inputs: Inputs, *, expression: bool) -> Purity:
@@ -111,31 +117,26 @@ def _run(inputs: Inputs, *, expression: bool) -> Purity:
 
 def _word(value: Any) -> Any:
     if isinstance(value, tuple):
-        return tuple(map(state.file_word, value))
-    return value if isinstance(value, str | bool) else state.file_word(value)
+        return tuple(map(file_word, value))
+    return value if isinstance(value, str | bool) else file_word(value)
 
 
 def _pick_group(sheet: pd.DataFrame) -> str | None:
     if not (columns := groupings(sheet)):
         return None
-    column = synced_select(
-        "Column that marks the normals", {name: name for name in columns}, None, "normal column"
-    )
-    titles = {"": "Choose", **{level: level for level in levels(sheet[column])}}
-    value = synced_select("Its value for normal tissue", titles, None, "normal value")
-    return f"{column}={value}" if value else None
+    column = select("Column that marks the normals", {name: name for name in columns}, "normal column")
+    values = multiselect("Its values for normal tissue", levels(sheet[column]), "normal values")
+    return f"{column}={','.join(values)}" if values else None
 
 
 def _pick_design(sheet: pd.DataFrame) -> dict[str, Any]:
     titles = {"": "Not matched", " name": "Matched by name or TCGA barcode"}
     titles |= {name: f"Matched by the column {name}" for name in sheet}
-    pairing = synced_select("Normals and tumours", titles, None, "purity pairing")
+    pairing = select("Normals and tumours", titles, "purity pairing")
     with st.popover("Settings", icon=":material/tune:"):
         about = "The level in pure tumour of five to ten genes, in the normals' units. They fix the scale."
         known = next(iter(upload("Reference genes", "purity reference genes", help=about)), None)
-        scale = synced_select(
-            "Scale", {"": "Detect it", **{name: name for name in RNA_SCALES}}, None, "purity scale"
-        )
+        scale = select("Scale", {"": "Detect it", **{name: name for name in RNA_SCALES}}, "purity scale")
     return {"matched": pairing == " name" or pairing, "reference_genes": known, "scale": scale}
 
 
@@ -143,7 +144,7 @@ def _show_profiles(found: Purity) -> None:
     order = found.shares["tumour"].sort_values(ascending=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         titles = {name: f"{name} ({share:.0%} tumour)" for name, share in order.items()}
-        sample = synced_select("Sample", titles, None, "purity sample")
+        sample = select("Sample", titles, "purity sample")
         for label, table in (
             ("Tumour", found.tumour_expression),
             ("Normal", found.normal_expression),
@@ -155,4 +156,4 @@ def _show_profiles(found: Purity) -> None:
 
 
 def _csv(found: Purity, table: pd.DataFrame) -> bytes:
-    return b"".join(csv_pieces([found.marked(table).reset_index(allow_duplicates=True)]))
+    return csv_bytes(found.marked(table))
