@@ -1,6 +1,7 @@
 """The ``cellparts`` command. Each subcommand is a module with its own ``app``, loaded when it is run."""
 
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from importlib.metadata import version
 
@@ -38,6 +39,8 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _run(name: str, arguments: list[str]) -> None:
+    from typer import Abort
+
     from ..core.model import CellpartsError, ChoiceError
     from .common import note, protect_inputs
     from .reading import expand_wildcards
@@ -47,13 +50,34 @@ def _run(name: str, arguments: list[str]) -> None:
     app._add_completion = app.pretty_exceptions_enable = False
     try:
         protect_inputs(arguments)
-        app(arguments, prog_name=f"cellparts {name}", help_option_names=["--help", "-h"])
+        _with_downloads(
+            lambda: app(arguments, prog_name=f"cellparts {name}", help_option_names=["--help", "-h"])
+        )
+    except Abort:
+        note("Nothing was downloaded.")
+        sys.exit(1)
     except CellpartsError as error:
         note(f"Error: {error.message(error.flag) if isinstance(error, ChoiceError) else error}")
         sys.exit(2)
     except OSError as error:  # such as a full disk behind standard output
         note(f"Error: {error.strerror or error}.")
         sys.exit(2)
+
+
+def _with_downloads(command: Callable[[], None]) -> None:
+    """Run a command. In a terminal, offer each download that it turns out to need, and run it again."""
+    from ..core.io.catalogue import NotFetchedError
+    from .downloads import download
+
+    offered = set()
+    while True:
+        try:
+            return command()
+        except NotFetchedError as error:
+            if not sys.stdin.isatty() or error.name in offered:
+                raise
+            offered.add(error.name)
+            download(error.name)
 
 
 def _usage() -> str:

@@ -1,6 +1,5 @@
 """``cellparts panel``: list, show, fetch, import and build reference panels."""
 
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +14,8 @@ from ..core.model.messages import choose
 from ..core.panels import library
 from ..core.panels.guides import GUIDES, instructions
 from .cohort import PANEL_HELP, ModalityName, Scale, Table
-from .common import Out, emit, note, parse_options, progress_bar
+from .common import Out, emit, note, parse_options
+from .downloads import download
 from .new_panel import CellTypes, Name, Overwrite, Target, Tissue, description, keep_panel, panel_tables
 from .panel_build import build
 
@@ -82,14 +82,7 @@ def fetch(
         if name in known.index and known.loc[name, "origin"] != "catalogue":
             note(f"{name} is already here, and needs no download.")
             continue
-        entry = catalogue.entry(name)
-        note(f"{entry.title}: {entry.terms}.")
-        if not entry.fetched:
-            if sys.stdin.isatty() and not yes:
-                typer.confirm(f"Download from {catalogue.download_base()}?", True, abort=True, err=True)
-            with progress_bar() as progress:
-                catalogue.fetch(name, progress=progress)
-        note(f"{entry.name} is ready, and its SHA-256 matches.")
+        download(name, ask=not yes)
 
 
 @app.command("import")

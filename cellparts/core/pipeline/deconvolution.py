@@ -56,7 +56,7 @@ def deconvolve(
             sheet=sheet,
             modality=modality or ("other" if named and named.modality == "other" else None),
             progress=portion(progress, 0, 0.6),
-            **features_to_read([named] if named else ready_candidates(tissue)),
+            **features_to_read([named] if named else ready_candidates(tissue, method)),
             **reading,
         )
         progress = portion(progress, 0.6, 1)

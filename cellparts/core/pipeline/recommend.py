@@ -1,17 +1,24 @@
 """The protocol to run when the user names a tissue, or nothing, in place of a panel."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
-import pandas as pd
-
 from ..io.catalogue import NotFetchedError, entry
 from ..methods import default_method, get_method
-from ..model import InputError, OverlapError, Panel, Protocol, Samples
+from ..model import InputError, Modality, OverlapError, Panel, Protocol, Samples
+from ..panels.library import list_panels
 from ..panels.loading import load_panel
 from .align import fewest_markers, shared_markers
 from .run import run_panel
-from .tissues import BLOOD, SOLID, every_panel, panels_for, share_expressing_only_blood, tissue_named
+from .tissues import (
+    BLOOD,
+    SOLID,
+    published_panels,
+    recommended_panels,
+    share_expressing_only_blood,
+    tissue_named,
+)
 
 _SAMPLES_TRIED = 48
 _NEARLY_ALL = 0.9
@@ -61,10 +68,10 @@ def recommend(samples: Samples, tissue: str | None = None, *, method: str | None
         )
     assumed = tissue is None
     tissue, reason = _assume_tissue(samples) if tissue is None else _stated(tissue_named(tissue))
-    names = panels_for(tissue, samples.modality, simulated=samples.simulated)
     waiting: list[NotFetchedError] = []
     refusals: list[InputError] = []
-    for name in _own_array_first(names, samples):
+    names = _candidates(tissue, samples.modality, method, simulated=samples.simulated)
+    for name in _best_covered_first(names, samples) if tissue == BLOOD else names:
         try:
             panel = load_panel(name)
             chosen = _method_on(panel, samples, method)
@@ -75,21 +82,52 @@ def recommend(samples: Samples, tissue: str | None = None, *, method: str | None
         else:
             download = waiting[0].name if waiting else None
             return Recommendation(Protocol(name, chosen), tissue, assumed, download, reason)
-    overlaps = [error for error in refusals if isinstance(error, OverlapError)]
-    raise next(iter([*overlaps, *waiting, *refusals]))
+    if not names:
+        raise InputError(
+            f"No ready {samples.modality} panel for {_in_words(tissue)} suits the method {method}. Name "
+            "a panel or another tissue, or leave the method to be chosen."
+        )
+    raise next(iter([*refusals, *waiting]))
 
 
-def ready_candidates(tissue: str | None) -> list[Panel]:
-    """Every panel on this computer that ``recommend`` might choose, or try, for a tissue."""
+def ready_candidates(tissue: str | None, method: str | None = None) -> list[Panel]:
+    """Every methylation panel on this computer that ``recommend`` might choose, or try.
+
+    Their markers are all that has to be read from a file of betas. Expression is always read whole.
+    """
+    names = _candidates(tissue_named(tissue) if tissue else SOLID, "methylation", method, simulated=True)
+    return _ready([*names, *([] if tissue else recommended_panels(BLOOD, "methylation"))])
+
+
+def _candidates(tissue: str, modality: Modality, name: str | None, *, simulated: bool) -> list[str]:
+    """Panels by name, the best first. For a named method, those that were made for it lead."""
+    names = recommended_panels(tissue, modality, simulated=simulated)
+    if name is None:
+        return names
+    method, listed = get_method(name), list_panels()
+    names = [*names, *published_panels(tissue, modality)]
+    if isinstance(method.usual_panel, str):
+        names.append(method.usual_panel)
+    panels = listed.loc[[it for it in dict.fromkeys(names) if listed["modality"].get(it) == modality]]
+    own = panels["method"] == method.name
+    takes_any = not (method.needs or method.self_contained or method.panel_kind == "model")
+    return [*panels.index[own], *panels.index[~own & (panels["kind"] == "profiles") & takes_any]]
+
+
+def _ready(names: Iterable[str]) -> list[Panel]:
     panels = []
-    for name in every_panel([tissue_named(tissue)] if tissue else [BLOOD, SOLID]):
-        with suppress(NotFetchedError, InputError):
+    for name in names:
+        with suppress(NotFetchedError):
             panels.append(load_panel(name))
     return panels
 
 
+def _in_words(tissue: str) -> str:
+    return "solid tissue" if tissue == SOLID else tissue
+
+
 def _stated(tissue: str) -> tuple[str, str]:
-    return tissue, f"The panel is the recommended one for {'solid tissue' if tissue == SOLID else tissue}."
+    return tissue, f"The panel is the recommended one for {_in_words(tissue)}."
 
 
 def _assume_tissue(samples: Samples) -> tuple[str, str]:
@@ -110,20 +148,31 @@ def _assume_tissue(samples: Samples) -> tuple[str, str]:
 
 def _share_fitting_blood(samples: Samples) -> float | None:
     """The share of usable samples that a blood panel rebuilds. None if no panel has enough markers."""
-    for name in _own_array_first(panels_for(BLOOD, "methylation"), samples):
+    for name in _best_covered_first(recommended_panels(BLOOD, "methylation"), samples):
         with suppress(NotFetchedError, OverlapError):
             panel = load_panel(name)
-            fit: pd.DataFrame = run_panel(samples, panel, "nnls").diagnostics
+            fit = run_panel(samples, panel, "nnls").diagnostics
             usable = fit[(fit["markers"] >= fewest_markers(panel)) & ~fit.index.isin(samples.rejected)]
             if len(usable):
                 return float((usable["error"] < _BLOOD_ERROR).mean())
     return None
 
 
-def _own_array_first(names: list[str], samples: Samples) -> list[str]:
-    """EPIC samples try the panels that were made on EPIC first."""
+def _best_covered_first(names: list[str], samples: Samples) -> list[str]:
+    """Ready panels that have most of their markers in the file lead, those of the samples' array first.
+
+    The rest follow by the number of markers, and last come the panels that have yet to be downloaded.
+    """
     is_epic = (samples.platform or "").startswith("EPIC")
-    return sorted(names, key=lambda name: is_epic and name.endswith("450k"))
+
+    def rank(panel: Panel) -> tuple[bool, int]:
+        held = len(panel.features.intersection(samples.values.index))
+        if held > len(panel.features) / 2:
+            return False, is_epic and panel.platform == "450K"
+        return True, -held
+
+    ready = [panel.name for panel in sorted(_ready(names), key=rank)]
+    return [*ready, *(name for name in names if name not in ready)]
 
 
 def _method_on(panel: Panel, samples: Samples, name: str | None) -> str:

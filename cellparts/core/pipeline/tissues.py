@@ -1,7 +1,5 @@
 """The panels that are recommended for each tissue, and telling blood from solid tissue by the data."""
 
-from collections.abc import Iterable
-
 from ..model import Modality, Samples
 from ..model.messages import choose
 
@@ -39,8 +37,16 @@ _PANELS: dict[Modality, dict[str, tuple[str, ...]]] = {
     },
     "rna": {
         BLOOD: ("til10",),
-        SOLID: ("til10",),
+        SOLID: ("tumour-rna",),
+        **{organ: (f"tumour-rna-{organ}",) for organ in ("breast", "kidney", "lung", "skin")},
     },
+}
+# Published panels of one organ, or of any, for users who name the method that they were made for.
+_EPISCORE_ORGANS = "bladder brain breast colon heart kidney liver lung oesophagus pancreas prostate skin"
+_PRISM_ORGANS = "brain breast colon kidney lung ovary skin"
+_PUBLISHED_PANELS: dict[Modality, dict[str, tuple[str, ...]]] = {
+    "methylation": {SOLID: ("hepidish",), **{it: (f"episcore-{it}",) for it in _EPISCORE_ORGANS.split()}},
+    "rna": {SOLID: ("til10",), **{it: (f"{it}-rna",) for it in _PRISM_ORGANS.split()}},
 }
 _SIMULATED_PANELS = {"methylation": "ovary-sim", "rna": "ovary-sim-rna"}
 
@@ -58,18 +64,20 @@ def tissue_named(word: str) -> str:
     return known[0] if known else choose(word, TISSUES, "tissue")
 
 
-def panels_for(tissue: str, modality: Modality, *, simulated: bool = False) -> list[str]:
-    """The names of the panels that suit a tissue, the best first."""
-    table = _PANELS.get(modality, {})
-    general = () if tissue == BLOOD else table.get(SOLID, ())
-    invented = [_SIMULATED_PANELS[modality]] if simulated and table else []
-    return list(dict.fromkeys([*invented, *table.get(tissue, ()), *general]))
+def recommended_panels(tissue: str, modality: Modality, *, simulated: bool = False) -> list[str]:
+    """The names of the panels that may be chosen for a tissue, the best first."""
+    invented = [_SIMULATED_PANELS[modality]] if simulated else []
+    return [*invented, *_for_tissue(_PANELS[modality], tissue)]
 
 
-def every_panel(tissues: Iterable[str]) -> list[str]:
-    """The names of all panels that might be chosen for these tissues, before the samples are known."""
-    names = (name for it in tissues for kind in _PANELS for name in panels_for(it, kind, simulated=True))
-    return list(dict.fromkeys(names))
+def published_panels(tissue: str, modality: Modality) -> list[str]:
+    """The names of further panels that describe a tissue, but are chosen only for a named method."""
+    return _for_tissue(_PUBLISHED_PANELS[modality], tissue)
+
+
+def _for_tissue(table: dict[str, tuple[str, ...]], tissue: str) -> list[str]:
+    general = () if tissue in (BLOOD, SOLID) else table[SOLID]
+    return [*table.get(tissue, ()), *general]
 
 
 def share_expressing_only_blood(samples: Samples) -> float | None:
