@@ -8,9 +8,11 @@ from importlib.metadata import version
 COMMANDS = {
     "app": "Open the dashboard in a browser.",
     "deconvolve": "Estimate each sample's cell composition.",
+    "prepare": "Turn IDAT or sequencing files into betas, with quality control.",
     "report": "Write a printable HTML report for a cohort or one patient.",
     "groups": "Test whether composition differs between patient groups.",
     "differential": "Find the CpGs or genes that differ, and in which cell type.",
+    "expression": "Estimate one cell type's own expression in each sample.",
     "panel": "List, show, fetch, import and build reference panels.",
     "pca": "Place pure profiles, and your samples, in principal components.",
     "benchmark": "Score methods on simulated mixtures under an immune cap.",
@@ -20,7 +22,7 @@ COMMANDS = {
     "score": "Score a table of estimates against a measured truth.",
     "rank": "Rank panels and methods on your own samples of known composition.",
     "train": "Train gene weights (DTD), or carry an RNA reference over to methylation.",
-    "purity": "Estimate tumour share from expression and normal samples (DeMix).",
+    "purity": "Estimate the share of tumour in each sample, from betas or expression.",
 }
 
 

@@ -10,6 +10,7 @@ import cellparts
 from ..core.report.export import diagnostics_table, fractions_table, workbook
 from .cohort import PANEL_HELP, MethodName, SampleFiles, Tissue, tell
 from .common import Options, Out, Scheduler, Sheet, emit, parse_options, progress_bar
+from .output import require_extension, table_path
 from .reading import Reading, with_reading_flags
 
 app = typer.Typer()
@@ -26,7 +27,8 @@ def run(
     sheet: Sheet = None,
     out: Out = None,
     diagnostics: Annotated[
-        Path | None, typer.Option(help="Also write each sample's verdict, fit and intervals here.")
+        Path | None,
+        typer.Option(help="Also write each sample's verdict, fit and intervals here.", callback=table_path),
     ] = None,
     save: Annotated[
         Path | None, typer.Option(help="Also save the whole analysis, as a .cellparts file.")
@@ -40,6 +42,7 @@ def run(
     Writes a sample column, then one column per cell type.
     A verdict column follows when any sample is unreliable.
     """
+    require_extension(save, ".cellparts")
     with cellparts.cluster(scheduler), progress_bar() as progress:
         result = cellparts.deconvolve(
             samples,

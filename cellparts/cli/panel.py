@@ -10,6 +10,7 @@ import typer
 import cellparts
 
 from ..core.io import catalogue
+from ..core.model import CellpartsError
 from ..core.model.messages import choose
 from ..core.panels import library
 from ..core.panels.guides import GUIDES, instructions
@@ -78,11 +79,20 @@ def fetch(
 ) -> None:
     """Download from the catalogue, after showing the licence. CELLPARTS_MIRROR names another source."""
     known = library.list_panels()
-    for name in catalogue.entries() if names == ["all"] else names:
+    wanted, failed = list(catalogue.entries()) if names == ["all"] else names, []
+    for name in wanted:
         if name in known.index and known.loc[name, "origin"] != "catalogue":
             note(f"{name} is already here, and needs no download.")
             continue
-        download(name, ask=not yes)
+        try:
+            download(name, ask=not yes)
+        except CellpartsError as error:
+            if len(wanted) == 1:
+                raise
+            note(f"Error: {error}")
+            failed.append(name)
+    if failed:
+        raise CellpartsError(f"These were not downloaded: {', '.join(failed)}.")
 
 
 @app.command("import")

@@ -64,7 +64,7 @@ def test_build_gives_the_library_s_panel_and_reports_its_quality(run):
         ("build ovary-sim --strategy pairwise --target bulk.csv", "no use for target"),
         ("show blood-450k --table nothing", "Choose from: centroids"),
         ("import absent.csv", "absent.csv"),
-        ("fetch nothing", "Choose from: hepidish"),
+        ("fetch nothing", "no catalogue entry called 'nothing'"),
     ],
 )
 def test_bad_input_exits_2_with_the_cause(run, words, message):

@@ -9,6 +9,7 @@ from ..methods import default_method, get_method
 from ..model import InputError, Modality, OverlapError, Panel, Protocol, Samples
 from ..panels.library import list_panels
 from ..panels.loading import load_panel
+from ..tumour.rna.signs import expresses_only_blood
 from .align import fewest_markers, shared_markers
 from .run import run_panel
 from .tissues import (
@@ -16,7 +17,6 @@ from .tissues import (
     SOLID,
     published_panels,
     recommended_panels,
-    share_expressing_only_blood,
     tissue_named,
 )
 
@@ -136,7 +136,7 @@ def _assume_tissue(samples: Samples) -> tuple[str, str]:
         return SOLID, "No tissue was named. The samples are simulated, so the simulated panel was used."
     names = samples.values.columns
     tried = samples.take(names[:: -(-len(names) // _SAMPLES_TRIED)])
-    share = share_expressing_only_blood(tried) if samples.modality == "rna" else _share_fitting_blood(tried)
+    share = _share_like_blood(tried)
     if share is None:
         why = "the file holds too few markers of blood to tell"
         return SOLID, f"No tissue was named, and {why}, so solid tissue was assumed."
@@ -146,8 +146,14 @@ def _assume_tissue(samples: Samples) -> tuple[str, str]:
     return SOLID, f"No tissue was named. {some} do not look like blood, so solid tissue was assumed."
 
 
-def _share_fitting_blood(samples: Samples) -> float | None:
-    """The share of usable samples that a blood panel rebuilds. None if no panel has enough markers."""
+def _share_like_blood(samples: Samples) -> float | None:
+    """The share of samples that express no tissue's genes, or whose betas a blood panel rebuilds.
+
+    None if the file holds too few of the genes or markers.
+    """
+    if samples.modality == "rna":
+        only_blood = expresses_only_blood(samples)
+        return None if only_blood is None else float(only_blood.mean())
     for name in _best_covered_first(recommended_panels(BLOOD, "methylation"), samples):
         with suppress(NotFetchedError, OverlapError):
             panel = load_panel(name)

@@ -1,6 +1,6 @@
 """The panels that are recommended for each tissue, and telling blood from solid tissue by the data."""
 
-from ..model import Modality, Samples
+from ..model import Modality
 from ..model.messages import choose
 
 BLOOD, SOLID = "blood", "solid"
@@ -50,12 +50,6 @@ _PUBLISHED_PANELS: dict[Modality, dict[str, tuple[str, ...]]] = {
 }
 _SIMULATED_PANELS = {"methylation": "ovary-sim", "rna": "ovary-sim-rna"}
 
-# Genes of stroma, epithelium, brain, liver, muscle and melanocytes, which blood cells do not express.
-_TISSUE_GENES = """COL1A1 COL1A2 COL3A1 DCN LUM CALD1 IGFBP5 MGP SPARCL1 KRT5 KRT14 KRT8 KRT19 EPCAM
-GFAP PLP1 ALB APOA1 DES MLANA PMEL TYR"""
-_LEUKOCYTE_GENES = "PTPRC CORO1A LAPTM5 CD52 ARHGDIB LCP1 CD37 RAC2"
-_TRACE, _ARRAY_BACKGROUND = 0.02, 0.1  # as shares of the leukocyte genes' level
-
 
 def tissue_named(word: str) -> str:
     """The tissue that a word stands for, or an error that lists the tissues."""
@@ -78,15 +72,3 @@ def published_panels(tissue: str, modality: Modality) -> list[str]:
 def _for_tissue(table: dict[str, tuple[str, ...]], tissue: str) -> list[str]:
     general = () if tissue in (BLOOD, SOLID) else table[SOLID]
     return [*table.get(tissue, ()), *general]
-
-
-def share_expressing_only_blood(samples: Samples) -> float | None:
-    """The share of samples that express leukocyte genes and no tissue's. None if the genes are lacking."""
-    leukocytes = samples.values.reindex(_LEUKOCYTE_GENES.split()).dropna(how="all")
-    if len(leukocytes) < 3:
-        return None
-    # A gene that is not listed counts as silent, as in a table filtered by level. One gene may be a stray.
-    tissue = samples.values.reindex(_TISSUE_GENES.split()).fillna(0)
-    second_highest = tissue.apply(lambda levels: levels.nlargest(2).min())
-    limit = _ARRAY_BACKGROUND if samples.rna_unit == "array" else _TRACE
-    return float((second_highest < limit * leukocytes.median()).mean())
