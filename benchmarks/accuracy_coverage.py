@@ -17,7 +17,8 @@ from cellparts.core.prepare.quality import typical_reads
 
 from .harness import real_data
 
-DEPTHS = (60, 30, 15, 8, 4, 2, 1)
+DEPTHS = ((60, MIN_READS), (30, MIN_READS), (15, MIN_READS), (8, MIN_READS), (4, 1), (1, 1))
+"""Mean reads at a CpG, and the least that are accepted."""
 _EVENNESS = 8
 """The shape of the gamma distribution of depth between CpGs: a spread of about 35% around the mean."""
 
@@ -34,10 +35,10 @@ def sequenced(samples: Samples, depth: float, min_reads: int, seed: int = 0) -> 
     return replace(samples, values=values, quality=quality)
 
 
-def errors(samples: Samples, panel: Panel, min_reads: int) -> pd.DataFrame:
+def errors(samples: Samples, panel: Panel) -> pd.DataFrame:
     """By depth: each sample's worst cell type, in percentage points, and the verdicts."""
     on_array, rows = cellparts.deconvolve(samples, panel).fractions, {}
-    for depth in DEPTHS:
+    for depth, min_reads in DEPTHS:
         thinned = sequenced(samples, depth, min_reads)
         result = cellparts.deconvolve(thinned, panel)
         worst = 100 * (result.fractions - on_array).abs().max(axis=1)
@@ -65,11 +66,14 @@ def main() -> None:
             folder / "cohort_blood_headneck/betas.csv.gz",
             cellparts.load_panel(sorted_cells.values.T.groupby(sorted_cells.labels).mean().T.dropna()),
         ),
+        "21 kidney tumours and normals": (
+            folder / "tumours_kidney/betas.csv.gz",
+            cellparts.load_panel("tumour"),
+        ),
     }
     for title, (files, panel) in cohorts.items():
-        for min_reads in (MIN_READS, 1):
-            print(f"\n{title} on {len(panel.features)} markers, CpGs with at least {min_reads} reads")
-            print(errors(cellparts.read_samples(files), panel, min_reads).round(1).to_string())
+        print(f"\n{title}")
+        print(errors(cellparts.read_samples(files), panel).round(1).to_string())
 
 
 if __name__ == "__main__":

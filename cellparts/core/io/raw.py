@@ -112,16 +112,18 @@ def read_raw(
         from .arrays.cohort import read_arrays
 
         settings.require_unstated("normalise", "manifest", kind="IDAT files")
-        cohort, kind = read_arrays(((file, end) for file, _, end in of_kind()), settings, progress), "IDAT"
+        cohort = read_arrays(((file, end) for file, _, end in of_kind()), settings, progress)
+        method = {"noob": "by noob", "funnorm": "by functional normalisation", "raw": "not normalised"}
+        reading = f"betas from IDAT files, {method[settings.normalise]}"
     else:
         from .sequencing.cohort import read_sequencing
 
         settings.require_unstated("manifest", "genome", "min_reads", kind="sequencing files")
-        cohort, kind = read_sequencing(of_kind(), settings, progress), "methylation calls"
+        cohort, reading = read_sequencing(of_kind(), settings, progress), "betas from sequencing"
     notes = (
-        [f"Passed over {count(len(others), 'file')} other than {kind}: {listing(others)}."] if others else []
+        [f"Passed over {count(len(others), 'file')} without raw data: {listing(others)}."] if others else []
     )
-    return replace(cohort, scale="beta", reading=f"betas from {kind}", notes=(*cohort.notes, *notes))
+    return replace(cohort, scale="beta", reading=reading, notes=(*cohort.notes, *notes))
 
 
 def read_detection_p(

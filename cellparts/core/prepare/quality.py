@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike
 
 from ..model import Array, Samples
 from ..model.messages import count, listing
+from ..sheet.columns import words_of
+from ..sheet.patients import names_patients, patient_column
 from .betas import LOWEST_INTENSITY
 
 MOST_FAILED_PROBES, MANY_FAILED_PROBES = 0.10, 0.05
@@ -30,14 +32,15 @@ CONTROL_STEPS = {
 """Each step's title, and the least ratio of its controls that Illumina expects."""
 
 FEW_READS, TOO_FEW_READS = 3_000, 1_000
-"""Reads over all of a panel's markers. ``benchmarks/accuracy_coverage.py`` shows the error at each."""
+"""Reads over all of a panel's markers. docs/raw-input.md shows the error at each."""
+SHALLOW, TOO_SHALLOW = 10, 4
+"""Reads at one CpG. No number of markers makes up for these where a method reads the spread of betas."""
 
 _DENSITY_BINS = np.linspace(0, 1, 51)
 DENSITY_COLUMNS = {f"density {middle:.2f}": middle for middle in _DENSITY_BINS[1:] - 0.01}
 _DENSITY_PROBES = 20_000
 _LEADING_COLUMNS = ("assay", "failed_probes", "predicted_sex", "stated_sex", "person")
-_SEX_COLUMN = re.compile(r"(reported |recorded |patient |donor )?(sex|gender)( ch1)?")
-_PERSON_COLUMN = re.compile(r"(person|patient|subject|donor|individual|participant|case)( ?id)?")
+_SEX_COLUMN = re.compile(r"((reported|recorded|patient|donor|demographic|sample) )?(sex|gender)( ch1)?")
 _SEXES = dict.fromkeys(["f", "female", "woman"], "female") | dict.fromkeys(["m", "male", "man"], "male")
 
 
@@ -81,12 +84,13 @@ def findings(samples: Samples, markers: ArrayLike) -> tuple[dict[str, str], dict
     unreliable, doubts = {}, sample_doubts(samples)
     if "reads" in samples.quality:
         depths = samples.quality["reads"]
-        for name, reads in (depths * np.asarray(markers)).items():
-            sentence = f"Its markers have only about {reads:,.0f} reads in all ({depths[name]:.0f} each)"
-            if reads < TOO_FEW_READS:
-                unreliable[name] = f"{sentence}, too few to tell cell types apart."
-            elif reads < FEW_READS:
-                doubts.setdefault(name, []).append(f"{sentence}, so small shares are uncertain.")
+        for name, reads in (depths * np.asarray(markers, float)).items():
+            total = "" if np.isnan(reads) else f", or {reads:,.0f} reads in all at the markers"
+            sentence = f"Its coverage is about {depths[name]:.0f} per CpG{total}"
+            if reads < TOO_FEW_READS or depths[name] < TOO_SHALLOW:
+                unreliable[name] = f"{sentence}: too little to tell cell types apart."
+            elif reads < FEW_READS or depths[name] < SHALLOW:
+                doubts.setdefault(name, []).append(f"{sentence}, so shares may be several points off.")
     return unreliable, doubts
 
 
@@ -169,7 +173,10 @@ def quality_summary(samples: Samples) -> list[str]:
 
 def stated_sex(samples: Samples) -> pd.Series:
     """The sheet's word on each sample, as "female" or "male". Codes such as 1 and 2 are not guessed at."""
-    return _sheet_column(samples, _SEX_COLUMN).str.lower().map(_SEXES).astype("str")
+    for name, cells in samples.sheet.items():
+        if _SEX_COLUMN.fullmatch(words_of(name)):
+            return cells.astype("str").str.lower().map(_SEXES).astype("str")
+    return pd.Series(index=samples.sheet.index, dtype="str")
 
 
 def same_person(samples: Samples) -> list[list[str]]:
@@ -180,26 +187,17 @@ def same_person(samples: Samples) -> list[list[str]]:
 
 
 def _identity_doubts(samples: Samples) -> list[tuple[str, str]]:
-    both = pd.DataFrame(
-        {"stated": _sheet_column(samples, _PERSON_COLUMN), "found": samples.quality["person"]}
-    )
-    both = both.dropna()
-    merged = both.groupby("found")["stated"].transform("nunique") > 1
-    split = both.groupby("stated")["found"].transform("nunique") > 1
+    """Where the sheet's patients and the people that the SNPs show are grouped differently."""
+    sheet = samples.sheet
+    # A matched pair is two people, and a column that repeats may only mark who is a case.
+    named = [it for it in sheet if names_patients(it) and "pair" not in words_of(it)]
+    columns = [it for it in named if it == patient_column(sheet) or sheet[it].dropna().is_unique]
+    if not columns:
+        return []
+    both = pd.DataFrame({"stated": sheet[columns[0]], "found": samples.quality["person"]}).dropna()
+    merged = both.index[both.groupby("found")["stated"].transform("nunique") > 1]
+    split = both.index[both.groupby("stated")["found"].transform("nunique") > 1]
     return [
-        *(
-            (name, "Its SNP probes match a sample that the sheet gives to another person.")
-            for name in both.index[merged]
-        ),
-        *(
-            (name, "Its SNP probes differ from another sample of the same person in the sheet.")
-            for name in both.index[split]
-        ),
+        *((name, "Its SNP probes match a sample that the sheet gives to another person.") for name in merged),
+        *((name, "Its SNP probes differ from those of the same person's other sample.") for name in split),
     ]
-
-
-def _sheet_column(samples: Samples, pattern: re.Pattern[str]) -> pd.Series:
-    for column, cells in samples.sheet.items():
-        if pattern.fullmatch(re.sub(r"[\W_]+", " ", str(column).lower()).strip()):
-            return cells.astype("str")
-    return pd.Series(index=samples.sheet.index, dtype="str")

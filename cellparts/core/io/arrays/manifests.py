@@ -45,6 +45,8 @@ _CONTROL_COLUMNS = {
 _CHANNELS = dict.fromkeys(["0", "g", "grn", "green"], TYPE_I_GREEN) | dict.fromkeys(
     ["1", "r", "red"], TYPE_I_RED
 )
+_CONTROL = 5
+"""What mepylome's manifests say in Probe_Type."""
 _MOST_PROBES = 5_000_000
 
 
@@ -157,10 +159,11 @@ def _section(rows: Iterable[Sequence[str]], columns: dict[str, int], name: str) 
 
 def _tidy_probes(table: pd.DataFrame, name: str) -> pd.DataFrame:
     table = table.reindex(columns=list(_PROBE_COLUMNS), fill_value="")
-    is_control = (table["purpose"] == "5") | table["probe"].str.startswith("ctl")
+    is_control = (_whole_numbers(table["purpose"]) == _CONTROL) | table["probe"].str.startswith("ctl")
     table = table[~is_control & (_whole_numbers(table["a"]) >= 0)].drop_duplicates(["probe", "a"])
     b = _whole_numbers(table["b"])
-    design = np.where(b >= 0, table["channel"].str.lower().map(_CHANNELS).to_numpy(float), TYPE_II)
+    channel = table["channel"].str.lower().str.removesuffix(".0")
+    design = np.where(b >= 0, channel.map(_CHANNELS).to_numpy(float), TYPE_II)
     if table.empty:
         raise InputError(f"{name} lists no probe with an address.")
     if np.isnan(design).any():

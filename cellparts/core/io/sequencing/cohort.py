@@ -28,7 +28,7 @@ _ENDINGS = re.compile(
     re.IGNORECASE,
 )
 _TITLES = {
-    "coverage": "read counts by CpG",
+    "coverage": "methylated and unmethylated counts",
     "report": "a Bismark cytosine report",
     "bedgraph": "a bedGraph without read counts",
     "bedmethyl": "bedMethyl",
@@ -83,9 +83,7 @@ def _read_sample(
     if counted and settings.min_reads > 1:
         notes.append(f"Took CpGs with fewer than {settings.min_reads} reads as missing.")
     if counted and 2 * measured.sum() < (counts["reads"] > 0).sum():
-        notes.append(
-            "Most CpGs have too few reads. For shallow sequencing, set the least reads (--min-reads) to 1."
-        )
+        notes.append("Most CpGs have too few reads. For a rough answer, lower the least reads (--min-reads).")
     if layout.first_base is not None and shift != layout.first_base - 1:
         notes.append(
             f"Its positions are off by {shift - layout.first_base + 1:+d} for this format; corrected."
@@ -123,7 +121,7 @@ def _rows_near_probes(file: File, layout: Format, builds: Builds, progress: Prog
             for batch in csv.open_csv(
                 content,
                 csv.ReadOptions(column_names=names, skip_rows=len(layout.header), use_threads=False),
-                csv.ParseOptions(delimiter=layout.separator),
+                csv.ParseOptions(delimiter=layout.separator, invalid_row_handler=_skip_if_blank),
                 csv.ConvertOptions(column_types=types, include_columns=used, null_values=[]),
             ):
                 chromosomes = chromosome_numbers(batch["1"].dictionary.to_pandas())[batch["1"].indices]
@@ -143,3 +141,7 @@ def _rows_near_probes(file: File, layout: Format, builds: Builds, progress: Prog
             ) from error
     cells = pa.Table.from_batches(held).to_pandas().rename(columns=int).set_axis(np.concatenate(found))
     return read_counts(cells, layout, file.name).dropna()
+
+
+def _skip_if_blank(row: csv.InvalidRow) -> str:
+    return "error" if row.text.strip() else "skip"

@@ -12,7 +12,8 @@ from ..files import File
 
 Kind = Literal["coverage", "report", "bedgraph", "bedmethyl", "modkit", "modbam2bed"]
 
-_PLACE = r"(chr\w+|\d\d?|[XY]|MT) \d+"
+# A file can start with a scaffold, or with the DNA that was spiked in as a control.
+_PLACE = r"(chr[\w.]+|\d\d?|[XY]|MT|[A-Z]{1,2}_?\d{5,}\.\d+|(phage_)?lambda|pUC19\w*|phiX\w*) \d+"
 _NUMBER = r"([\d.e+-]+|nan?)"
 _BED = rf"{_PLACE} \d+ \S+ \d+ [-+.] \d+ \d+ \d+(,\d+,\d+)? \d+ {_NUMBER}"
 _ROWS: dict[Kind, str] = {
@@ -20,7 +21,7 @@ _ROWS: dict[Kind, str] = {
     "modbam2bed": _BED + r"( \d+){3,5}",
     "bedmethyl": _BED + r"( \S+)*",
     "report": rf"{_PLACE} [-+] \d+ \d+ C[GHN]+( \w+)?",
-    "coverage": rf"{_PLACE} \d+ {_NUMBER} \d+ \d+",
+    "coverage": rf"{_PLACE} \d+ {_NUMBER}( \d+(\.0)?){{2}}",
     "bedgraph": rf"{_PLACE} \d+ {_NUMBER}",
 }
 _MOST_HEADER_LINES = 50
@@ -111,7 +112,7 @@ def _are_cpgs(rows: list[list[str]]) -> bool:
     """Whether the second and third cells are one CpG's place, unlike counts beside a gene's number."""
     places = [row for row in rows if len(row) > 3 and row[1].isdecimal() and row[2].isdecimal()]
     return all(
-        0 <= int(end) - int(start) <= 2 and (chromosome.lower().startswith("chr") or int(start) > 2000)
+        0 <= int(end) - int(start) <= 2 and (not chromosome.isdecimal() or int(start) > 2000)
         for chromosome, start, end, *_ in places
     )
 

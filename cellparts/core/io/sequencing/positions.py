@@ -132,7 +132,7 @@ def _shift(matches: dict[int, int], name: str, first_base: int | None) -> int:
     """
     found = _by_shift(matches)
     usual = first_base - 1 if first_base is not None else max((0, -1), key=found.__getitem__)
-    best = max(SHIFTS, key=found.__getitem__)
+    best = max(SHIFTS, key=lambda shift: (found[shift], -abs(shift - usual)))
     telling = sum(matches[step] for step in {best, best + 1} ^ {usual, usual + 1})
     if found[best] - found[usual] > 3 * telling**0.5:
         return best

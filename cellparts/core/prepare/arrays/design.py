@@ -1,5 +1,6 @@
 """What is on an array: its manifest, and where each probe's signals lie in a scan."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -31,10 +32,10 @@ def array_with(addresses: int, *, slack: float = 0) -> str | None:
 
 
 def chromosome_numbers(names: pd.Series) -> np.ndarray:
-    """``chr7`` and ``7`` are 7. Mitochondria, scaffolds and blanks are unplaced."""
+    """``chr7``, ``7`` and ``NC_000007.14`` are 7. Mitochondria, scaffolds and blanks are unplaced."""
     numbers = {str(number): number for number in range(1, 25)} | {"X": X, "Y": Y}
     codes, distinct = pd.factorize(names, use_na_sentinel=False)
-    plain = (str(name).strip().upper().removeprefix("CHR") for name in distinct)
+    plain = (re.sub(r"^CHR|^NC_0+|\.\d+$", "", str(name).strip().upper()) for name in distinct)
     return np.array([numbers.get(name, UNPLACED) for name in plain], np.int8)[codes]
 
 
