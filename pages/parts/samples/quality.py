@@ -8,7 +8,8 @@ from cellparts.core.prepare.quality import quality_summary, quality_table
 from cellparts.core.report.quality import betas_table
 from cellparts.core.report.tables import csv_pieces
 
-from ...common.widgets import download, plain, show_chart, show_notes, show_table
+from ...common.text import plain, show_notes
+from ...common.widgets import download, show_chart, show_table
 
 _MOST_FINDINGS = 20
 _CAPTIONS = {

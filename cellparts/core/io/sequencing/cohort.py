@@ -121,7 +121,7 @@ def _rows_near_probes(file: File, layout: Format, builds: Builds, progress: Prog
             for batch in csv.open_csv(
                 content,
                 csv.ReadOptions(column_names=names, skip_rows=len(layout.header), use_threads=False),
-                csv.ParseOptions(delimiter=layout.separator, invalid_row_handler=_skip_if_blank),
+                csv.ParseOptions(delimiter=layout.separator),
                 csv.ConvertOptions(column_types=types, include_columns=used, null_values=[]),
             ):
                 chromosomes = chromosome_numbers(batch["1"].dictionary.to_pandas())[batch["1"].indices]
@@ -141,7 +141,3 @@ def _rows_near_probes(file: File, layout: Format, builds: Builds, progress: Prog
             ) from error
     cells = pa.Table.from_batches(held).to_pandas().rename(columns=int).set_axis(np.concatenate(found))
     return read_counts(cells, layout, file.name).dropna()
-
-
-def _skip_if_blank(row: csv.InvalidRow) -> str:
-    return "error" if row.text.strip() else "skip"

@@ -143,4 +143,6 @@ def _betas(summary: Summary, target: Array, y_target: Array) -> Array:
 
 def _at(shares: Array, rising: Array) -> Array:
     """The values that lie these shares of the way along a rising list."""
-    return np.interp(shares, np.linspace(0, 1, len(rising)), rising)
+    places = shares * (len(rising) - 1)
+    below = places.astype(np.intp)
+    return rising[below] + (places - below) * np.diff(rising, append=0)[below]

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from ...model import Array
@@ -43,7 +44,7 @@ class Histogram:
 
     def middle_ranks(self, values: Array) -> Array:
         """The rank, from 0, of some of the values. Equal values share their average rank."""
-        return (self._up_to - (self.counts + 1) / 2)[np.searchsorted(self.values, values)]
+        return (self._up_to - (self.counts + 1) / 2)[pd.Index(self.values).get_indexer(values)]
 
     @cached_property
     def median(self) -> float:
