@@ -31,6 +31,9 @@ _CONTROLS = [
     ),
     *(("NON-POLYMORPHIC", f"NP ({base})", 9000 * (base in "CG"), 9000 * (base in "AT")) for base in "ACGT"),
     *(("SPECIFICITY II", f"Specificity {n}", 0, 9000) for n in range(1, 4)),
+    *(("SPECIFICITY I", f"GT Mismatch {n} (PM)", 6000 * (n < 4), 6000 * (n > 3)) for n in range(1, 7)),
+    ("STAINING", "Biotin (High)", 20000, 0),
+    ("STAINING", "DNP (High)", 0, 20000),
     ("HYBRIDIZATION", "Hyb (High)", 24000, 0),
     ("HYBRIDIZATION", "Hyb (Medium)", 12000, 0),
     ("HYBRIDIZATION", "Hyb (Low)", 5000, 0),
@@ -126,6 +129,7 @@ def simulated_scans(
     total[(probes["chromosome"] == Y).to_numpy() & female] = 0
 
     known = {name: signals for _, name, *signals in _CONTROLS}
+    known["BS Conversion I C1"] = known["BS Conversion I-C1"]  # as 450K spells it
     controls = [
         known.get(name, [5000 * (kind in ("NORM_C", "NORM_G")), 5000 * (kind in ("NORM_A", "NORM_T"))])
         for kind, name in zip(manifest.controls["type"], manifest.controls["name"], strict=True)

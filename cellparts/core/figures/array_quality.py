@@ -61,7 +61,9 @@ def controls_chart(samples: Samples) -> Chart:
     ]
     figure = go.Figure(_points(pd.concat(steps), "margin", "step") if steps else [])
     figure.add_vline(1, line=_LIMIT)
-    figure.update_xaxes(title="Control ratio ÷ its limit", type="log", dtick="D2")
+    figure.update_xaxes(
+        title="Control ratio ÷ its limit", type="log", tickvals=[0.01, 0.1, 0.3, 1, 3, 10, 30, 100]
+    )
     figure.update_yaxes(autorange="reversed")
     return finish(figure, table, simulated=samples.simulated, height=_HEIGHT)
 
@@ -87,7 +89,7 @@ def quality_charts(samples: Samples) -> dict[str, Chart]:
     charts = {
         "Signal": (signal_chart, "methylated_signal"),
         "Distribution of betas": (density_chart, next(iter(DENSITY_COLUMNS))),
-        "Control probes": (controls_chart, "conversion_i"),
+        "Control probes": (controls_chart, "conversion_1"),
         "Sex": (sex_chart, "predicted_sex"),
     }
     measured = samples.quality.dropna(axis=1, how="all")

@@ -113,8 +113,7 @@ def read_raw(
 
         settings.require_unstated("normalise", "manifest", kind="IDAT files")
         cohort = read_arrays(((file, end) for file, _, end in of_kind()), settings, progress)
-        method = {"noob": "by noob", "funnorm": "by functional normalisation", "raw": "not normalised"}
-        reading = f"betas from IDAT files, {method[settings.normalise]}"
+        reading = f"{settings.normalise} betas from IDAT files"
     else:
         from .sequencing.cohort import read_sequencing
 

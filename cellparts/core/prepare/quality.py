@@ -20,8 +20,8 @@ from .betas import LOWEST_INTENSITY
 
 MOST_FAILED_PROBES, MANY_FAILED_PROBES = 0.10, 0.05
 CONTROL_STEPS = {
-    "conversion_i": ("Bisulphite conversion I", 1),
-    "conversion_ii": ("Bisulphite conversion II", 1),
+    "conversion_1": ("Bisulphite conversion I", 1),
+    "conversion_2": ("Bisulphite conversion II", 1),
     "staining": ("Staining", 5),
     "extension": ("Extension", 5),
     "hybridisation": ("Hybridisation", 1),
@@ -30,6 +30,8 @@ CONTROL_STEPS = {
     "non_polymorphic": ("Non-polymorphic", 5),
 }
 """Each step's title, and the least ratio of its controls that Illumina expects."""
+_UNCONVERTED_BELOW = 0.5
+"""An array fails only if unconverted DNA clearly outshines converted DNA in every conversion control."""
 
 FEW_READS, TOO_FEW_READS = 3_000, 1_000
 """Reads over all of a panel's markers. docs/raw-input.md shows the error at each."""
@@ -70,7 +72,7 @@ def failed_arrays(table: pd.DataFrame) -> dict[str, str]:
         )
     for name, share in table["failed_probes"][table["failed_probes"] > MOST_FAILED_PROBES].items():
         reasons[name].append(f"{share:.0%} of its probes are no brighter than the background.")
-    for name in table.index[table[["conversion_i", "conversion_ii"]].max(axis=1) < 1]:
+    for name in table.index[table[["conversion_1", "conversion_2"]].max(axis=1) < _UNCONVERTED_BELOW]:
         reasons[name].append("Its control probes show that bisulphite conversion failed.")
     return {name: " ".join(reasons[name]) for name in table.index if name in reasons}
 
@@ -107,9 +109,9 @@ def sample_doubts(samples: Samples) -> dict[str, list[str]]:
     failed = table["failed_probes"]
     for name, share in failed[(failed > MANY_FAILED_PROBES) & (failed <= MOST_FAILED_PROBES)].items():
         doubts[name].append(f"{share:.1%} of its probes are no brighter than the background.")
-    conversion = table[["conversion_i", "conversion_ii"]]
-    for name in table.index[(conversion.min(axis=1) < 1) & (conversion.max(axis=1) >= 1)]:
-        doubts[name].append("One kind of control probe suggests incomplete bisulphite conversion.")
+    conversion = table[["conversion_1", "conversion_2"]]
+    for name in table.index[(conversion.min(axis=1) < 1) & (conversion.max(axis=1) >= _UNCONVERTED_BELOW)]:
+        doubts[name].append("Its control probes suggest incomplete bisulphite conversion.")
     stated, predicted = stated_sex(samples), table["predicted_sex"]
     for name in table.index[stated.notna() & predicted.notna() & (stated != predicted)]:
         caveat = " 27K has few Y probes to tell by." if table["assay"][name] == "27K" else ""

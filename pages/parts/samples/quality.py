@@ -28,7 +28,9 @@ def show_quality(samples: Samples) -> None:
     box(f"**{plain(outcome)}** {plain(' '.join(details))}", icon=f":material/{icon}:")
     if len(flagged):
         show_notes(f"{name}: {words}" for name, words in flagged.head(_MOST_FINDINGS).items())
-    download("Download the betas", lambda: b"".join(csv_pieces(betas_table(samples))), "betas.csv")
+    whole = len(samples.values) >= 0.9 * (samples.features_in_file or 0)
+    held = "the betas" if whole else f"the betas of the {len(samples.values):,} probes in use"
+    download(f"Download {held}", lambda: b"".join(csv_pieces(betas_table(samples))), "betas.csv")
 
     charts = list(quality_charts(samples).items())
     for row in (charts[start : start + 2] for start in range(0, len(charts), 2)):

@@ -101,7 +101,11 @@ def test_failed_arrays_are_marked_and_kept_and_their_verdict_follows(small_array
         verdicts, reasons = result.diagnostics["verdict"], result.diagnostics["reason"]
         assert list(verdicts.index[verdicts == "unreliable"]) == ["blank_1", "dim_1", "unconverted_1"]
         assert "below the quality limit" in reasons["dim_1"] and "bisulphite" in reasons["unconverted_1"]
-        assert result.samples.quality["person"][["blank_1", "dim_1"]].isna().all()
+        assert (
+            result.samples.quality.loc[["blank_1", "dim_1"], ["person", "predicted_sex"]]
+            .isna()
+            .all(axis=None)
+        )
 
 
 def test_a_mix_up_is_found_and_no_finding_names_another_sample(small_array, blood, manifest, tmp_path):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
+from ..quality import MOST_FAILED_PROBES
 from .controls import control_ratios
 from .funnorm import median_log2
 from .histogram import Histogram
@@ -28,11 +29,13 @@ def measure_array(signals: Signals) -> dict[str, float | str | None]:
     failed = signals.undetected(UNDETECTED_ABOVE)
     failures = np.count_nonzero(failed) - np.count_nonzero(failed[probes.on_y])
     x_signal, y_signal = median_log2(signals.total[probes.on_x]), median_log2(signals.total[probes.on_y])
-    gap = y_signal - x_signal
+    failed_share = failures / max(len(failed) - len(probes.on_y), 1)
+    # On a failed array X sinks to the background too, which would read as male.
+    gap = y_signal - x_signal if failed_share <= MOST_FAILED_PROBES else np.nan
     return {
         "methylated_signal": methylated,
         "unmethylated_signal": unmethylated,
-        "failed_probes": failures / max(len(failed) - len(probes.on_y), 1),
+        "failed_probes": failed_share,
         "x_signal": x_signal,
         "y_signal": y_signal,
         "predicted_sex": None if np.isnan(gap) else "female" if gap < FEMALE_BELOW else "male",

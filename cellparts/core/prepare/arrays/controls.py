@@ -27,12 +27,12 @@ def control_ratios(signals: Signals) -> dict[str, float]:
 
     high, medium, low = (green("HYBRIDIZATION", level) for level in ("High", "Medium", "Low"))
     ratios = {
-        "conversion_i": [
+        "conversion_1": [
             _contrast(green(_CONVERSION_I, f"C{in_green}"), green(_CONVERSION_I, f"U{in_green}")),
             _contrast(red(_CONVERSION_I, f"C{in_red}"), red(_CONVERSION_I, f"U{in_red}")),
             _mean(green(_CONVERSION_27K, " C")) / np.maximum(_mean(green(_CONVERSION_27K, " U")), 1),
         ],
-        "conversion_ii": [_contrast(red(_CONVERSION_II), green(_CONVERSION_II))],
+        "conversion_2": [_contrast(red(_CONVERSION_II), green(_CONVERSION_II))],
         "staining": [
             _contrast(green("STAINING", r"Biotin \(High"), green("STAINING", r"Biotin \(B")),
             _contrast(red("STAINING", r"DNP \(High"), red("STAINING", r"DNP \(B")),
