@@ -27,7 +27,8 @@ from cellparts.core.prepare.arrays.design import TYPE_I_GREEN, TYPE_I_RED, TYPE_
 from .harness import CELLPARTS, Row, clock, run_process
 from .raw_files import FULL_SIZES, invented_manifest, simulated_scans, write_manifest, write_pair
 
-PAIRS = 48
+PAIRS = 96
+"""One plate."""
 
 
 def measure() -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """IDAT files as ``Samples``. Arrays stream through every core, and only the wanted betas are held."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,7 +19,7 @@ from ...prepare.arrays.noob import Noob, can_correct
 from ...prepare.arrays.signals import Signals
 from ...prepare.betas import rejection_notes
 from ...prepare.joining import join_samples
-from ...prepare.stack import Stack, average_repeats
+from ...prepare.stack import average_repeats
 from .. import limits
 from ..files import File
 from ..formats.idat import Scan, read_idat
@@ -63,7 +64,7 @@ def read_arrays(files: Iterable[tuple[File, float]], settings: RawSettings, prog
     kinds: dict[Manifest, _Arrays] = {}
     for array, done in stream(partial(_reduce, settings), _selected(files, settings, digests, progress)):
         manifest = array.selection.layout.manifest
-        kinds.setdefault(manifest, _Arrays(array.selection, settings)).add(array)
+        kinds.setdefault(manifest, _Arrays(array.selection, settings)).add(array, done)
         progress(done, f"Reading arrays: {sum(len(kind.measures) for kind in kinds.values()):,} done")
     cohort = join_samples([kind.samples(progress) for kind in kinds.values()], shared_only=True)
     snp_betas = pd.DataFrame({name: it for kind in kinds.values() for name, it in kind.snp_betas.items()})
@@ -159,21 +160,22 @@ class _Arrays:
         self.measures: dict[str, dict[str, float | str | None]] = {}
         self.snp_betas: dict[str, pd.Series] = {}
         self.empty: list[str] = []
-        self._stack = Stack(len(first.listed))
+        self._betas = np.empty((0, len(first.listed)))
         self._awaiting_cohort: dict[int, _Reduced] = {}
 
-    def add(self, array: _Reduced) -> None:
+    def add(self, array: _Reduced, done: float) -> None:
         row = len(self.measures)
         limits.within_memory("The cohort", (row + 1) * len(self.first.listed))
         self.measures[array.sample] = array.measures
         snp_betas = pd.Series(array.snp_betas, array.selection.layout.snps.ids)
         self.snp_betas[array.sample] = snp_betas[~snp_betas.index.duplicated()]
         self.empty += [array.sample] * array.empty
+        if row == len(self._betas):
+            self._make_room(max(2 * row, math.ceil((row + 1) / done)))
         if array.betas is None:
             self._awaiting_cohort[row] = array
-            self._stack.add(np.empty((1, len(self.first.listed))))
         else:
-            self._stack.add(array.masked(array.betas)[None])
+            self._betas[row] = array.masked(array.betas)
 
     def quality(self) -> pd.DataFrame:
         return pd.DataFrame(self.measures.values(), pd.Index(self.measures)).assign(
@@ -184,7 +186,7 @@ class _Arrays:
         if self.settings.normalise == "funnorm":
             self._normalise_together(progress)
         layout, limit = self.first.layout, self.settings.detection_p
-        ids, values = self.first.ids, self._stack.rows.T
+        ids, values = self.first.ids, self._betas[: len(self.measures)].T
         if layout.manifest.replicates:
             ids, values, _ = average_repeats(ids, values)
         arrays = count(len(self.measures), f"{self.array or 'IDAT'} array")
@@ -203,6 +205,13 @@ class _Arrays:
             example_features=tuple(layout.probes.ids[:5]),
         )
 
+    def _make_room(self, arrays: int) -> None:
+        """One allocation for all the arrays expected is quicker than many. Rows never filled cost nothing."""
+        held, probes = self._betas.shape
+        larger = np.empty((min(arrays, limits.MOST_VALUES // max(probes, 1)), probes))
+        larger[:held] = self._betas
+        self._betas = larger
+
     def _normalise_together(self, progress: Progress) -> None:
         summaries = [array.summary for array in self._awaiting_cohort.values() if array.summary]
         if len(summaries) < funnorm.FEWEST_ARRAYS:
@@ -216,5 +225,5 @@ class _Arrays:
             )
         normalised = zip(self._awaiting_cohort.items(), funnorm.normalised_betas(summaries), strict=True)
         for done, ((row, array), betas) in enumerate(normalised, 1):
-            self._stack.rows[row] = array.masked(betas)
+            self._betas[row] = array.masked(betas)
             progress(1, f"Normalising the cohort: {done:,} of {len(summaries):,}")

@@ -50,6 +50,11 @@ _CONTROL = 5
 _MOST_PROBES = 5_000_000
 
 
+def is_manifest(file: File) -> bool:
+    """Whether a text file lists the bead addresses of an array's probes or controls."""
+    return re.search(rb"(?i)\b(AddressA_ID|address_a|Address_ID\W+Control_Type)\b", file.head) is not None
+
+
 def catalogue_manifest(array: str) -> Manifest:
     """The manifest of one of the ``CATALOGUED`` arrays, or ``NotFetchedError``."""
     probe_file, control_file, *placed = fetched_files(CATALOGUED[array])

@@ -63,7 +63,7 @@ class Manifest:
     def replicates(self) -> int:
         """How many rows measure a CpG that an earlier row measures too, as on EPICv2."""
         ids = self.probes["probe"][~self.probes["probe"].str.startswith("rs")]
-        return len(ids) - ids.nunique()
+        return len(ids) - len(ids.unique())
 
 
 class Probes:
