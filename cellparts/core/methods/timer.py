@@ -58,7 +58,7 @@ def _positive_fit(x: Array, y: Array) -> Array:
         return np.full(len(kept), np.nan)
     scores = np.zeros(len(kept))
     while kept:
-        coefficients = np.linalg.lstsq(x[np.ix_(present, kept)], y[present])[0]
+        coefficients = np.linalg.lstsq(x[present][:, kept], y[present])[0]
         if coefficients.min() > 0:
             scores[kept] = coefficients
             break

@@ -39,7 +39,7 @@ def solve(problem: Problem) -> Fit:
     with np.errstate(invalid="ignore", divide="ignore"):
         correlation = betas.corrwith(x @ pd.DataFrame(fractions.T, x.columns, betas.columns)).to_numpy()
 
-    doubts, failures = {}, {}
+    doubts, failures = dict[int, str](), dict[int, str]()
     for row in np.flatnonzero(measured < _GENES_PER_TYPE * x.shape[1]).tolist():
         doubts[row] = f"Only {measured[row]} promoters were measured, for {x.shape[1]} cell types."
     for row in np.flatnonzero(correlation < _LOOSE).tolist():

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..io.catalogue import NotFetchedError
 from ..model import ChoiceError, OverlapError, Progress, Samples, silent
 from ..tumour.result import Purity
-from .run import deconvolve
+from .deconvolution import deconvolve
 
 _NO_TUMOUR, _MUCH_DIFFERS = 0.05, 0.2
 

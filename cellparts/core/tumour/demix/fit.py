@@ -108,7 +108,7 @@ def purity(
     kind = "matched" if cohort.partners else "unmatched"
     return Purity(
         shares=judged(shares, lines.misfit, doubt, cohort),
-        **tables,  # type: ignore[arg-type]
+        **tables,
         design=f"{kind} normals, {'without' if cohort.known is None else 'with'} reference genes",
         sheet=cohort.tumours.sheet,
         simulated=cohort.tumours.simulated,
