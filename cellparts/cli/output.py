@@ -1,5 +1,7 @@
 """Where a command's results go, and the checks that keep them off its inputs."""
 
+# ruff: noqa: PTH112, PTH113 - unlike pathlib, os.path accepts any text as a name
+
 import os
 import re
 import sys
@@ -18,6 +20,7 @@ _NAMING_FLAG = re.compile(
     r"--(tissue|panel|method|name|by|group|phenotype|compare|patient|covariate|batch|view|modality|scale)"
 )
 """These take a word, so a folder that happens to have the same name is not an input."""
+_SUBCOMMANDS = ("build", "import", "show", "list", "fetch", "dtd", "transfer")
 
 _inputs: list[Path] = []
 """The files and folders that the running command was given."""
@@ -68,6 +71,7 @@ def protect_inputs(arguments: list[str]) -> None:
     """Before any work, refuse an output that has no folder, or would replace an input or another output."""
     joined = (re.fullmatch(r"(--[^=]+)=(.*)|(-o)(.+)", word) or word for word in arguments)
     words = [part for it in joined for part in ([it] if isinstance(it, str) else filter(None, it.groups()))]
+    words = words[1:] if words and words[0] in _SUBCOMMANDS else words
     outputs: list[Path] = []
     _inputs.clear()
     for flag, word in pairwise(["", *words]):
@@ -76,10 +80,11 @@ def protect_inputs(arguments: list[str]) -> None:
             continue
         # A path can also be the value of a NAME=VALUE pair.
         for name in map(os.path.expanduser, {word, word.partition("=")[2]}):
-            if os.path.isfile(name) or (os.path.isdir(name) and not _NAMING_FLAG.fullmatch(flag)):  # noqa: PTH112, PTH113 - these accept any text
+            is_folder = os.path.isdir(name) and not _NAMING_FLAG.fullmatch(flag)
+            if is_folder or os.path.isfile(name):
                 _inputs.append(Path(name))
     for out in outputs:
-        if not os.path.isdir(out.parent):  # noqa: PTH112
+        if not os.path.isdir(out.parent):
             raise InputError(f"Cannot write {out}: the folder {out.parent} does not exist.")
         if out.suffix and sum(os.path.realpath(other) == os.path.realpath(out) for other in outputs) > 1:
             raise InputError(f"{out} would overwrite a file that this command also writes.")
@@ -87,7 +92,7 @@ def protect_inputs(arguments: list[str]) -> None:
 
 
 def _refuse_input(out: Path) -> None:
-    if not os.path.isfile(out):  # noqa: PTH113
+    if not os.path.isfile(out):
         return
     for given in _inputs:
         # A report is never read as data, so one in a folder of samples may be written again.
