@@ -26,6 +26,7 @@ from .core.differential.run import differential as differential
 from .core.explore.display import Display as Display
 from .core.explore.pca import Components as Components
 from .core.explore.pca import pca as pca
+from .core.groups.differences import GroupOptions as GroupOptions
 from .core.groups.differences import GroupTests as GroupTests
 from .core.groups.differences import compare_groups as compare_groups
 from .core.groups.survival import Survival as Survival
@@ -74,6 +75,7 @@ from .core.scoring.accuracy import score as score
 from .core.scoring.agreement import Agreement as Agreement
 from .core.scoring.agreement import compare as compare
 from .core.scoring.imported import score_tables as score_tables
+from .core.sheet.endpoints import Endpoint as Endpoint
 from .core.simulate.ovarian import ovarian_cohort as ovarian_cohort
 from .core.simulate.ovarian import ovarian_pairs as ovarian_pairs
 from .core.simulate.ovarian import ovarian_reference as ovarian_reference

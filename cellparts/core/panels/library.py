@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -87,7 +89,7 @@ def find_panel(source: PanelSource) -> Panel | None:
     if isinstance(source, str):
         name = source.strip().casefold()
         if name in _embedded():
-            return _read(_embedded()[name])
+            return deepcopy(_read_embedded(name))  # a copy, so that one caller's edits reach no other
         if name in _published():
             from .published import published_panel
 
@@ -111,6 +113,11 @@ def find_panel(source: PanelSource) -> Panel | None:
 def _start(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(64)
+
+
+@cache
+def _read_embedded(name: str) -> Panel:
+    return _read(_embedded()[name])
 
 
 def _read(path: Path) -> Panel:
