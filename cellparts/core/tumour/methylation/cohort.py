@@ -1,22 +1,56 @@
 """From ``Samples`` and their sheet to the arrays that are scored."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ...model import ChoiceError, InputError, OverlapError, Panel, Samples
+from ...model import Array, ChoiceError, InputError, OverlapError, Panel, Progress, Samples
 from ...model.messages import choose, count, listing
 from ...sheet.columns import column, words_of
 from ...sheet.patients import NOBODY, barcode_columns, patients_of
-from .share import Cohort
-from .tables import FEWEST_CPGS, Atlas
+from .edge import on_common_scale
+from .tables import FEWEST_CPGS, Atlas, Cpgs
 
+_BLOCK = 32
 _SAYS_WHAT_A_SAMPLE_IS = re.compile(
     r"(tcga )?(sample |specimen |tissue |disease )?"
     r"(group|type|class|status|state|tissue|condition|diagnosis)( ch1)?"
 )
 _NORMAL = re.compile(r"(solid tissue |adjacent |matched |tumou?r adjacent )?normal( tissue| adjacent)?")
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Samples to score.
+
+    Attributes:
+        values: every CpG × samples, as read. ``rows`` are the positions of ``cpgs`` in it.
+        patients: a number for each sample's patient.
+        named_normal: true where the user says that a sample is free of tumour.
+        sound: false for a sample that failed quality control, which no other is compared with.
+    """
+
+    values: Array
+    rows: np.ndarray
+    cpgs: Cpgs
+    patients: np.ndarray
+    named_normal: np.ndarray
+    sound: np.ndarray
+
+    def betas(self, samples: np.ndarray) -> Array:
+        """These samples × CpGs, on the common scale."""
+        raw = np.ascontiguousarray(self.values[np.ix_(self.rows, samples)].T, dtype=np.float32)
+        return on_common_scale(raw, self.cpgs.blood)
+
+    def blocks(self, progress: Progress, doing: str) -> Iterator[np.ndarray]:
+        """The samples' positions, a few at a time."""
+        size = len(self.patients)
+        for start in range(0, size, _BLOCK):
+            progress(start / size, doing)
+            yield np.arange(start, min(start + _BLOCK, size))
 
 
 def cohort_of(samples: Samples, panel: Panel, normal_group: str = "", patient: str = "") -> Cohort:

@@ -9,7 +9,6 @@ from .cohort import cohort_of
 from .composition import composition
 from .learning import learned_background
 from .share import Calibration, tumour_shares
-from .tables import Learned
 
 
 def fit_cohort(
@@ -20,8 +19,7 @@ def fit_cohort(
     Only the tumour share and its undivided rest have intervals.
     """
     cohort = cohort_of(samples, panel, normal_group, patient)
-    stored = Learned.find(panel)
-    learned = stored and learned_background(stored, cohort.cpgs)
+    learned = learned_background(panel, cohort.cpgs)
     shares, background = tumour_shares(cohort, learned, Calibration.of(panel), progress)
     parts = composition(shares["tumour"].to_numpy(), samples.values, panel)
     types = parts.fractions.columns
@@ -37,7 +35,6 @@ def fit_cohort(
         "markers": shares["markers"],
         "coverage": shares["markers"] / len(cohort.rows),
         "tumour_chance": shares["chance"],
-        "changed_cpgs": shares["changed"],
     }
     return Fit(
         fractions=parts.fractions.to_numpy(),

@@ -7,9 +7,10 @@ import pandas as pd
 
 from ...model import Array, OverlapError, Panel, Result
 from ...model.messages import count
+from .background import FIRST_PEERS, MOST_PEERS, Background, evenly, normal_tissue
 from .cohort import cohort_of
-from .peers import LEAST_CHANGED, MOST_NORMALS, Peers, telling_cpgs, without_gaps
-from .share import SURE, Background, evenly
+from .peers import Peers, telling_cpgs, without_gaps
+from .signs import SURE
 from .tables import FEWEST_CPGS, Atlas, Cpgs, Learned
 
 _GROUP = 2  # the fewest samples behind a stored profile
@@ -17,33 +18,33 @@ _MOST_AVERAGED = 120
 
 
 def learned_panel(result: Result) -> Panel | None:
-    """The result's panel with the cohort's normal tissue or, failing that, its least changed tumours.
+    """The result's panel with the cohort's normal tissue or, failing that, its most normal-looking tumours.
 
-    Only means of several samples are kept. None if the cohort is too small to give any.
+    Only means of several samples are kept. None if the panel cannot learn, or the cohort is too small.
     """
-    panel, name, found = result.panel, result.name, result.diagnostics
+    panel = result.panel
     if Learned.find(panel):
         return panel
-    if Atlas.find(panel) is None or result.samples is None:
+    if Atlas.find(panel) is None or result.samples is None or (~result.unreliable).sum() < 3:
         return None
-    cohort = cohort_of(result.samples, panel)
-    order = np.argsort(found["changed_cpgs"].to_numpy(), kind="stable")
+    cohort, chance = cohort_of(result.samples, panel), result.diagnostics["tumour_chance"].to_numpy()
+    order = np.argsort(chance, kind="stable")
     order = order[~result.unreliable.to_numpy()[order]]
-    normals = order[found["tumour_chance"].to_numpy()[order] < 1 - SURE]
-    kind, chosen = ("normal", normals) if len(normals) >= _GROUP else ("tumour", order[: 2 * LEAST_CHANGED])
-    if len(order) < 3:
-        return None
+    normals = order[chance[order] < 1 - SURE]
+    kind, chosen = ("normal", normals) if len(normals) >= _GROUP else ("tumour", order[: 2 * FIRST_PEERS])
     betas = without_gaps(cohort.betas(evenly(chosen, _MOST_AVERAGED)), cohort.cpgs.blood)
-    means = [betas[group].mean(axis=0) for group in _alike_groups(betas)]
-    columns = [f"{kind} {number}" for number in range(1, len(means) + 1)]
-    profiles = pd.DataFrame(np.round(np.transpose(means), 3), cohort.cpgs.names, columns)
-    origin = f"Learned from {count(len(betas), f'{kind} sample')} of {name}."
+    means = np.transpose([betas[group].mean(axis=0) for group in _alike_groups(betas)])
+    columns = [f"{kind} {number + 1}" for number in range(means.shape[1])]
+    profiles = pd.DataFrame(means.round(3), cohort.cpgs.names, columns)
+    usual_gains = normal_tissue(betas, cohort.cpgs.blood)[1] if kind == "normal" else None
+    origin = f"Learned from {count(len(betas), f'{kind} sample')} of {result.name}."
+    settings = {**panel.provenance.settings, "usual_gains": usual_gains}
     return replace(
         panel,
         name=f"{panel.name}-learned",
-        title=f"Tumour share, learned from {name}",
+        title=f"Tumour share, learned from {result.name}",
         tables={**panel.tables, **Learned(profiles=profiles).stored()},
-        provenance=replace(panel.provenance, notes=(*panel.provenance.notes, origin)),
+        provenance=replace(panel.provenance, settings=settings, notes=(*panel.provenance.notes, origin)),
     )
 
 
@@ -51,11 +52,13 @@ def _alike_groups(betas: Array) -> list[np.ndarray]:
     """Runs of samples along the direction in which they differ most."""
     centred = betas - betas.mean(axis=0)
     position = np.linalg.eigh(centred @ centred.T)[1][:, -1]
-    return np.array_split(np.argsort(position), min(len(betas) // _GROUP, MOST_NORMALS))
+    return np.array_split(np.argsort(position), min(len(betas) // _GROUP, MOST_PEERS))
 
 
-def learned_background(learned: Learned, cpgs: Cpgs) -> Background:
-    """What the panel's cohort gives to compare with."""
+def learned_background(panel: Panel, cpgs: Cpgs) -> Background | None:
+    """What the panel's cohort gives to compare with, or None if it has learned none."""
+    if (learned := Learned.find(panel)) is None:
+        return None
     profiles = learned.profiles.reindex(cpgs.names).to_numpy(np.float32).T
     held = np.flatnonzero(~np.isnan(profiles[0]))
     if len(held) < FEWEST_CPGS:
@@ -65,5 +68,7 @@ def learned_background(learned: Learned, cpgs: Cpgs) -> Background:
         )
     columns = held[telling_cpgs(profiles[:, held], cpgs.blood[held])]
     peers = Peers(columns, cpgs.blood[columns], profiles[:, columns], np.full(len(profiles), -1))
-    of_normals = str(learned.profiles.columns[0]).startswith("normal")
-    return Background(peers, profiles.mean(axis=0) if of_normals else None)
+    if not str(learned.profiles.columns[0]).startswith("normal"):
+        return Background(peers)
+    usual_gains = panel.provenance.settings.get("usual_gains")
+    return Background(peers, np.median(profiles, axis=0), usual_gains, support=1.0)

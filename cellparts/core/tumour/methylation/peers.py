@@ -1,6 +1,6 @@
 """What a sample has that other people's samples cannot explain.
 
-Normal tissue is much the same in everyone, so a blend of the cohort's least changed samples rebuilds
+Normal tissue is much the same in everyone, so a blend of a few normal samples rebuilds
 it. Each tumour has changes of its own, which no such blend gives.
 """
 
@@ -13,8 +13,6 @@ from scipy.optimize import nnls
 from ...model import Array
 from .edge import changes, edge
 
-LEAST_CHANGED = 4  # so few that a second sample of the same tumour is seldom among them
-MOST_NORMALS = 12
 OWN_CHANGE = 0.1  # the miss, in beta, that speaks neither for tumour nor against it
 
 _CPGS = 3000

@@ -8,15 +8,20 @@ import numpy as np
 import pandas as pd
 
 from ...model import Array
-from .edge import changes, edge
+from .edge import EDGE, changes, edge
 from .tables import Cpgs
 
+SURE = 0.9  # the chance from which one reading is given without the other
+ALIKE = 0.75  # from this part of the neutral own change down, likeness to peers speaks against tumour
+SURE_ODDS = float(np.log(SURE / (1 - SURE)))
 
-def measure(betas: Array, cpgs: Cpgs) -> pd.DataFrame:
+
+def measure(betas: Array, cpgs: Cpgs, quantile: float = EDGE) -> pd.DataFrame:
     """What each sample shows alone. ``betas`` is samples × CpGs, on the common scale.
 
     Columns:
-        edge: see ``edge.edge``.
+        markers, plausible: how many CpGs were measured, and whether their values could be a tissue's.
+        edge, level: the edge of the changes from blood, at its usual quantile and at the given one.
         changed: the share of CpGs that have moved a good part of the way to the edge.
         pile_up: a clone's changes gather near the edge; those of a tissue of many cell types thin out.
         island_gains: changes at CpGs that normal tissues all leave unmethylated.
@@ -41,14 +46,29 @@ def measure(betas: Array, cpgs: Cpgs) -> pd.DataFrame:
     deep_gains = excess(blood < 0.035, ~surveyed, 0.02)
     seen = (~np.isnan(moves)).sum(axis=1).clip(1)
     columns = {
+        "markers": (~np.isnan(betas)).sum(axis=1),
+        "plausible": _plausible(betas, cpgs),
         "edge": edges,
+        "level": edges if quantile == EDGE else edge(moves, quantile),
         "changed": (moves > 0.35 * np.maximum(column, 0.5)).sum(axis=1) / seen,
         "pile_up": np.log((far + 1) / (begun - far + 1)) - 0.2,
         "island_gains": steady_gains.clip(-1, 2) + deep_gains.clip(-0.5, 2),
-        "allele_shifts": excess((spread < 0.13) & halfway, surveyed, 0.01),
+        "allele_shifts": excess((spread < 0.13) & halfway, surveyed, 0.007),
         "half_levels": excess(halfway, ~surveyed, 0.25, damping=5),
     }
     return pd.DataFrame(columns)
+
+
+def _plausible(betas: Array, cpgs: Cpgs) -> np.ndarray:
+    """Flipped or shuffled values change even the CpGs that every cell leaves unmethylated.
+
+    A selection of variable CpGs holds too few such CpGs to tell, or just those that tumours change.
+    """
+    varies = np.fmax.reduce(betas, axis=1) - np.fmin.reduce(betas, axis=1) > 0.1
+    steady = (cpgs.tissue_spread < 0.03) & (cpgs.blood < 0.1)
+    if steady.sum() < max(50, 0.2 * np.isfinite(cpgs.tissue_spread).sum()) or (cpgs.blood > 0.8).mean() < 0.1:
+        return varies
+    return varies & ((betas[:, steady] > 0.5).mean(axis=1) < 0.2)
 
 
 def evidence_alone(signs: pd.DataFrame) -> Array:
@@ -59,13 +79,14 @@ def evidence_alone(signs: pd.DataFrame) -> Array:
     alone = (
         4.0 * signs["pile_up"].clip(-1, 1)
         + 1.3 * signs["island_gains"].clip(lower=0)
-        + 3.0 * signs["allele_shifts"].clip(-0.5, 0.5)
+        + 3.0 * signs["allele_shifts"].clip(-0.7, 0.5)
         - 4.0 * signs["half_levels"].clip(0, 1)
         + 8.0 * np.log(signs["edge"].clip(0.2, 0.42) / 0.42)
     )
     return alone.to_numpy()
 
 
-def evidence_from_peers(own_change: Array, neutral: float) -> Array:
+def evidence_from_peers(own_change: Array, neutral: float, support: float) -> Array:
     """What a sample's own change adds to the log odds. Without peers it adds nothing."""
-    return np.nan_to_num(7.0 * np.log(own_change / neutral)).clip(-4.5, 3.0)
+    more, less = np.nan_to_num(np.log([own_change / neutral, own_change / (ALIKE * neutral)]))
+    return (7.0 * more).clip(0, 3.0 + support) + (9.0 * less).clip(-4.5 * support, 0)

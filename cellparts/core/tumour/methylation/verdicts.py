@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ...model.messages import count
-from .share import SURE, Background, Cohort
+from .background import Background
+from .cohort import Cohort
+from .signs import SURE
 from .tables import FEWEST_CPGS
 
 _FEW_CPGS = 400

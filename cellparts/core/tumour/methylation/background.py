@@ -1,0 +1,112 @@
+"""Finding a cohort's normal tissue, and comparing each sample with it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...model import Array
+from .cohort import Cohort
+from .edge import edge_beyond
+from .peers import Peers, telling_cpgs, without_gaps
+from .signs import SURE_ODDS, evidence_from_peers
+
+FIRST_PEERS = 4  # so few that a second sample of the same tumour is seldom among them
+MOST_PEERS = 20
+FEWEST_NORMALS = 3
+
+_SURVEYED = 50  # so many of the most normal samples, and as many of the rest, stand for a large cohort
+_UNMETHYLATED, _GAIN = 0.15, 0.12
+_SLIGHT = 0.4  # a tumour with larger gains shows the other signs; without them, such gains are stroma
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """What samples are compared with. The default is nothing.
+
+    Attributes:
+        peers: normal samples or, failing those, the samples that look most normal.
+        normal: each CpG's level in the normal tissue, if any was found.
+        usual_gains: the share of CpGs that a normal sample methylates and the normal tissue does not.
+        support: from 0 to 1, how far likeness to the peers speaks against tumour. Two or three samples
+            that are alike may be one tumour, sampled twice or thrice under different names.
+    """
+
+    peers: Peers | None = None
+    normal: Array | None = None
+    usual_gains: float | None = None
+    support: float = 0.0
+
+    def compare(self, betas: Array, blood: Array, patients: np.ndarray) -> pd.DataFrame:
+        """Each sample's ``own_change``, its edge ``beyond`` normal tissue, and the odds from its ``gains``."""
+        own, beyond, gains = np.full(len(betas), np.nan), np.inf, -np.inf
+        if self.peers is not None:
+            own = self.peers.own_change(betas, patients)
+        if self.normal is not None:
+            beyond = edge_beyond(betas, blood, self.normal)
+        if self.normal is not None and self.usual_gains is not None:
+            gained, seen = new_gains(betas, blood, self.normal)
+            gains = 5 * np.log((gained + 0.5) / (4 * self.usual_gains * seen + 5))
+            gains[beyond > _SLIGHT] = -np.inf
+        return pd.DataFrame({"own_change": own, "beyond": beyond, "gains": gains})
+
+
+def new_gains(betas: Array, blood: Array, normal: Array) -> tuple[Array, Array]:
+    """How many CpGs have gained methylation that neither blood nor the normal tissue has, and of how many.
+
+    This shows a little tumour in much normal epithelium, where the edge is the epithelium's.
+    """
+    level = np.maximum(blood, normal)
+    rise = betas[:, level < _UNMETHYLATED] - level[level < _UNMETHYLATED]
+    return (rise > _GAIN).sum(axis=1), (~np.isnan(rise)).sum(axis=1)
+
+
+def normal_tissue(betas: Array, blood: Array) -> tuple[Array, float | None]:
+    """The median of normal samples, and the upper quartile of their own gains if there are enough."""
+    normal = np.median(without_gaps(betas, blood), axis=0)
+    gained, seen = new_gains(betas, blood, normal)
+    return normal, float(np.quantile(gained / seen.clip(1), 0.75)) if len(betas) >= FEWEST_NORMALS else None
+
+
+def find_background(cohort: Cohort, odds: Array, sound: np.ndarray, neutral: float) -> Background:
+    """Compare first with the samples that look most normal alone, and then with those that prove normal.
+
+    Args:
+        odds: each sample's log odds of tumour before any comparison.
+        sound: false for samples that no other may be compared with.
+        neutral: the own change that speaks neither for tumour nor against it.
+    """
+    blood = cohort.cpgs.blood
+    order = np.argsort(odds, kind="stable")
+    order = order[sound[order]]
+    order = order[~pd.Series(cohort.patients[order]).duplicated().to_numpy()]
+    if not len(order) or (sound.sum() < 3 and not cohort.named_normal.any()):
+        return Background()
+    surveyed = np.concatenate([order[:_SURVEYED], evenly(order[_SURVEYED:], _SURVEYED)])
+    betas, patients, named = cohort.betas(surveyed), cohort.patients[surveyed], cohort.named_normal[surveyed]
+    columns = telling_cpgs(betas, blood)
+    compared = without_gaps(betas[:, columns], blood[columns])
+
+    def peers_of(chosen: np.ndarray) -> Peers:
+        return Peers(columns, blood[columns], compared[chosen], patients[chosen])
+
+    peers = peers_of(np.arange(min(len(surveyed), FIRST_PEERS)))
+    # Normal samples each resemble any one of their kind, whereas a blend also fits two sets of twins.
+    singly = (Peers(columns, blood[columns], one[None], np.array([-1])) for one in peers.betas)
+    alike = max(1 + (peer.own_change(betas, patients) < 0.9 * neutral).sum() for peer in singly)
+    support = float(np.interp(max(alike, 2 * named.sum()), [1, 5], [0, 1]))
+    for _ in range(2):
+        own = peers.own_change(betas, patients)
+        normal = np.flatnonzero(odds[surveyed] + evidence_from_peers(own, neutral, support) < -SURE_ODDS)
+        if len(normal) >= FEWEST_NORMALS:
+            peers = peers_of(evenly(normal, MOST_PEERS))
+    # A sample that only looks normal alone may be a tumour with little in it, which would hide the others'.
+    normal = normal[(own[normal] < 1.3 * neutral) | named[normal]]
+    if not len(normal):
+        return Background(peers, support=support)
+    return Background(peers, *normal_tissue(betas[normal], blood), support)
+
+
+def evenly(items: np.ndarray, most: int) -> np.ndarray:
+    """At most so many of the items, evenly spaced."""
+    return items[np.linspace(0, len(items) - 1, min(most, len(items))).round().astype(int)]
