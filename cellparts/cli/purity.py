@@ -1,4 +1,4 @@
-"""``cellparts purity``: tumour shares by DeMix, as CSV."""
+"""``cellparts purity``: each sample's tumour share, from betas or expression."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,76 +7,100 @@ import typer
 
 import cellparts
 
-from ..core.io.write import write_file
+from ..core.model import InputError
 from ..core.model.messages import listing
-from .cohort import SampleFiles, Scale
+from .cohort import SampleFiles
 from .common import Out, Sheet, emit, note, progress_bar
+from .reading import Reading, with_reading_flags
 
 app = typer.Typer()
 
 
-def _saved(what: str) -> Any:
-    return typer.Option(help=f"Also write {what} here.", rich_help_panel="Expression")
+def _normals(summary: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=summary, rich_help_panel="Normal samples (optional)", **settings)
+
+
+def _demix(summary: str, *names: str) -> Any:
+    return typer.Option(*names, help=summary, rich_help_panel="DeMix: expression with normals")
 
 
 @app.command()
+@with_reading_flags
 def run(
     samples: SampleFiles,
-    normals: Annotated[
-        list[Path] | None, typer.Option(help="Expression of normal tissue: a matrix, files or a folder.")
+    tissue: Annotated[
+        str | None, typer.Option(help="Such as lung or ovary. It chooses the protocol for RNA.")
     ] = None,
     sheet: Sheet = None,
+    out: Out = None,
+    save_tumour: Annotated[
+        Path | None, typer.Option(help="Also write the tumour cells' own betas or expression here.")
+    ] = None,
+    save_panel: Annotated[
+        Path | None, typer.Option(help="Save what the cohort's betas showed, to score later samples alone.")
+    ] = None,
+    panel: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="Score with a panel, such as a saved one.")
+    ] = None,
+    normals: Annotated[list[Path] | None, _normals("Normal tissue: a matrix, files or a folder.")] = None,
     normal_group: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN=VALUE", help="Or: the samples that the sheet marks as normal tissue."),
+        list[str] | None, _normals("Or: the samples that the sheet marks so.", metavar="COLUMN=VALUE")
     ] = None,
+    patient: Annotated[str | None, _normals("The sheet's column of patients.", metavar="COLUMN")] = None,
     matched: Annotated[
-        bool, typer.Option("--matched", help="Pair tumours with normals of the same name or TCGA patient.")
+        bool, _demix("Pair tumours with normals of the same name or TCGA patient.", "--matched")
     ] = False,
-    patient: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Pair them by this sheet column.")
-    ] = None,
     reference_genes: Annotated[
-        Path | None, typer.Option(help="A table of some genes' level in pure tumour, in the normals' units.")
+        Path | None, _demix("A table of some genes' level in pure tumour, in the normals' units.")
     ] = None,
     equalise: Annotated[
-        bool | None, typer.Option(help="Scale samples to one total. By default, if their depths differ.")
+        bool | None, _demix("Scale samples to one total. By default, if their depths differ.")
     ] = None,
-    scale: Scale = None,
-    out: Out = None,
-    save_tumour: Annotated[Path | None, _saved("each sample's tumour expression")] = None,
-    save_normal: Annotated[Path | None, _saved("each sample's normal expression")] = None,
-    save_genes: Annotated[Path | None, _saved("each gene's mean and spread in both parts")] = None,
+    save_normal: Annotated[Path | None, _demix("Also write each sample's normal expression here.")] = None,
+    save_genes: Annotated[Path | None, _demix("Also write each gene's mean and spread here.")] = None,
+    *,
+    reading: Reading,
 ) -> None:
-    """Estimate each sample's tumour share of mRNA, from expression and some normal samples (DeMix)."""
+    """Estimate each sample's tumour share, with a 90% interval and a verdict.
+
+    Betas need no normals, panel or download. Expression with normals is split by DeMix.
+    """
     with progress_bar() as progress:
         found = cellparts.purity(
             samples,
             normals or None,
+            tissue=tissue,
+            panel=panel,
             sheet=sheet,
-            normal_group=normal_group,
+            normal_group=normal_group or None,
             matched=patient or matched,
             reference_genes=reference_genes,
             expression=bool(save_tumour or save_normal or save_genes),
+            tumour_betas=bool(save_tumour),
             equalise=equalise,
-            scale=scale,
             progress=progress,
+            **reading,
         )
     note(*(["Simulated data: these are not patients."] if found.simulated else []), *found.notes)
-    if len(reasons := found.shares["reason"][found.shares["verdict"] != "ok"]):
-        note(f"Check: {listing(reasons.index)}. For {reasons.index[0]}: {reasons.iloc[0]}")
-    note(f"{found.finding} Design: {found.design}.")
+    for verdict, heading in (("check", "Check"), ("unreliable", "UNRELIABLE")):
+        if len(reasons := found.shares["reason"][found.shares["verdict"] == verdict]):
+            note(f"{heading}: {listing(reasons.index)}. For {reasons.index[0]}: {reasons.iloc[0]}")
+    note(f"{found.finding} Found with {found.design}.")
     emit(found.marked(found.shares), out)
-    wanted = (
-        (save_tumour, found.tumour_expression),
+
+    own = found.tumour_expression if found.tumour_betas is None else found.tumour_betas.values.round(4)
+    for path, table in (
+        (save_tumour, own),
         (save_normal, found.normal_expression),
         (save_genes, found.genes),
-    )
-    for path, table in wanted:
+    ):
+        if path and table is None:
+            raise InputError(f"{path} was not written: only DeMix gives it, from expression and normals.")
         if path and table is not None:
-            if path.suffix.lower() == ".xlsx":
-                emit(found.marked(table), path)
-            else:
-                from ..core.report.large import csv_pieces
-
-                write_file(path, csv_pieces([found.marked(table).reset_index(allow_duplicates=True)]))
+            emit(found.marked(table), path)
+    if save_panel:
+        if found.panel is None:
+            raise InputError(
+                f"{save_panel} was not written: a panel is learned from betas of 3 or more samples."
+            )
+        cellparts.save_panel(found.panel, save_panel)

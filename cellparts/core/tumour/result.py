@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from ..model import Panel
+from ..model import Panel, Samples
 from ..model.messages import count
 
 _WHOLE = {"cells": "cells", "dna": "DNA", "mrna": "mRNA"}
@@ -20,9 +20,9 @@ class Purity:
             none), ``verdict`` ("ok", "check" or "unreliable"), ``reason``, and the method's own figures.
         unit: what ``tumour`` is a share of.
         design: what the shares rest on, in words that follow "with".
-        tumour_expression, normal_expression: genes × samples, linear, from DeMix if they were asked for.
+        tumour_expression, normal_expression: genes × samples, linear, if they were asked for.
         genes: each gene's mean and standard deviation of log2 expression in the two parts; likewise.
-        tumour_betas: CpGs × samples, the tumour cells' own methylation, if it was asked for.
+        tumour_betas: the tumour cells' own methylation in the samples that hold some, if it was asked for.
         panel: what was learned from the cohort. With it, a later sample is scored alone.
     """
 
@@ -35,7 +35,7 @@ class Purity:
     tumour_expression: pd.DataFrame | None = None
     normal_expression: pd.DataFrame | None = None
     genes: pd.DataFrame | None = None
-    tumour_betas: pd.DataFrame | None = None
+    tumour_betas: Samples | None = None
     panel: Panel | None = None
 
     @property
@@ -46,16 +46,22 @@ class Purity:
     @property
     def finding(self) -> str:
         """The answer in plain words."""
-        tumour, doubted = self.shares["tumour"].dropna(), int((self.shares["verdict"] != "ok").sum())
+        sound = self.shares[self.shares["verdict"] != "unreliable"]
+        tumour, doubted = sound["tumour"].dropna(), int((self.shares["verdict"] != "ok").sum())
         check = f" Check {count(doubted, 'sample')}." if doubted else ""
         if tumour.empty:
             return "No sample could be scored."
-        if len(tumour) == 1:
-            return f"Tumour makes up {tumour.iloc[0]:.0%} of the {self.whole}.{check}"
-        return (
-            f"Tumour makes up {tumour.median():.0%} of the {self.whole} in the median sample, and from "
-            f"{tumour.min():.0%} to {tumour.max():.0%} across all {len(tumour):,}.{check}"
-        )
+        if self.unit == "mrna":
+            cells = sound.get("cells", pd.Series()).dropna()
+            beside = f" Tumour cells make up {cells.median():.0%} of the cells." if len(cells) else ""
+            return f"mRNA that differs from the normals makes up {_spread(tumour, 'total')}.{beside}{check}"
+        found = tumour[tumour > 0]
+        if found.empty:
+            return f"No tumour was found in {count(len(tumour), 'sample')}.{check}"
+        lead = "Tumour makes up"
+        if len(found) < len(tumour):
+            lead = f"Tumour was found in {len(found):,} of {len(tumour):,} samples. There it makes up"
+        return f"{lead} {_spread(found, self.whole)}.{check}"
 
     def marked(self, table: pd.DataFrame) -> pd.DataFrame:
         """One of the tables, for export: simulated data says so in a column."""
@@ -64,3 +70,9 @@ class Purity:
     def __repr__(self) -> str:
         simulated = "; simulated" if self.simulated else ""
         return f"<Purity with {self.design}{simulated}>\n{self.shares.drop(columns='reason').round(3)}"
+
+
+def _spread(shares: pd.Series, whole: str) -> str:
+    if len(shares) == 1:
+        return f"{shares.iloc[0]:.0%} of the {whole}"
+    return f"a median {shares.median():.0%} of the {whole} (from {shares.min():.0%} to {shares.max():.0%})"

@@ -38,7 +38,7 @@ class Background:
     support: float = 0.0
 
     def compare(self, betas: Array, blood: Array, patients: np.ndarray) -> pd.DataFrame:
-        """Each sample's ``own_change``, its edge ``beyond`` normal tissue, and the odds from its ``gains``."""
+        """Each sample's ``own_change``, its edge ``beyond`` normal tissue, and its ``gains`` as odds."""
         own, beyond, gains = np.full(len(betas), np.nan), np.inf, -np.inf
         if self.peers is not None:
             own = self.peers.own_change(betas, patients)

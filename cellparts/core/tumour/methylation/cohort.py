@@ -1,25 +1,19 @@
 """From ``Samples`` and their sheet to the arrays that are scored."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ...model import Array, ChoiceError, InputError, OverlapError, Panel, Progress, Samples
-from ...model.messages import choose, count, listing
-from ...sheet.columns import column, words_of
+from ...model import Array, ChoiceError, OverlapError, Panel, Progress, Samples
+from ...model.messages import count, listing
 from ...sheet.patients import NOBODY, barcode_columns, patients_of
+from ..normals import called_normal, in_groups
 from .edge import on_common_scale
 from .tables import FEWEST_CPGS, Atlas, Cpgs
 
 _BLOCK = 32
-_SAYS_WHAT_A_SAMPLE_IS = re.compile(
-    r"(tcga )?(sample |specimen |tissue |disease )?"
-    r"(group|type|class|status|state|tissue|condition|diagnosis)( ch1)?"
-)
-_NORMAL = re.compile(r"(solid tissue |adjacent |matched |tumou?r adjacent )?normal( tissue| adjacent)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,36 +66,15 @@ def cohort_of(samples: Samples, panel: Panel, normal_group: str = "", patient: s
         rows=features.get_indexer(cpgs.names),
         cpgs=cpgs,
         patients=pd.factorize(_patients(samples.sheet, patient))[0],
-        named_normal=named_normals(samples.sheet, normal_group).to_numpy(),
+        named_normal=_normals(samples.sheet, normal_group).to_numpy(),
         sound=~samples.values.columns.isin(samples.rejected),
     )
 
 
-def named_normals(sheet: pd.DataFrame, normal_group: str = "") -> pd.Series:
-    """Which samples are said to be free of tumour.
-
-    Args:
-        normal_group: as "group=normal,benign", or "none". Without it, a column such as "group" or
-            "sample type" must say "normal" in so many words.
-    """
-    normal = pd.Series(False, sheet.index)
+def _normals(sheet: pd.DataFrame, normal_group: str) -> pd.Series:
     if normal_group == NOBODY:
-        return normal
-    if not normal_group:
-        for name in filter(lambda name: _SAYS_WHAT_A_SAMPLE_IS.fullmatch(words_of(name)), sheet):
-            values = sheet[name]
-            normal |= values.isin([it for it in values.dropna().unique() if _NORMAL.fullmatch(words_of(it))])
-        return normal
-    name, equals, wanted = normal_group.partition("=")
-    if not equals or sheet.columns.empty:
-        raise InputError(
-            f"The normal group '{normal_group}' needs a sample sheet and the form COLUMN=VALUE, "
-            "such as group=normal."
-        )
-    groups = column(sheet, name)
-    present = list(groups.dropna().unique())
-    chosen = [wanted] if wanted in present else wanted.split(",")
-    return groups.isin([choose(value, present, f"value of {groups.name}") for value in chosen])
+        return pd.Series(False, sheet.index)
+    return in_groups(sheet, normal_group) if normal_group else called_normal(sheet)
 
 
 def _patients(sheet: pd.DataFrame, patient: str) -> pd.Series:

@@ -1,64 +1,76 @@
-"""The tumour cells' own betas.
+"""The tumour cells' own betas: what is left when the other cells' part is taken out."""
 
-A sample is t·T + (1 − t)·N. The cohort shows each CpG's usual level in the other cells, N, and taking
-that out leaves T. Noise grows as t falls, so T is drawn towards the other tumours' by as much as it is
-in doubt.
-"""
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from ...model import Array, Progress, silent
+from ...model import Array, InputError, Progress, Samples, silent
+from ...model.messages import count, listing
+from ...panels.loading import load_panel
+from .background import evenly
+from .peers import telling_cpgs
+from .states import States
+from .tables import FEWEST_CPGS, MOST_CPGS, Atlas
 
 LITTLE_TUMOUR = 0.1  # below this share nothing of the tumour's own is left to see
 
-_BLOCK_VALUES = 2_000_000
-_NOISE = 0.03
-_BLOOD_WEIGHT = 0.1  # the level in blood counts as this much of a normal sample
-_OTHERS_SPREAD = 0.06  # how much the other cells' level differs between samples
+_BLOCK_VALUES = 100_000
+_CPGS_FOR_SHARES = 1000
+_SHARE_DOUBT = 0.15
 
 
-def tumour_betas(values: Array, shares: Array, blood: Array, progress: Progress = silent) -> Array:
-    """CpGs × samples. A sample with under ``LITTLE_TUMOUR``, or with no share, is NaN.
+def corrected(samples: Samples, shares: pd.Series, progress: Progress = silent) -> Samples:
+    """The tumour cells' own betas in each sample that holds enough of them. The others are left out.
+
+    Args:
+        shares: each sample's tumour share of DNA; NaN for one that is not to be used.
+    """
+    shares = shares.reindex(samples.values.columns)
+    kept = shares >= LITTLE_TUMOUR
+    if not kept.any():
+        raise InputError(f"No sample holds {LITTLE_TUMOUR:.0%} of tumour, so there are no betas to correct.")
+    blood = Atlas.of(load_panel("tumour")).cpgs["blood"].reindex(samples.values.index).to_numpy(float) / 100
+    values = _tumour_betas(samples.values.to_numpy(), shares.to_numpy(float), blood, progress)
+    notes = ["The betas are the tumour cells' own: what the other cells add has been taken out."]
+    if not kept.all():
+        left_out = f"{count((~kept).sum(), 'sample')} with under {LITTLE_TUMOUR:.0%} of tumour, or no share"
+        notes.append(f"No corrected betas for {left_out}: {listing(shares.index[~kept])}.")
+    table = pd.DataFrame(values, samples.values.index, shares.index[kept], copy=False)
+    return replace(samples, values=table, notes=(*samples.notes, *notes))
+
+
+def _tumour_betas(values: Array, shares: Array, blood: Array, progress: Progress = silent) -> Array:
+    """CpGs × the samples with enough tumour.
 
     Args:
         values: CpGs × samples, as measured. Samples without tumour show the other cells best.
         blood: each CpG's level in blood; NaN where it is not known.
     """
-    corrected = np.full(values.shape, np.nan, np.float32)
-    scored, tumours = np.flatnonzero(~np.isnan(shares)), np.flatnonzero(shares >= LITTLE_TUMOUR)
-    step = max(1, _BLOCK_VALUES // values.shape[1])
-    for start in range(0, len(values) if len(tumours) else 0, step):
+    scored = np.flatnonzero(~np.isnan(shares))
+    shares = np.where(shares[scored] >= LITTLE_TUMOUR, shares[scored], 0)
+    refitted = _refitted(values, scored, shares, blood)
+    own = np.empty((len(values), np.count_nonzero(shares)))
+    step = max(1, _BLOCK_VALUES // len(scored))
+    for start in range(0, len(values), step):
         progress(start / len(values), "Correcting the betas")
         rows = slice(start, start + step)
-        others = _other_cells(values[rows][:, scored], shares[scored], blood[rows])
-        corrected[rows, tumours] = _own_levels(values[rows][:, tumours], shares[tumours], others)
-    return corrected
+        model = States(values[rows][:, scored], refitted, blood[rows])
+        for _ in range(3):
+            model.improve()
+        own[rows] = model.tumour_levels()[:, shares > 0]
+    return own
 
 
-def _other_cells(betas: Array, shares: Array, blood: Array) -> Array:
-    """Each CpG's line against the share, read at a share of zero.
-
-    Tumours differ far more than the other cells do, so samples with little tumour weigh most.
-    """
-    seen = ~np.isnan(betas)
-    betas = np.where(seen, betas, 0)
-    mean = betas.sum(axis=1) / seen.sum(axis=1).clip(1)
-    variance = ((betas - mean[:, None]) ** 2).sum(axis=1, where=seen) / seen.sum(axis=1).clip(1)
-    floor = _OTHERS_SPREAD**2
-    weights = seen * floor / (floor + np.outer(2 * variance + floor, shares**2))
-    rest, prior = 1 - shares, np.where(np.isnan(blood), mean, blood)
-    a, b, c = weights @ rest**2 + _BLOOD_WEIGHT, weights @ (rest * shares), weights @ shares**2 + 1e-9
-    weighted = weights * betas
-    towards_others, towards_tumour = weighted @ rest + _BLOOD_WEIGHT * prior, weighted @ shares
-    return ((c * towards_others - b * towards_tumour) / (a * c - b**2)).clip(0, 1)[:, None]
-
-
-def _own_levels(betas: Array, shares: Array, others: Array) -> Array:
-    seen = ~np.isnan(betas)
-    direct = np.where(seen, (betas - (1 - shares) * others) / shares, 0)
-    doubt = (_NOISE**2 + ((1 - shares) * _OTHERS_SPREAD) ** 2) / shares**2
-    weights = seen * shares**2
-    total = weights.sum(axis=1, keepdims=True) + 1e-9
-    usual = ((weights * direct).sum(axis=1, keepdims=True) / total).clip(0, 1)
-    spread = (weights * (direct - usual) ** 2).sum(axis=1, keepdims=True) / total + 0.1**2
-    return np.where(seen, usual + (direct - usual) * spread / (spread + doubt), np.nan).clip(0, 1)
+def _refitted(values: Array, scored: np.ndarray, shares: Array, blood: Array) -> Array:
+    """The shares, moved within their doubt to where switched CpGs come out fully on or off."""
+    known = evenly(np.flatnonzero(~np.isnan(blood)), MOST_CPGS)
+    if len(known) < FEWEST_CPGS:
+        return shares
+    some = values[np.ix_(known, evenly(scored, 100))]
+    rows = known[telling_cpgs(some.T, blood[known], _CPGS_FOR_SHARES)]
+    model = States(values[np.ix_(rows, scored)], shares, blood[rows])
+    low, high = (shares - _SHARE_DOUBT).clip(LITTLE_TUMOUR), (shares + _SHARE_DOUBT).clip(max=1)
+    for _ in range(30):
+        model.improve((low * (shares > 0), high * (shares > 0)))
+    return model.shares

@@ -72,10 +72,10 @@ class Peers:
         return np.where(people >= 2, own, np.nan)
 
 
-def telling_cpgs(betas: Array, blood: Array) -> np.ndarray:
+def telling_cpgs(betas: Array, blood: Array, most: int = _CPGS) -> np.ndarray:
     """The positions of the CpGs at which these samples differ most from blood."""
     departure = (np.nan_to_num(betas - blood) ** 2).mean(axis=0)
-    return np.sort(np.argsort(-departure, kind="stable")[:_CPGS])
+    return np.sort(np.argsort(-departure, kind="stable")[:most])
 
 
 def without_gaps(betas: Array, blood: Array) -> Array:

@@ -1,0 +1,185 @@
+"""How much of each sample is tumour: one entry point for methylation and for RNA."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Unpack
+
+import pandas as pd
+
+from ..io.samples import ReadingOptions, Sources, read_samples
+from ..io.sheets import SheetSource
+from ..methods import own_method
+from ..model import InputError, Modality, Panel, Progress, Result, Samples, portion, silent
+from ..panels.library import PanelSource
+from ..panels.loading import load_panel
+from ..prepare.joining import join_samples
+from ..tumour.methylation.correction import corrected
+from ..tumour.methylation.learning import learned_panel
+from ..tumour.normals import in_groups
+from ..tumour.result import Purity
+from .recommend import ready_candidates, recommend
+from .run import features_to_read, run_panel
+from .tissues import BLOOD, SOLID, tissue_named
+
+_NORMAL_COLUMN = "named as normal"
+
+
+def purity(
+    samples: Sources,
+    normals: Sources | None = None,
+    *,
+    tissue: str | None = None,
+    panel: PanelSource | None = None,
+    sheet: SheetSource | None = None,
+    normal_group: str | Sequence[str] | None = None,
+    matched: bool | str = False,
+    reference_genes: Sources | None = None,
+    expression: bool | None = None,
+    tumour_betas: bool = False,
+    equalise: bool | None = None,
+    modality: Modality | None = None,
+    progress: Progress = silent,
+    **reading: Unpack[ReadingOptions],
+) -> Purity:
+    """Estimate each sample's tumour share, with an interval and a verdict. Nothing is random.
+
+    Betas need no normals, panel or download, and give the share of DNA. Expression gives the share of
+    cells by the tissue's recommended protocol or, with normals, DeMix's share of mRNA.
+
+    Args:
+        samples, normals: files, DataFrames of features × samples, or ``Samples``.
+        tissue: a plain word such as "lung". It chooses the protocol for RNA; betas share one.
+        panel: one with a tumour column, such as the ``panel`` of an earlier answer.
+        normal_group: in place of ``normals``, those of ``samples`` that ``sheet`` marks, as "group=normal".
+            Several values are joined by commas, or given as a list. For betas, samples that the sheet
+            simply calls normal are used unasked; "none" turns that off.
+        matched: the sheet's column of patients. For DeMix, True pairs equal names and TCGA barcodes.
+        reference_genes: for DeMix, some genes' level in pure tumour, in the units of the normals.
+        expression: also estimate each sample's tumour expression. By default only DeMix does.
+        tumour_betas: also correct the betas for purity. Every CpG is then read.
+        equalise: for DeMix, scale all samples to one total. By default that is done if depths differ.
+        reading: further arguments of ``read_samples``, such as ``scale``.
+
+    Raises:
+        CellpartsError: the input cannot be used; the message says why.
+    """
+    solid = SOLID if tissue is None or tissue_named(tissue) == BLOOD else tissue
+    named = None if panel is None else load_panel(panel)
+    wanted = {} if tumour_betas else features_to_read([named] if named else ready_candidates(solid))
+
+    def read(source: Sources, step: Progress, sheet: SheetSource | None = None) -> Samples:
+        return read_samples(source, sheet=sheet, modality=modality, progress=step, **wanted, **reading)
+
+    cohort = read(samples, portion(progress, 0, 0.4), sheet)
+    if cohort.modality != "methylation" and (normals is not None or normal_group):
+        from ..tumour.demix import fit
+        from .demix import beside_cells
+
+        if named:
+            raise InputError("With normal samples, expression is split by DeMix, which takes no panel.")
+        if cohort.modality == "other":  # genes without names, of which nothing was kept
+            cohort = read_samples(samples, sheet=sheet, modality="rna", **reading)
+        found = fit.purity(
+            cohort,
+            normals,
+            sheet=sheet if normals is not None and isinstance(matched, str) else None,
+            normal_group=normal_group,
+            matched=matched,
+            reference_genes=reference_genes,
+            expression=expression is not False,
+            equalise=equalise,
+            scale=reading.get("scale"),
+            progress=portion(progress, 0.4, 0.9),
+        )
+        return beside_cells(found, cohort, tissue, portion(progress, 0.9, 1))
+    if reference_genes is not None or equalise is not None:
+        raise InputError(
+            "Reference genes and equalising belong to DeMix, which needs expression and normals."
+        )
+
+    others = None if normals is None else read(normals, portion(progress, 0.4, 0.5))
+    everyone, options = _with_normals(cohort, others, normal_group, matched)
+    result = _run(everyone, named, solid, options, portion(progress, 0.5, 0.7))
+    found = _shares(result, cohort.values.columns)
+    if tumour_betas and cohort.modality == "methylation":
+        shares = result.fractions[_tumour_column(result)].mask(result.unreliable)
+        own = corrected(everyone, shares, portion(progress, 0.7, 1))
+        return replace(found, tumour_betas=own, notes=(*found.notes, *own.notes[len(everyone.notes) :]))
+    if expression and cohort.modality == "rna":
+        from ..tumour.rna.expression import cell_expression
+
+        own = cell_expression(result, progress=portion(progress, 0.7, 1))
+        notes = tuple(dict.fromkeys((*found.notes, *own.notes)))
+        return replace(found, tumour_expression=own.values, notes=notes)
+    return found
+
+
+def _with_normals(
+    cohort: Samples, normals: Samples | None, normal_group: str | Sequence[str] | None, matched: bool | str
+) -> tuple[Samples, dict[str, str]]:
+    """The samples and any separate normals as one cohort, and the options that name normals and patients."""
+    options = {"patient": matched} if isinstance(matched, str) else {}
+    if normals is None:
+        if not normal_group or isinstance(normal_group, str):
+            return cohort, options | ({"normal_group": normal_group} if normal_group else {})
+        if len(normal_group) == 1:
+            return cohort, options | {"normal_group": normal_group[0]}
+    is_normal = in_groups(cohort.sheet, normal_group or ())
+    if normals is not None:
+        if normals.modality != cohort.modality:
+            raise InputError(f"{cohort.name} holds methylation, and the normals do not.")
+        # A normal often bears the name of its patient's tumour.
+        names = {name: f"{name} (normal)" for name in normals.values.columns.intersection(is_normal.index)}
+        normals = replace(normals, values=normals.values.rename(columns=names), sheet=pd.DataFrame())
+        cohort = replace(join_samples([cohort, normals]), name=cohort.name, sheet=cohort.sheet)
+        is_normal = is_normal.reindex(cohort.values.columns, fill_value=True)
+    sheet = cohort.sheet.assign(**{_NORMAL_COLUMN: is_normal.map({True: "yes", False: "no"})})
+    return replace(cohort, sheet=sheet), options | {"normal_group": f"{_NORMAL_COLUMN}=yes"}
+
+
+def _run(
+    samples: Samples, panel: Panel | None, tissue: str, options: dict[str, str], progress: Progress
+) -> Result:
+    """Run the named or the recommended panel, with those of the options that its method has."""
+    notes: tuple[str, ...] = ()
+    if panel is None:
+        advice = recommend(samples, tissue)
+        panel = load_panel(advice.protocol.panel_name)
+        notes = advice.notes if samples.modality == "rna" else ()
+    method = own_method(panel)
+    known = {option.name for option in method.options} if method else set()
+    if set(options) - known:
+        notes += (f"Panel {panel.name} makes no use of normals or patients.",)
+    options = {name: value for name, value in options.items() if name in known}
+    result = run_panel(samples, panel, options=options, progress=progress)
+    return replace(result, notes=(*notes, *result.notes))
+
+
+def _tumour_column(result: Result) -> str:
+    for name in result.fractions:
+        if (place := result.panel.place(name)) and place.key == "tumour" and result.unit != "scores":
+            return str(name)
+    raise InputError(
+        f"Panel {result.panel.name} gives no tumour share. Leave the panel out, or name another."
+    )
+
+
+def _shares(result: Result, wanted: pd.Index) -> Purity:
+    name = _tumour_column(result)
+    tables = {"tumour": result.fractions, "lower": result.lower, "upper": result.upper}
+    shares = pd.DataFrame({key: float("nan") if it is None else it[name] for key, it in tables.items()})
+    shares = shares.join(result.diagnostics.filter(["verdict", "reason", "tumour_chance"]))
+    assert result.samples is not None
+    return Purity(
+        shares=shares.loc[wanted].rename_axis("sample"),
+        unit="dna"
+        if result.samples.modality == "methylation"
+        else "mrna"
+        if result.unit == "mrna"
+        else "cells",
+        design=f"the method {result.method} on the panel {result.panel.name}",
+        sheet=result.sheet.loc[wanted].drop(columns=_NORMAL_COLUMN, errors="ignore"),
+        simulated=result.simulated,
+        notes=result.notes,
+        panel=learned_panel(result),
+    )
