@@ -15,6 +15,7 @@ from ..panels.loading import load_panel
 from ..prepare.joining import join_samples
 from ..tumour.methylation.correction import corrected
 from ..tumour.methylation.learning import learned_panel
+from ..tumour.methylation.tables import Atlas
 from ..tumour.normals import in_groups
 from ..tumour.result import Purity
 from .recommend import ready_candidates, recommend
@@ -103,7 +104,7 @@ def purity(
     found = _shares(result, cohort.values.columns)
     if tumour_betas and cohort.modality == "methylation":
         shares = result.fractions[_tumour_column(result)].mask(result.unreliable)
-        own = corrected(everyone, shares, portion(progress, 0.7, 1))
+        own = corrected(everyone, shares, progress=portion(progress, 0.7, 1))
         return replace(found, tumour_betas=own, notes=(*found.notes, *own.notes[len(everyone.notes) :]))
     if expression and cohort.modality == "rna":
         from ..tumour.rna.expression import cell_expression
@@ -151,8 +152,10 @@ def _run(
     if set(options) - known:
         notes += (f"Panel {panel.name} makes no use of normals or patients.",)
     options = {name: value for name, value in options.items() if name in known}
-    result = run_panel(samples, panel, options=options, progress=progress)
-    return replace(result, notes=(*notes, *result.notes))
+    # A method that finds the tumour share by itself has no need here of the immune types.
+    quick = replace(panel, second=None) if Atlas.find(panel) else panel
+    result = run_panel(samples, quick, options=options, progress=progress)
+    return replace(result, panel=panel, notes=(*notes, *result.notes))
 
 
 def _tumour_column(result: Result) -> str:
@@ -169,6 +172,11 @@ def _shares(result: Result, wanted: pd.Index) -> Purity:
     tables = {"tumour": result.fractions, "lower": result.lower, "upper": result.upper}
     shares = pd.DataFrame({key: float("nan") if it is None else it[name] for key, it in tables.items()})
     shares = shares.join(result.diagnostics.filter(["verdict", "reason", "tumour_chance"]))
+    if "tumour_chance" in shares:
+        plain = (shares["tumour"] > 0).map(
+            {True: "It shows clear signs of tumour.", False: "It looks normal."}
+        )
+        shares["reason"] = shares["reason"].mask(shares["verdict"] == "ok", plain)
     assert result.samples is not None
     return Purity(
         shares=shares.loc[wanted].rename_axis("sample"),

@@ -20,11 +20,14 @@ _CPGS_FOR_SHARES = 1000
 _SHARE_DOUBT = 0.15
 
 
-def corrected(samples: Samples, shares: pd.Series, progress: Progress = silent) -> Samples:
+def corrected(
+    samples: Samples, shares: pd.Series, *, with_normals: bool = False, progress: Progress = silent
+) -> Samples:
     """The tumour cells' own betas in each sample that holds enough of them. The others are left out.
 
     Args:
         shares: each sample's tumour share of DNA; NaN for one that is not to be used.
+        with_normals: samples without tumour stay, as measured, so that tumours can be compared with them.
     """
     shares = shares.reindex(samples.values.columns)
     kept = shares >= LITTLE_TUMOUR
@@ -33,10 +36,16 @@ def corrected(samples: Samples, shares: pd.Series, progress: Progress = silent) 
     blood = Atlas.of(load_panel("tumour")).cpgs["blood"].reindex(samples.values.index).to_numpy(float) / 100
     values = _tumour_betas(samples.values.to_numpy(), shares.to_numpy(float), blood, progress)
     notes = ["The betas are the tumour cells' own: what the other cells add has been taken out."]
+    table = pd.DataFrame(values, samples.values.index.rename("cpg"), shares.index[kept], copy=False)
+    if with_normals and (normal := shares < LITTLE_TUMOUR).any():
+        kept |= normal
+        table = table.join(samples.values.loc[:, normal])[shares.index[kept]]
+        notes.append(f"The betas of {count(normal.sum(), 'sample')} with next to no tumour are as measured.")
     if not kept.all():
-        left_out = f"{count((~kept).sum(), 'sample')} with under {LITTLE_TUMOUR:.0%} of tumour, or no share"
-        notes.append(f"No corrected betas for {left_out}: {listing(shares.index[~kept])}.")
-    table = pd.DataFrame(values, samples.values.index, shares.index[kept], copy=False)
+        notes.append(
+            f"Left out of the corrected betas, for too little tumour or no sound share: "
+            f"{listing(shares.index[~kept])}."
+        )
     return replace(samples, values=table, notes=(*samples.notes, *notes))
 
 

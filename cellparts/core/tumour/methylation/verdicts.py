@@ -38,7 +38,7 @@ def _doubts(chance: float, if_tumour: float, markers: int, named_normal: bool) -
         likelier = "tumour" if chance >= 0.5 else "no tumour"
         found.append(
             f"The data cannot tell tumour from normal tissue here: it holds either none or about "
-            f"{if_tumour:.0%}, and {likelier} is likelier. Normal samples of this tissue would help."
+            f"{if_tumour:.0%}, and {likelier} is likelier."
         )
     if markers < _FEW_CPGS:
         found.append(f"Only {markers} usable CpGs were measured.")
@@ -70,7 +70,7 @@ def notes(cohort: Cohort, shares: pd.DataFrame, background: Background, learned:
     if background.normal is None and (shares["tumour"] > 0).any():
         said.append(
             "No normal tissue was at hand to compare with. A sample that is mostly normal epithelium, with "
-            "a little tumour, can then read as no tumour or as too much."
+            "a little tumour, can then read as no tumour or as too much. Normals of this tissue would help."
         )
     if shares["selected"].median() > 0.5:
         said.append(
