@@ -1,33 +1,68 @@
-"""DeMix's shares, and one sample's two profiles."""
+"""Tumour shares, and one sample's two profiles by DeMix."""
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from ..model.tree import TREE
-from ..tumour.demix.fit import Purity
-from .base import GREY, Chart, finish, label
+from ..sheet.columns import column
+from ..tumour.result import Purity
+from .base import ACCENT, GREY, Chart, finish, label, wrapped
 
 _MOST_NAMED, _MOST_GENES = 70, 4000
+_INTERVAL = "#667085"
+_VERDICTS = {
+    "ok": ("Estimated", TREE["tumour"].colour, ""),
+    "check": ("To check", TREE["tumour"].colour, "/"),
+    "unreliable": ("Unreliable", GREY, "x"),
+}
 
 
-def shares_chart(found: Purity, truth: pd.Series | None = None) -> Chart:
-    """Samples in order of tumour share. Those to check are hatched; a known truth is marked."""
+def shares_chart(found: Purity, truth: pd.Series | None = None, by: str | None = None) -> Chart:
+    """Samples in order of tumour share, with their intervals. Those to check are hatched.
+
+    Args:
+        truth: known shares, which are marked.
+        by: a column of the sample sheet. Each of its groups then stands together.
+    """
     table = found.shares.sort_values("tumour", kind="stable")
+    if by:
+        table = table.assign(group=column(found.sheet, by).fillna("not given"))
+        table = table.sort_values("group", kind="stable")
     names, figure = [label(name) for name in table.index], go.Figure()
-    for verdict, title, pattern in (("ok", "Estimated", ""), ("check", "Estimated, to check", "/")):
+    places = np.arange(len(table)) + (pd.factorize(table["group"])[0] * (1 + len(table) // 40) if by else 0)
+
+    def add_points(values: pd.Series, name: str, marker: dict[str, object]) -> None:
+        figure.add_scatter(x=places, y=values, name=name, mode="markers", marker=marker, hovertext=names)
+
+    for verdict, (title, colour, pattern) in _VERDICTS.items():
         if (rows := table["verdict"] == verdict).any():
-            marker = {"color": TREE["tumour"].colour, "pattern_shape": pattern}
-            figure.add_bar(x=names, y=table["tumour"].where(rows), name=title, marker=marker)
+            marker = {"color": colour, "pattern_shape": pattern, "line_width": 0}
+            shares = table["tumour"].where(rows)
+            figure.add_bar(x=places, y=shares, name=title, marker=marker, hovertext=names)
+    if table["upper"].notna().any():
+        ends = table[["lower", "upper"]].assign(gap=np.nan).to_numpy().ravel()
+        line = {"color": _INTERVAL, "width": 1.2 if len(table) <= _MOST_NAMED else 0.3}
+        figure.add_scatter(
+            x=places.repeat(3), y=ends, name="90% interval", mode="lines", line=line, hoverinfo="skip"
+        )
+    if "cells" in table:
+        add_points(table["cells"], "Share of the cells", {"color": ACCENT, "symbol": "diamond"})
     if truth is not None:
         table = table.assign(true=truth)
-        ring = {"color": "white", "line": {"color": "black", "width": 1}}
-        figure.add_scatter(x=names, y=table["true"], name="True", mode="markers", marker=ring)
-    legend = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1.02, "yanchor": "bottom"}
-    figure.update_layout(barmode="overlay", legend=legend)
-    figure.update_xaxes(type="category", showticklabels=len(table) <= _MOST_NAMED, tickfont_size=10)
-    figure.update_yaxes(title="Tumour share of mRNA", tickformat=".0%", hoverformat=".1%", range=[0, 1])
-    return finish(figure, table, simulated=found.simulated, height=340)
+        add_points(table["true"], "True", {"color": "white", "line": {"color": "black", "width": 1}})
+    for group, middle in pd.Series(places, table["group"]).groupby(level=0).mean().items() if by else ():
+        text = f"<b>{wrapped(group)}</b>"
+        figure.add_annotation(x=middle, y=1, yref="paper", yanchor="bottom", text=text, showarrow=False)
+
+    legend = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1.1 if by else 1.02, "yanchor": "bottom"}
+    figure.update_layout(barmode="overlay", legend=legend, margin_t=70 if by else 44)
+    named = len(table) <= _MOST_NAMED
+    figure.update_xaxes(tickvals=places if named else [], ticktext=names if named else [], tickfont_size=10)
+    figure.update_xaxes(range=[-1, places.max() + 1], zeroline=False, showgrid=False)
+    title = f"Tumour share of {found.whole}"
+    figure.update_yaxes(title=title, tickformat=".0%", hoverformat=".1%", range=[0, 1])
+    return finish(figure, table, simulated=found.simulated, height=440)
 
 
 def profile_chart(found: Purity, sample: str) -> Chart:

@@ -59,7 +59,8 @@ def _design(cohort: Cohort, shares: pd.DataFrame, background: Background, learne
 def notes(cohort: Cohort, shares: pd.DataFrame, background: Background, learned: bool) -> list[str]:
     """How the shares were found, and what that means for them."""
     said = [
-        f"The tumour share is of DNA. It rests on {count(len(cohort.rows), 'CpG')}, "
+        "Cells are counted by their DNA, so a tumour with extra chromosomes counts for more.",
+        f"The tumour share rests on {count(len(cohort.rows), 'CpG')}, "
         f"with {_design(cohort, shares, background, learned)}."
     ]
     if shares["compared"].any() and not learned:
