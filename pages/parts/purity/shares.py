@@ -8,7 +8,7 @@ import cellparts
 from cellparts.core.figures.purity import shares_chart
 from cellparts.core.model import Panel, Samples
 from cellparts.core.panels.store import EXTENSION, panel_bytes
-from cellparts.core.report.tables import csv_bytes
+from cellparts.core.report.tables import csv_pieces
 from cellparts.core.sheet.columns import levels
 from cellparts.core.tumour.methylation.tables import Learned
 from cellparts.core.tumour.result import Purity
@@ -114,14 +114,18 @@ def _show_own_betas(found: Purity) -> None:
         f"merely one of purity. They cover {table.shape[0]:,} CpGs in the {table.shape[1]:,} samples that "
         "hold enough tumour."
     )
-    download("Corrected betas (CSV)", lambda: csv_bytes(found.marked(table.round(4))), "tumour-betas.csv")
+    download(
+        "Corrected betas (CSV)",
+        lambda: b"".join(csv_pieces(found.marked(table.round(4)))),
+        "tumour-betas.csv",
+    )
 
 
 def _offer_panel(panel: Panel) -> None:
     st.write(
         plain(
-            f"{' '.join(panel.provenance.notes)} With this panel a later sample is scored alone, and the same "
-            "each time. It holds means of several samples' betas, so share it as you would the cohort's."
+            f"{' '.join(panel.provenance.notes)} With this panel a later sample is scored alone, and the "
+            "same each time. It holds means of a few samples' betas: treat it as patient data."
         )
     )
     with st.container(horizontal=True):
