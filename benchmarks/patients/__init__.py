@@ -1,0 +1,1 @@
+"""The patient scoreboard: tumour shares against purity that was measured from DNA."""

@@ -1,0 +1,111 @@
+"""``python -m benchmarks.patients [PART]...`` prints the tables of docs/patients.md."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+import cellparts
+from cellparts.core.model import CellpartsError, Protocol
+
+from .calibration import calibrated, fitted_on, without
+from .cohorts import BLOOD, MAIN, RNA_TISSUES, Patients, load, with_purity
+from .correction import correction_rows
+from .scores import against, answers, in_normals, markdown
+
+SHIPPED = Protocol("tumour")
+_MOST_SINGLY = 60
+
+
+def methylation() -> None:
+    """Every cohort under the left-out constants, and the cohorts that are free of tumour."""
+    tables = {name: answers(calibrated(without(name)), load(name)) for name in with_purity("methylation")}
+    for truth in ("dna_share", "purity"):
+        rows = {(name,): against(table, truth) for name, table in tables.items()}
+        main = pd.DataFrame([rows[name,] for name in MAIN])
+        rows["mean of the four",] = (
+            main[["r", "RMSE", "bias", "covered", "ok", "ok but far off"]].mean().to_dict()
+        )
+        print(f"Against {truth}:\n\n" + markdown(rows, "Cohort"))
+    rows = {(f"{name}, among tumours",): in_normals(table) for name, table in tables.items()}
+    free = [(name, load(name).normals()) for name in tables if (load(name).truth["purity"] == 0).any()]
+    free += [(name, load(name)) for name in (*BLOOD, "cells_blood", "cells_tissues")]
+    rows |= {(it.name,): in_normals(answers(calibrated(without(name)), it)) for name, it in free}
+    print(markdown(rows, "Samples"))
+    print("\n".join(f"Without {name}: {without(name)}" for name in MAIN), f"\nOn all: {fitted_on(MAIN)}\n")
+
+
+def protocols() -> None:
+    """Every protocol with a tumour column, as shipped, against purity."""
+    for name in ("carcinoma", "tumour-rna", "breast-rna", "lung-rna", "tumour-rna-lung"):
+        cellparts.fetch(name)
+    built = cellparts.build_panel("carcinoma", strategy="cove", name="carcinoma", assess=False)
+    offered = [SHIPPED, *(Protocol(built, method) for method in ("cove", "rpc", "cp"))]
+    runs = [(load(name), it) for name in with_purity("methylation") for it in offered]
+    for name, tissue in RNA_TISSUES.items():
+        cohort = load(name, "rna")
+        prism = Protocol("lung-rna" if tissue == "lung" else "breast-rna", "prism")
+        runs += [(cohort, cellparts.recommend(cohort.samples, tissue).protocol), (cohort, prism)]
+    rows = {}
+    for cohort, protocol in runs:
+        try:
+            table = answers(protocol, cohort)
+        except CellpartsError as error:
+            print(f"{protocol.label} refused {cohort.name}: {str(error)[:80]}")
+            continue
+        normals = {"in normals": in_normals(table).get("median", np.nan)}
+        rows[cohort.name, protocol.label] = against(table, "purity") | normals
+    print(markdown(rows, "Cohort", "Protocol"))
+
+
+def conditions() -> None:
+    """The four main cohorts as users might bring them, with the shipped constants, against the DNA share."""
+    random = np.random.default_rng(0)
+
+    def in_sets(size: int) -> Callable[[Patients], list[Patients]]:
+        def split(cohort: Patients) -> list[Patients]:
+            names = pd.Index(random.permutation(cohort.truth.index)[:_MOST_SINGLY])
+            return [cohort.take(part, cohort.name) for part in np.array_split(names, len(names) // size)]
+
+        return split
+
+    def changed(change: Callable[[pd.DataFrame], pd.DataFrame]) -> Callable[[Patients], list[Patients]]:
+        return lambda it: [replace(it, samples=replace(it.samples, values=change(it.samples.values)))]
+
+    def twice(cohort: Patients) -> list[Patients]:
+        values = cohort.samples.values
+        again = (values + random.normal(0, 0.02, values.shape)).clip(0, 1).add_suffix("b")
+        truth = pd.concat([cohort.truth, cohort.truth.set_axis(again.columns)])
+        return [Patients(cohort.name, replace(cohort.samples, values=values.join(again)), truth)]
+
+    ways = {
+        "As they are": lambda it: [it],
+        "Normals named": lambda it: [it.with_normals_named()],
+        "Tumours only": lambda it: [it.tumours()],
+        "Five at a time": in_sets(5),
+        "One at a time": in_sets(1),
+        "Each sample twice, with noise": twice,
+        "30% of values missing": changed(lambda it: it.mask(random.random(it.shape) < 0.3)),
+        "800 random CpGs": changed(lambda it: it.sample(800, random_state=random)),
+        "The 500 most variable CpGs": changed(lambda it: it.loc[it.var(axis=1).nlargest(500).index]),
+    }
+    protocol, rows = Protocol(cellparts.load_panel("tumour")), {}
+    for title, way in ways.items():
+        tables = [answers(protocol, *way(load(name))) for name in MAIN]
+        figures = pd.DataFrame([against(table, "dna_share") for table in tables])
+        means = figures[["r", "RMSE", "covered", "ok", "ok but far off"]].mean().to_dict()
+        normals = in_normals(pd.concat(tables))
+        rows[title,] = means | {name: normals.get(name, np.nan) for name in ("under 0.10", "over, and ok")}
+    print(markdown(rows, "The cohorts"))
+
+
+def correction() -> None:
+    """The error of corrected betas."""
+    print(markdown(correction_rows(), "Mixtures"))
+
+
+PARTS = {part.__name__: part for part in (methylation, protocols, conditions, correction)}
+for chosen in sys.argv[1:] or PARTS:
+    PARTS[chosen]()
