@@ -57,7 +57,7 @@ def new_gains(betas: Array, blood: Array, normal: Array) -> tuple[Array, Array]:
     This shows a little tumour in much normal epithelium, where the edge is the epithelium's.
     """
     level = np.maximum(blood, normal)
-    rise = betas[:, level < _UNMETHYLATED] - level[level < _UNMETHYLATED]
+    rise = betas.compress(level < _UNMETHYLATED, axis=1) - level[level < _UNMETHYLATED]
     return (rise > _GAIN).sum(axis=1), (~np.isnan(rise)).sum(axis=1)
 
 

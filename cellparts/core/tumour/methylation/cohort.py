@@ -36,7 +36,10 @@ class Cohort:
 
     def betas(self, samples: np.ndarray) -> Array:
         """These samples × CpGs, on the common scale."""
-        raw = np.ascontiguousarray(self.values[np.ix_(self.rows, samples)].T, dtype=np.float32)
+        # A run of samples is taken as a slice, which is several times faster.
+        in_a_run = (np.diff(samples) == 1).all()
+        cut = (self.rows, slice(samples[0], samples[-1] + 1)) if in_a_run else np.ix_(self.rows, samples)
+        raw = np.ascontiguousarray(self.values[cut].astype(np.float32).T)
         return on_common_scale(raw, self.cpgs.blood)
 
     def blocks(self, progress: Progress, doing: str) -> Iterator[np.ndarray]:

@@ -24,8 +24,8 @@ def on_common_scale(betas: Array, blood: Array) -> Array:
     The levels are read from CpGs that are near, but not at, the ends in blood: those at the very ends
     are mostly Infinium I probes, whose range is wider than that of most.
     """
-    low = _floor(betas[:, (blood > 0.06) & (blood < 0.25)], OFF)
-    high = 1 - _floor(1 - betas[:, (blood > 0.75) & (blood < 0.94)], 1 - ON)
+    low = _floor(betas.compress((blood > 0.06) & (blood < 0.25), axis=1), OFF)
+    high = 1 - _floor(1 - betas.compress((blood > 0.75) & (blood < 0.94), axis=1), 1 - ON)
     return OFF + (betas - low) * ((ON - OFF) / (high - low))
 
 
@@ -44,7 +44,9 @@ def changes(betas: Array, background: Array, room: float = 0.75) -> Array:
     """
     kept = np.maximum(background, 1 - background) > room
     level = background[kept]
-    return (betas[:, kept] - level) / (np.where(level < 0.5, ON, OFF).astype(level.dtype) - level)
+    return (betas.compress(kept, axis=1) - level) / (
+        np.where(level < 0.5, ON, OFF).astype(level.dtype) - level
+    )
 
 
 def edge(moves: Array, quantile: float = EDGE) -> Array:
@@ -53,7 +55,7 @@ def edge(moves: Array, quantile: float = EDGE) -> Array:
     Unchanged CpGs play no part, so a whole array and its most variable CpGs give the same edge.
     The search starts below the few highest values, which may be inherited variants.
     """
-    steps = np.fmin(np.fmax(moves, 0) * (_STEPS / _FURTHEST), _STEPS - 1).astype(np.intp)
+    steps = np.fmin(np.fmax(moves * (_STEPS / _FURTHEST), 0), _STEPS - 1).astype(np.uint8)
     counts = np.array([np.bincount(row, minlength=_STEPS) for row in steps]).reshape(-1, _STEPS)
     below = np.pad(counts.cumsum(axis=1), ((0, 0), (1, 0)))
     levels = np.linspace(0, _FURTHEST, _STEPS + 1)
@@ -72,4 +74,4 @@ def edge_beyond(betas: Array, blood: Array, normal: Array) -> Array:
     """The edge of the changes that no mixture of blood and the normal tissue could give."""
     background = np.where(blood < 0.5, np.fmax(blood, normal), np.fmin(blood, normal))
     agree = ((background < 0.5) == (blood < 0.5)) & ~np.isnan(normal)
-    return edge(changes(betas[:, agree], background[agree], room=0.65))
+    return edge(changes(betas.compress(agree, axis=1), background[agree], room=0.65))

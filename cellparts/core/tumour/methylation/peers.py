@@ -49,7 +49,7 @@ class Peers:
         ones = np.ones(len(self.blood))
         parts = np.vstack([self.betas, self.blood, ones, -ones])
         gram = parts @ parts.T + 1e-6 * len(ones) * np.eye(len(parts))
-        values = betas[:, self.columns].astype(float)
+        values = betas.take(self.columns, axis=1).astype(float)
         filled = np.where(np.isnan(values), self.betas.mean(axis=0), values)
         products = filled @ parts.T
         distances = (filled**2).sum(axis=1, keepdims=True) - 2 * products + (parts**2).sum(axis=1)

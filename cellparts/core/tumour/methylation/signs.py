@@ -34,13 +34,13 @@ def measure(betas: Array, cpgs: Cpgs, quantile: float = EDGE) -> pd.DataFrame:
     column = edges.astype(betas.dtype)[:, None]
     far, begun = (moves > 0.5 * column).sum(axis=1), (moves > 0.2 * column).sum(axis=1)
 
-    moved = np.abs(betas - blood) > 0.45 * np.maximum(column, 0.35)
+    moved = (np.abs(betas - blood) > 0.45 * np.maximum(column, 0.35)).astype(np.float32)
     surveyed, halfway = ~np.isnan(spread), np.abs(blood - 0.5) < 0.25
 
     def excess(kind: np.ndarray, among: np.ndarray, usual: float, damping: float = 2) -> Array:
         """How many more of the changes are of this kind than the ``usual`` share."""
-        found, expected = (moved & (kind & among)).sum(axis=1), usual * (moved & among).sum(axis=1)
-        return np.log((found + damping) / (expected + damping))
+        found, all_changes = (moved @ np.column_stack([kind & among, among]).astype(np.float32)).T
+        return np.log((found + damping) / (usual * all_changes + damping))
 
     steady_gains = excess((spread < 0.06) & (blood < 0.15), surveyed, 0.03)
     deep_gains = excess(blood < 0.035, ~surveyed, 0.02)
@@ -68,7 +68,7 @@ def _plausible(betas: Array, cpgs: Cpgs) -> np.ndarray:
     steady = (cpgs.tissue_spread < 0.03) & (cpgs.blood < 0.1)
     if steady.sum() < max(50, 0.2 * np.isfinite(cpgs.tissue_spread).sum()) or (cpgs.blood > 0.8).mean() < 0.1:
         return varies
-    return varies & ((betas[:, steady] > 0.5).mean(axis=1) < 0.2)
+    return varies & ((betas.compress(steady, axis=1) > 0.5).mean(axis=1) < 0.2)
 
 
 def evidence_alone(signs: pd.DataFrame) -> Array:

@@ -61,7 +61,7 @@ def notes(cohort: Cohort, shares: pd.DataFrame, background: Background, learned:
     said = [
         "Cells are counted by their DNA, so a tumour with extra chromosomes counts for more.",
         f"The tumour share rests on {count(len(cohort.rows), 'CpG')}, "
-        f"with {_design(cohort, shares, background, learned)}."
+        f"with {_design(cohort, shares, background, learned)}.",
     ]
     if shares["compared"].any() and not learned:
         said.append(
