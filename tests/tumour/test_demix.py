@@ -113,7 +113,6 @@ def test_a_foreign_sample_is_flagged():
             "z-scores",
         ),
         (COHORT.normal, COHORT.normals, InputError, "no tumour to measure"),
-        (COHORT.mixed, None, InputError, "which samples are normal"),
     ],
 )
 def test_bad_input_names_its_cause(mixed, normals, error, words):

@@ -9,8 +9,9 @@ import pandas as pd
 
 from ...io.samples import read_samples
 from ...model import InputError, LimitError, OverlapError, Progress, Samples, portion
-from ...model.messages import choose, count, listing
+from ...model.messages import count, listing
 from ...sheet.columns import column
+from ..normals import in_groups
 
 FEWEST_SAMPLES, FEWEST_GENES, MOST_VALUES = 3, 30, 150_000_000
 
@@ -58,7 +59,8 @@ def read_cohort(
             normals, sheet if isinstance(matched, str) else None, scale, portion(progress, 0.7, 1)
         )
     else:
-        tumours, normals = _divided(tumours, normal_group)
+        marked = in_groups(tumours.sheet, normal_group)
+        tumours, normals = tumours.take(marked.index[~marked]), tumours.take(marked.index[marked])
     _check(tumours, normals)
     notes = [*tumours.notes, *normals.notes]
     mixed, normal = _on_shared_genes(tumours, normals, notes)
@@ -103,23 +105,6 @@ def _expression(source: Any, sheet: Any, scale: str | None, progress: Progress) 
         if samples.modality == "rna"
         else read_samples(source, sheet=sheet, scale=scale, modality="rna")
     )
-
-
-def _divided(cohort: Samples, normal_group: str | Sequence[str]) -> tuple[Samples, Samples]:
-    """The tumour samples, and those that any of the groups marks as normal."""
-    normal = pd.Series(False, cohort.sheet.index)
-    for group in [normal_group] if isinstance(normal_group, str) else normal_group:
-        name, equals, wanted = group.partition("=")
-        if not equals or cohort.sheet.columns.empty:
-            raise InputError(
-                f"The normal group '{group}' needs a sample sheet and the form COLUMN=VALUE, "
-                "such as group=normal or group=normal,adjacent."
-            )
-        groups = column(cohort.sheet, name)
-        present = list(groups.dropna().unique())
-        values = [wanted] if wanted in present else wanted.split(",")
-        normal |= groups.isin([choose(value, present, f"value of {groups.name}") for value in values])
-    return cohort.take(normal.index[~normal]), cohort.take(normal.index[normal])
 
 
 def _check(tumours: Samples, normals: Samples) -> None:
