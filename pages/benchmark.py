@@ -1,6 +1,4 @@
-"""Simulated mixtures under an adjustable immune cap."""
-
-from typing import Any
+"""Protocols against a known truth: mixtures of pure profiles, pseudobulks, or measured samples."""
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -8,16 +6,26 @@ from streamlit.delta_generator import DeltaGenerator
 from cellparts.core.benchmark.findings import headline
 from cellparts.core.benchmark.held_out_mixtures import Mixer
 from cellparts.core.benchmark.immune_cap import run_benchmark
-from pages.common.command_options import option_words
-from pages.common.pickers import synced_select
+from pages.common.cache import compute_once
+from pages.common.commands import option_words, show_command
+from pages.common.controls import select
+from pages.common.problems import errors_shown
 from pages.common.references import pick_reference
 from pages.common.shell import page
 from pages.common.stoppable import stoppable
-from pages.common.widgets import compute_once, errors_shown, plain, show_command, show_notes
-from pages.parts.benchmark import views
+from pages.common.text import plain, show_notes
+from pages.parts.benchmark import pins, views
 from pages.parts.benchmark.controls import pick_protocols, pick_scenario
 
 _MODES = {"profiles": "Pure profiles", "cells": "Single cells", "measured": "Measured truth"}
+_VIEWS = {
+    "Truth and estimate": views.show_accuracy,
+    "Ranking": views.show_ranking,
+    "When is a type measurable?": views.show_sweep,
+    "Detection limits": views.show_limits,
+    "Pinned runs": pins.show_pins,
+    "Download": views.show_downloads,
+}
 
 
 def show_profile_benchmark(top: DeltaGenerator) -> None:
@@ -29,9 +37,6 @@ def show_profile_benchmark(top: DeltaGenerator) -> None:
     with top:
         protocols, protocol_words = pick_protocols(reference)
     scenario = pick_scenario(mixer)
-    if "benchmark tab" in st.session_state:
-        # Streamlit would forget the open tab in a run that ends before the tabs are drawn.
-        st.session_state["benchmark tab"] = st.session_state["benchmark tab"]
     if not protocols:
         st.info("Choose at least one protocol.")
         return
@@ -48,35 +53,23 @@ def show_profile_benchmark(top: DeltaGenerator) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         answer = st.container()
         if len(protocols) > 1:
-            titles = {"": "Show the best protocol"} | {one.label: f"Show {one.label}" for one in protocols}
-            style: dict[str, Any] = {"label_visibility": "collapsed", "width": 220}
-            shown = synced_select("Protocol shown", titles, None, "shown protocol", **style) or shown
-        views.pin_button(result, shown)
+            titles = {"": "Show the best protocol"} | {name: f"Show {name}" for name in result.scores}
+            shown = (
+                select("Protocol", titles, "shown protocol", label_visibility="collapsed", width=220) or shown
+            )
+        pins.pin_button(result, shown)
     answer.markdown(f"**{plain(headline(result, shown))}**")
 
-    sections = {
-        "Truth and estimate": views.show_accuracy,
-        "Ranking": views.show_ranking,
-        "When is a type measurable?": views.show_sweep,
-        "Detection limits": views.show_limits,
-        "Pinned scenarios": views.show_pins,
-        "Download": views.show_downloads,
-    }
-    words = ["benchmark", *reference_words, *protocol_words, *option_words(scenario.changes)]
-    measurable = "--sweep" if mixer.can_cap(scenario) else "--limits"
-    flags = {views.show_sweep: [measurable], views.show_limits: ["--limits"]}
-    for tab, show in zip(
-        st.tabs(list(sections), key="benchmark tab", on_change="rerun"), sections.values(), strict=True
-    ):
-        if tab.open:
-            with tab, errors_shown():
-                words += flags.get(show, [])
-                show(result, shown)
+    show = _VIEWS[select("View", list(_VIEWS), "benchmark view", buttons=True)]
+    with errors_shown():
+        show(result, shown)
     st.caption(plain(" ".join(result.notes[:2])))
     if result.notes[2:]:
         with st.expander("Notes on the reference and the panels", icon=":material/info:"):
             show_notes(result.notes[2:])
-    show_command(words)
+    sweep = show is views.show_sweep and mixer.can_cap(scenario)
+    flags = {"sweep": sweep, "limits": not sweep and show in (views.show_sweep, views.show_limits)}
+    show_command(["benchmark", *reference_words, *protocol_words, *option_words(scenario.changes | flags)])
 
 
 with page(
@@ -84,7 +77,7 @@ with page(
 ):
     top = st.container(horizontal=True, vertical_alignment="center")
     with top:
-        mode = synced_select("Truth from", _MODES, None, "benchmark mode", buttons=True)
+        mode = select("Truth from", _MODES, "benchmark mode", buttons=True)
     if mode == "cells":
         from pages.parts.benchmark.single_cells import show_cell_benchmark
 

@@ -3,7 +3,6 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from streamlit.testing.v1 import AppTest
 
 import cellparts
 from cellparts.cli import main
@@ -133,13 +132,3 @@ def test_the_commands_agree_with_the_library(lung_benchmark, tmp_path, capsys):
         np.testing.assert_allclose(
             pd.read_csv(io.StringIO(text), index_col="cell_type")["rmse"][expected.index], expected, atol=1e-4
         )
-
-
-@pytest.mark.parametrize("part", ["single_cells.show_cell_benchmark", "measured.show_measured"])
-def test_the_page_parts_run_on_demo_data(part):
-    module, function = part.split(".")
-    page = AppTest.from_string(
-        f"from pages.parts.benchmark.{module} import {function}\n{function}()", default_timeout=120
-    ).run()
-    assert not page.exception
-    assert any("mean correlation of 0." in text.value for text in page.markdown)

@@ -11,13 +11,15 @@ from ..builders.references import ReferenceOptions, ReferenceSource
 from ..builders.scref import build_cell_panel
 from ..io.fractions import FractionSource
 from ..io.sheets import SheetSource
-from ..methods import get_method
-from ..model import Cells, InputError, Option, OverlapError, Panel, Progress, Samples, portion, silent
+from ..methods import get_method, methods
+from ..model import Cells, InputError, Method, Option, OverlapError, Panel, Progress, Samples, portion, silent
 from ..model.messages import choose, count, listing
+from ..model.panel_tables import CellSizes
 from ..model.protocol import Protocol
 from ..panels.library import PanelSource
 from ..panels.loading import finished_panel, load_panel
 from ..panels.rna import load_cells
+from ..panels.rna_tables import CellStates
 from ..scoring.accuracy import LIMIT_COLUMNS, Score, score
 from ..scoring.imported import by_method, methods_in, score_tables, summarise
 from ..simulate.compositions import compositions
@@ -48,7 +50,7 @@ class CellBenchmark:
         scores: by method, its ``Score``. One that reports shares of mRNA is judged against the true
             shares of mRNA, and every other against the true shares of cells, until ``with_tables`` puts
             all on one truth.
-        refused: why a fixed signature could not run on these cells' genes.
+        refused: why a method could not run, such as a signature whose genes these cells lack.
         panel: the panel that was built from the other donors.
     """
 
@@ -134,6 +136,16 @@ class CellBenchmark:
         return f"<CellBenchmark: {self.notes[0]}>\n{self.ranking.round(3)}"
 
 
+def methods_for_cells() -> list[Method]:
+    """The RNA methods that come with a signature, or that run on a panel from single cells."""
+    return [
+        method
+        for method in methods()
+        if "rna" in method.modalities
+        and (isinstance(method.usual_panel, str) or set(method.needs) <= {CellSizes, CellStates})
+    ]
+
+
 def benchmark_cells(
     cells: ReferenceSource = "lung",
     labels: SheetSource | None = None,
@@ -177,13 +189,14 @@ def benchmark_cells(
     case = Case(
         samples=mixed.samples, truth=mixed.cells, mrna_truth=mixed.mrna, options={"tumour": bool(tumours)}
     )
-    done = evaluate([case], [*protocols.values()], tolerate=OverlapError, progress=portion(progress, 0.5, 1))
+    done = evaluate([case], [*protocols.values()], tolerate=InputError, progress=portion(progress, 0.5, 1))
     refused = {}
-    for name in done.refused:
+    for name, error in done.refused.items():
         genes = finished_panel(protocols[name]).features
-        refused[name] = f"the cells hold only {genes.isin(cells.genes).sum():,} of its {len(genes):,} genes"
+        lacking = f"the cells hold only {genes.isin(cells.genes).sum():,} of its {len(genes):,} genes"
+        refused[name] = lacking if isinstance(error, OverlapError) else str(error).rstrip(".")
         if not done.outcomes:
-            raise OverlapError(f"{name} cannot be scored on {cells.name}: {refused[name]}.")
+            raise InputError(f"{name} cannot be scored on {cells.name}: {refused[name]}.") from error
     notes = [
         f"{count(mixtures, 'simulated pseudobulk')} of {cells_each} cells each, from {cells.name}.",
         *split.notes,
@@ -205,11 +218,9 @@ def benchmark_cells(
     )
 
 
-def _protocols(
-    built: Panel, methods: str | Sequence[str], panels: Sequence[PanelSource]
-) -> Iterator[Protocol]:
+def _protocols(built: Panel, names: str | Sequence[str], panels: Sequence[PanelSource]) -> Iterator[Protocol]:
     """Each method on its own signature or else on the built panel, and each finished panel."""
-    for method in map(get_method, several(methods)):
+    for method in map(get_method, several(names)):
         signature = method.usual_panel if isinstance(method.usual_panel, str) else None
         yield Protocol(load_panel(signature or built), method.name, name=method.name)
     for panel in map(load_panel, panels):

@@ -9,40 +9,42 @@ from cellparts.core.benchmark.held_out_mixtures import Mixer
 from cellparts.core.benchmark.protocols import gather_protocols
 from cellparts.core.benchmark.scenario import MOST_MIXTURES, USUAL_CAP, Scenario
 from cellparts.core.benchmark.study import named_protocols
-from cellparts.core.model import Panel, Reference
+from cellparts.core.model import Panel, Protocol, Reference
 from cellparts.core.model.messages import listing
-from cellparts.core.model.protocol import Protocol
 from cellparts.core.model.tree import TREE, classify
 
 from ...common import state
-from ...common.pickers import synced_select
-from ...common.widgets import compute_once, plain
-
-Menu = dict[str, tuple[Protocol, list[str]]]
-"""By name, a protocol and its command-line words."""
+from ...common.cache import compute_once
+from ...common.commands import panel_word
+from ...common.controls import multiselect, remembered, select
+from ...common.text import plain
 
 _AT_FIRST = ["pairwise + rpc", "one-vs-all + rpc"]
 """Quick enough for the slider. A user's reference starts with the first alone, which asks least of it."""
 
+# By field of the scenario: its least and largest value, its step, and what it means.
+_NUMBERS = {
+    "mixtures": (10, MOST_MIXTURES, 100, "In all, shared among the repeats."),
+    "repeats": (1, 20, 1, "Each holds out other donors and builds its own panel."),
+    "concentration": (0.05, 50.0, 0.25, "Of the Dirichlet. Under 1, a few types dominate each mixture."),
+    "noise": (0.0, 0.5, 0.01, "Standard deviation added to betas, or to log expression."),
+    "seed": (0, 2**32 - 1, 1, "The same seed gives the same mixtures."),
+}
 
-def pick_protocols(reference: Reference) -> tuple[tuple[Protocol, ...], list[str]]:
+
+def pick_protocols(reference: Reference) -> tuple[list[Protocol], list[str]]:
     """The protocols to run, and the command-line words that name them."""
-    panels = tuple(state.panels().values())
+    panels = list(state.panels().values())
     menu = compute_once("protocols", (reference, panels), lambda _: _menu(reference, panels), keep=1)
-    key, first = f"benchmark protocols {reference.name}", _AT_FIRST if reference.simulated else _AT_FIRST[:1]
-    about = "Pick any to compare. Each is a panel, or a way to build one, and the method to run on it."
-    with st.popover(f"Protocols ({len(st.session_state.get(key, first))})", key="protocol menu"):
-        chosen = st.pills(
-            about,
-            list(menu),
-            selection_mode="multi",
-            default=first,
-            format_func=plain,
-            key=key,
-            width=620,
-            persist_state="session",
-        )
-    return tuple(menu[name][0] for name in chosen), [word for name in chosen for word in menu[name][1]]
+    chosen = multiselect(
+        "Protocols",
+        list(menu),
+        f"benchmark protocols {reference.name}",
+        _AT_FIRST if reference.simulated else _AT_FIRST[:1],
+        label_visibility="collapsed",
+        placeholder="Protocols to compare: a panel, or a way to build one, and a method",
+    )
+    return [menu[name][0] for name in chosen], [word for name in chosen for word in menu[name][1]]
 
 
 def pick_scenario(mixer: Mixer) -> Scenario:
@@ -53,21 +55,14 @@ def pick_scenario(mixer: Mixer) -> Scenario:
             scenario = _more_settings(mixer)
     notes = mixer.left_out(scenario)
     if mixer.can_cap(scenario):
-        about = "The share of all cells that the immune types make up together."
-        cap = slider.slider(
-            "Immune cap",
-            1,
-            100,
-            round(100 * USUAL_CAP),
-            format="%d%%",
-            key="immune cap",
-            help=about,
-            persist_state="session",
-        )
+        with slider:
+            about = "The share of all cells that the immune types make up together."
+            cap = percent_slider(
+                "Immune cap", "immune cap", USUAL_CAP, min_value=1, max_value=100, help=about
+            )
         with bound:
-            bounds = {"most": "At most", "exact": "Exactly"}
-            exact = synced_select("Bound", bounds, None, "bound", buttons=True) == "exact"
-        scenario = replace(scenario, immune_cap=cap / 100, exact=exact)
+            exact = select("Bound", ["At most", "Exactly"], "bound", buttons=True) == "Exactly"
+        scenario = replace(scenario, immune_cap=cap, exact=exact)
         mixed = mixer.mixed_types(scenario)
         if unknown := [name for name in mixed if not classify(name) and name not in scenario.immune]:
             notes.append(f"Not counted as immune: {listing(unknown)}. Change that under More settings.")
@@ -83,71 +78,54 @@ def pick_scenario(mixer: Mixer) -> Scenario:
     return scenario
 
 
-def _menu(reference: Reference, panels: tuple[Panel, ...]) -> Menu:
+def percent_slider(label: str, key: str, share: float, **style: Any) -> float:
+    """A share from 0 to 1, shown in percent."""
+    return remembered(st.slider, label, key, round(100 * share), format="%d%%", **style) / 100
+
+
+def number_input(
+    label: str, key: str, default: float, low: float, high: float, step: float, about: str = ""
+) -> Any:
+    """A number within limits."""
+    return remembered(
+        st.number_input, label, key, default, min_value=low, max_value=high, step=step, help=about or None
+    )
+
+
+def _menu(reference: Reference, panels: list[Panel]) -> dict[str, tuple[Protocol, list[str]]]:
+    """By name, each protocol that suits the reference, and its command-line words."""
     menu = {name: (protocol, ["--protocol", name]) for name, protocol in named_protocols(reference).items()}
     for panel in panels:
-        if (
-            panel.modality == reference.modality
-            and (reference.values.index.get_indexer(panel.features) >= 0).mean() > 0.5
-        ):
+        held = reference.values.index.get_indexer(panel.features) >= 0
+        if panel.modality == reference.modality and held.mean() > 0.5:
             (protocol,) = gather_protocols(reference, panels=panel)
-            menu.setdefault(protocol.label, (protocol, ["--panel", state.panel_word(panel.name)]))
+            name = f"{protocol.label} (your panel)" if protocol.label in menu else protocol.label
+            menu[name] = replace(protocol, name=name), ["--panel", panel_word(panel.name)]
     return menu
 
 
 def _more_settings(mixer: Mixer) -> Scenario:
-    usual, types, reference = Scenario(), mixer.cell_types, mixer.reference
-    tumour = tuple(name for name in types if classify(name) == TREE["tumour"])
-    unfamiliar = [name for name in types if classify(name) is None]
-
-    def number(label: str, name: str, low: float, high: float, step: float, about: str) -> dict[str, Any]:
-        key = f"scenario {name}"
-        return {
-            name: st.number_input(
-                label, low, high, getattr(usual, name), step, key=key, help=about, persist_state="session"
-            )
-        }
-
-    settings: dict[str, Any] = {}
+    types = mixer.cell_types
     left, right = st.container(width=520).columns(2)
     with left:
-        settings |= number(
-            "Mixtures", "mixtures", 10, MOST_MIXTURES, 100, "In all, shared among the repeats."
-        )
-        settings |= number(
-            "Repeats", "repeats", 1, 20, 1, "Each holds out other donors and builds its own panel."
-        )
-        settings |= number(
-            "Concentration",
-            "concentration",
-            0.05,
-            50.0,
-            0.25,
-            "Of the Dirichlet. Under 1, a few types dominate each mixture.",
-        )
-        settings |= number(
-            "Noise", "noise", 0.0, 0.5, 0.01, "Standard deviation added to betas, or to log expression."
-        )
-        settings |= number("Seed", "seed", 0, 2**32 - 1, 1, "The same seed gives the same mixtures.")
+        settings = {
+            name: number_input(name.capitalize(), f"scenario {name}", getattr(Scenario, name), *limits)
+            for name, limits in _NUMBERS.items()
+        }
     with right:
-        if tumour:
-            rest = len(types) - len(tumour)
-            titles = {"all": f"All {len(types)} types", "normal": f"{rest} types, no tumour"}
-            settings["without"] = (
-                tumour if synced_select("Mix", titles, None, "mixed types") == "normal" else ()
-            )
-        titles = {"": "Nothing", **{name: name for name in types}}
-        settings["missing_type"] = (
-            synced_select("Missing from the panel", titles, None, "missing type") or None
-        )
-        lost = st.slider(
-            "Missing probes", 0, 95, 0, 5, format="%d%%", key="missing probes", persist_state="session"
+        if tumour := [name for name in types if classify(name) == TREE["tumour"]]:
+            titles = {
+                "all": f"All {len(types)} types",
+                "normal": f"{len(types) - len(tumour)} types, no tumour",
+            }
+            settings["without"] = tumour if select("Mix", titles, "mixed types") == "normal" else ()
+        settings["missing_type"] = select("Missing from the panel", types, "missing type", none="Nothing")
+        settings["missing_probes"] = percent_slider(
+            "Missing probes", "missing probes", 0, max_value=95, step=5
         )
         titles = {"held out": "Donors held out", "overlap": "The paper's overlap (in-sample)"}
         about = "Biskup et al. 2024 mixed averages of the profiles that built the panel, which flatters it."
-        settings["overlap"] = synced_select("Design", titles, None, "design", help=about) == "overlap"
-        if unfamiliar:
-            settings["immune"] = st.multiselect(
-                "Also count as immune", unfamiliar, key=f"immune {reference.name}", persist_state="session"
-            )
-    return Scenario(**settings, missing_probes=lost / 100)
+        settings["overlap"] = select("Design", titles, "design", help=about) == "overlap"
+        if unfamiliar := [name for name in types if classify(name) is None]:
+            settings["immune"] = multiselect("Also count as immune", unfamiliar, "also immune")
+    return Scenario(**settings)
