@@ -79,7 +79,10 @@ def build_cell_panel(
     sizes = cells.counts.sum(axis=1)
     are_reads = np.median(sizes) > _READS_PER_CELL and not (cells.counts.data[:100_000] % 1).any()
     if are_reads:
-        notes.append("The cells hold read counts, not UMIs, so they were divided by gene length.")
+        notes.append(
+            f"The cells have a median of {np.median(sizes):,.0f} counts, which is usual for reads and far "
+            "too many for UMIs, so they were divided by gene length."
+        )
 
     def profiles(sums: Array) -> pd.DataFrame:
         totals = pd.DataFrame(sums.T, cells.genes)
