@@ -14,6 +14,7 @@ from ...common.controls import select
 from ...common.text import plain, show_notes
 from ...common.uploads import upload
 from ...common.widgets import show_chart, show_table
+from .views import show_figures
 
 _UNITS = {"cells": "shares of cells", "mrna": "shares of mRNA", "shares": "shares", "scores": "scores"}
 
@@ -51,7 +52,7 @@ def show_scores(
         metric = select("Figure", titles, f"{key} metric", buttons=True)
         present = metrics[metrics["missing"] | (metrics["mean_true"] > 0)]
         show_chart(metric_chart(present, metric, title=caption, simulated=simulated), f"{key}_{metric}")
-        show_table(ranking.round(3).assign(**mark), f"{key}_ranking")
+        show_figures(ranking.assign(**mark), f"{key}_ranking")
     with closely:
         titles = {name: f"{name} ({_UNITS[unit]})" for name, unit in ranking["unit"].items()}
         shown = select("Method", titles, f"{key} method")

@@ -27,8 +27,8 @@ _TITLES = {
     "slope_low": "Slope, from",
     "slope_high": "Slope, to",
     "missing": "Missing from the panel",
-    "samples": "Mixtures",
-    "data": "Data",
+    "tumour_rmse": "RMSE, tumour",
+    "immune_medape": "MedAPE, immune types",
 }
 
 
