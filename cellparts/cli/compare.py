@@ -29,14 +29,14 @@ from .reading import Reading, with_reading_flags
 
 app = typer.Typer()
 
+Panels = Annotated[list[str] | None, typer.Option(metavar="NAME|FILE", help=f"{PANEL_HELP} Repeatable.")]
+
 
 @app.command()
 @with_reading_flags
 def run(
     samples: SampleFiles,
-    panel: Annotated[
-        list[str] | None, typer.Option(metavar="NAME|FILE", help=f"{PANEL_HELP} Repeatable.")
-    ] = None,
+    panel: Panels = None,
     method: Annotated[list[str] | None, typer.Option(help="Run on every panel; repeatable.")] = None,
     reference: ReferenceFiles = None,
     labels: Labels = None,

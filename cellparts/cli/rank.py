@@ -13,7 +13,7 @@ from ..core.model import InputError, portion
 from ..core.panels.loading import finished_panel
 from ..core.pipeline.recommend import recommend
 from ..core.scoring.agreement import pairings
-from .cohort import PANEL_HELP, SampleFiles, Tissue
+from .cohort import SampleFiles, Tissue
 from .common import (
     LabelColumn,
     Labels,
@@ -26,6 +26,7 @@ from .common import (
     parse_options,
     progress_bar,
 )
+from .compare import Panels
 from .reading import Reading, with_reading_flags
 from .score import Estimates, Partial, ScoresOrShares, Truth
 
@@ -37,9 +38,7 @@ app = typer.Typer()
 def run(
     samples: SampleFiles,
     truth: Truth,
-    panel: Annotated[
-        list[str] | None, typer.Option(metavar="NAME|FILE", help=f"{PANEL_HELP} Repeatable.")
-    ] = None,
+    panel: Panels = None,
     method: Annotated[list[str] | None, typer.Option(help="Repeatable. By default all that can run.")] = None,
     option: Options = None,
     tissue: Tissue = None,
