@@ -273,3 +273,22 @@ def test_too_many_rows_are_refused_long_before_the_end(monkeypatch):
     with pytest.raises(LimitError, match="rows"):
         read_samples(file, keep=["cg00000002"], progress=lambda done, _: reached.append(done))
     assert max(reached) < 0.1
+
+
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)])
+def test_only_the_earliest_wanted_probes_are_held(order, monkeypatch):
+    monkeypatch.setattr("cellparts.core.io.formats.text._CHUNK_BYTES", 400)
+    table = betas(300, 2)
+    keep = ["cg99999999", *table.index[::2]]
+    files = [Upload(f"{name}.csv", column[order].to_csv().encode()) for name, column in table.items()]
+    for source in Upload("b.csv", table[order].to_csv().encode()), files:
+        pd.testing.assert_frame_equal(
+            read_samples(source, keep=keep, most=20).values.sort_index(), table[:40:2]
+        )
+
+
+@pytest.mark.parametrize("headings", [["B", "B", "NK", "NK"], ["B", "B.1", "NK", "NK.1"]])
+def test_repeated_headings_are_a_reference_s_cell_types(headings):
+    reference = read_reference(Upload("ref.txt", BETAS.set_axis(headings, axis=1).to_csv(sep="\t").encode()))
+    assert reference.labels.to_dict() == {"B 1": "B", "B 2": "B", "NK 1": "NK", "NK 2": "NK"}
+    np.testing.assert_array_equal(reference.values, BETAS)

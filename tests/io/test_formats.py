@@ -9,11 +9,14 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
+import rdata
 
 from cellparts import read_samples
 from cellparts.core.io.formats.r_data import read_r_objects
 from cellparts.core.io.upload import Upload
 from cellparts.core.model import ChoiceError, InputError
+from cellparts.core.model.number_text import strings
+from cellparts.core.prepare.probes import platform_of
 
 BETAS = pd.DataFrame(
     np.random.default_rng(1).random((40, 3)).round(6),
@@ -252,3 +255,32 @@ def test_real_epic_v2_ids_collapse(shared):
     samples = read_samples(pd.DataFrame({"s": 0.5}, ids))
     assert samples.platform == "EPICv2"
     assert set(samples.values.index) == {probe.split("_")[0] for probe in ids}
+
+
+def test_an_r_object_that_cannot_be_converted_does_not_spoil_the_tables_beside_it(tmp_path, monkeypatch):
+    whole, half = (it.reset_index(names="id").astype({"id": object}) for it in (BETAS, BETAS / 2))
+    objects = {"betas": whole, "odd": 1j, "listed": {"odd": 1j, "half": half}}
+    rdata.write_rda(tmp_path / "work.RData", objects)
+    convert = rdata.conversion._conversion.convert_array
+
+    def failing(node, **options):
+        assert node.info.type.name != "CPLX"
+        return convert(node, **options)
+
+    monkeypatch.setattr(rdata.conversion._conversion, "convert_array", failing)
+    assert list(read_r_objects(tmp_path / "work.RData")) == ["betas", "listed"]
+    same(read_samples(tmp_path / "work.RData", table="half"), BETAS / 2)
+
+
+def test_a_real_workspace_and_a_surv_column(shared):
+    folder = shared / "cases/r-objects"
+    samples = read_samples(folder / "workspace.RData", table="beta", sheet=folder / "surv_sheet.rds")
+    assert samples.values.shape == (500, 6) and {"os.time", "os.status"} <= set(samples.sheet)
+
+
+@pytest.mark.parametrize(
+    ("first", "rows", "platform"),
+    [(29, 900_000, "EPICv2"), (29, 270_000, "MSA"), (36_602_742, 290_000, "mouse")],
+)
+def test_arrays_with_design_codes_are_told_apart(first, rows, platform):
+    assert platform_of(strings([f"cg{first + row:08d}_TC21" for row in range(50)]), rows) == platform

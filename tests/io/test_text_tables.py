@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from cellparts import read_samples
 from cellparts.core.io.formats import text as text_module
+from cellparts.core.io.formats.plain_numbers import parse_rows
 from cellparts.core.io.tables import matrix_blocks, read_matrix
 from cellparts.core.io.upload import Upload
 from cellparts.core.model import InputError
@@ -65,7 +66,7 @@ SPELLINGS = {
     "identifiers last": BETAS.assign(probe=BETAS.index).to_csv(index=False),
     "groups above the header": ",case,case,control\n" + CSV,
     "groups below the header": CSV.replace("\n", "\ngroup,case,case,control\n", 1),
-    "a late accent": (CSV.replace("ü", "ü", 1) + "# für Müller\n").encode("cp1252"),
+    "a late accent": (CSV + "# für Müller\n").encode("cp1252"),
     "upper case": BETAS.rename(str.upper).to_csv(),
     "other gaps": BETAS.to_csv(na_rep="#N/A").replace("#N/A", "Null", 1),
     "turned": BETAS.T.to_csv(),
@@ -199,3 +200,46 @@ def test_a_matrix_keeps_its_orientation_scale_and_text(monkeypatch):
     assert len(blocks) > 3
     pd.testing.assert_frame_equal(pd.concat(block.values for block in blocks), BETAS)
     pd.testing.assert_frame_equal(read_matrix(Upload("betas.csv", CSV.encode())).values, BETAS)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", ["Müller", "Ångström – n°1", "é", 'a"b', "=sum"])
+def test_a_name_in_the_last_row_of_a_long_file_reads_rightly(encoding, name, monkeypatch):
+    monkeypatch.setattr(text_module, "_CHUNK_BYTES", 1 << 15)
+    names = [*(f"sample {number}" for number in range(2000)), name]
+    table = pd.DataFrame(0.123456789, names, BETAS.index[:4]).rename({"=sum": "'=sum"})
+    assert list(read(table.to_csv().encode(encoding)).values) == names
+
+
+def test_bytes_of_no_known_encoding_are_refused_wherever_they_are():
+    with pytest.raises(InputError, match="UTF-8"):
+        read(CSV.encode("cp1252") + b"# filler\n" * 9000 + b"cg00000099,0.1,0.2,0.3\x81\x8d\n")
+
+
+def compiled_parse(cells):
+    numbers = np.empty((1, len(cells)))
+    line = np.frombuffer(",".join(['"a,b"', *cells]).encode() + b"\r\n", np.uint8)
+    return numbers[0] if parse_rows(line, ord(","), ord("."), np.arange(-1, len(cells)), numbers) else None
+
+
+@pytest.mark.parametrize("form", ["{!r}", "{:.9f}", "{:.15g}", "{:.6E}", "{:.0f}"])
+def test_the_compiled_parser_gives_python_s_own_floats(form):
+    random = np.random.default_rng(0)
+    cells = [
+        form.format(value)
+        for value in (random.normal(size=20_000) + 5 * random.choice([-1, 1], 20_000)).tolist()
+    ]
+    cells += [form.format(value) for value in random.uniform(1e-4, 1, 20_000).tolist()]
+    np.testing.assert_array_equal(compiled_parse([*cells, "NA", ""]), [*map(float, cells), np.nan, np.nan])
+
+
+@given(st.text("0123456789.-+eNA x", max_size=25))
+def test_the_compiled_parser_gives_up_rather_than_misread(cell):
+    if (found := compiled_parse([cell])) is not None:
+        np.testing.assert_array_equal(found, [np.nan if cell in ("", "NA") else float(cell)])
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_the_compiled_parser_changes_nothing(spelling, monkeypatch):
+    monkeypatch.setattr(text_module, "_WORTH_COMPILED_BYTES", 0)
+    pd.testing.assert_frame_equal(read(SPELLINGS[spelling]).values, BETAS, check_exact=True)

@@ -6,6 +6,7 @@ import pytest
 import rdata
 
 import cellparts
+from cellparts.core.io.upload import Upload
 from cellparts.core.model import InputError
 from cellparts.core.panels.describe import remarks
 
@@ -98,3 +99,31 @@ def test_a_real_methylcibersort_signature_has_only_familiar_types(shared):
     panel = cellparts.load_panel(shared / "data/formats/methylcibersort_bladder_signature.txt")
     assert panel.centroids.loc["cg05356800", "Cancer"] == pytest.approx(0.9433000501)
     assert len({panel.place(name).key for name in panel.cell_types}) == 11
+
+
+@pytest.mark.parametrize("name", ["weight", "Marker score", "adj.P.Val", "delta_beta", "NK_sd"])
+def test_a_column_about_the_markers_is_no_cell_type(blood, name):
+    panel = cellparts.import_panel(blood.centroids.assign(**{name: 0.001}))
+    pd.testing.assert_frame_equal(panel.centroids, blood.centroids, check_names=False)
+
+
+def test_an_atlas_of_regions_is_named_by_its_name_column(blood):
+    starts = 1000 * pd.RangeIndex(len(blood.centroids))
+    regions = {"chr": "chr1", "start": starts, "startCpG": starts // 9, "target": "B"}
+    names = [f"chr1:{start + 1000}-{start + 1200}" for start in starts]
+    table = pd.DataFrame({**regions, "name": names}).join(blood.centroids.reset_index(drop=True))
+    panel = cellparts.import_panel(Upload("atlas.tsv", table.to_csv(sep="\t", index=False).encode()))
+    assert (list(panel.features), panel.cell_types) == (names, blood.cell_types)
+
+
+@pytest.mark.parametrize("table", [None, "refProfiles"])
+def test_an_epic_reference_brings_its_spread_and_its_markers(tmp_path, table):
+    profiles = cellparts.load_panel("til10").centroids.iloc[:, :4]
+    listed = profiles.rename_axis("gene").reset_index().astype({"gene": object})
+    members = {"refProfiles": listed, "refProfiles.var": listed[::-1].reset_index(drop=True)}
+    rdata.write_rda(
+        tmp_path / "ref.rda", {"Ref": {**members, "sigGenes": np.array(list(profiles.index[:99]))}}
+    )
+    panel = cellparts.import_panel(tmp_path / "ref.rda", table=table)
+    assert len(panel.features) == 99
+    np.testing.assert_allclose(panel.spread, panel.centroids)

@@ -33,6 +33,7 @@ class ExpressionReader:
     stated: str | None
     _decided: dict[tuple[str, str], tuple[RnaScale, tuple[str, ...]]] = field(default_factory=dict)
     _by_sample: dict[str, RnaScale] = field(default_factory=dict)
+    _was_told: bool = False
 
     def prepared(self, parts: Iterable[Samples]) -> Iterator[Samples]:
         """The parts with their expression made linear and their genes named. Others pass through."""
@@ -40,7 +41,7 @@ class ExpressionReader:
             if batch.modality != "rna":
                 yield batch
                 continue
-            values, notes = batch.values, batch.notes
+            values, notes, self._was_told = batch.values, batch.notes, bool(self.stated or batch.scale)
             if (summaries := matches(values.index, _READ_SUMMARIES)).any():
                 values, notes = values[~summaries], (*notes, "Left out the rows that count unassigned reads.")
             for kind, run in [("", values)] if self.stated or batch.scale else _plain_kinds(values):
@@ -76,7 +77,10 @@ class ExpressionReader:
             )
             return with_scale(replace(cohort, values=values), RnaScale("linear", "tpm"), note)
         words = listing(list(dict.fromkeys(it.words for it in scales)))
-        return with_scale(cohort, scale, f"Read the values as {words}{', as stated' * bool(self.stated)}.")
+        cohort = with_scale(cohort, scale, f"Read the values as {words}{', as stated' * bool(self.stated)}.")
+        # A few genes have no total, so they do not show whether they are on the level of TPM.
+        level_unknown = len(cohort.values) < WHOLE_TRANSCRIPTOME and not self._was_told
+        return replace(cohort, rna_unit=None) if scale.family == "tpm" and level_unknown else cohort
 
 
 def with_scale(samples: Samples, scale: RnaScale, note: str) -> Samples:

@@ -1,7 +1,6 @@
 """A path, an upload or a member of an archive, as one kind of thing: a named stream of unpacked bytes."""
 
 import bz2
-import gzip
 import hashlib
 import io
 import lzma
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
+from isal import igzip, isal_zlib
 
 from ..model import ChoiceError, InputError
 from ..sheet.names import BARCODE, file_stem
@@ -26,13 +26,13 @@ from .upload import Source, Upload
 HEAD_BYTES = 1 << 16
 
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
-    b"\x1f\x8b": gzip.open,
+    b"\x1f\x8b": igzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda raw: pa.CompressedInputStream(raw, "zstd"),
 }
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, UnicodeError)
+_DAMAGE = (OSError, EOFError, zlib.error, isal_zlib.error, lzma.LZMAError, zipfile.BadZipFile, UnicodeError)
 
 
 @dataclass(frozen=True, eq=False)

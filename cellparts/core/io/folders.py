@@ -18,9 +18,11 @@ from .formats.quantifiers import among_results, result_prefix
 from .upload import Source, Upload
 
 _FEW_FILES = 50  # of more, only those that are named like archives are looked into
+_MOST_ASIDE_BYTES = 50_000_000
 _ARCHIVE = re.compile(r"(?i)\.(zip|tar|tgz|tar\.\w+)$")
 _IDAT = re.compile(r"(?i)\.idat(\.gz)?$")
 _SHEET = re.compile(r"(?i)(sample.?sheet.*|^(samples|sheet))\.(csv|tsv|txt|xlsx?)(\.gz)?$")
+_BESIDE_ARRAYS = re.compile(r"(?i)(?!.*manifest).*(series_matrix.*|\.(csv|tsv|xlsx?))")  # may be the sheet
 TRANSCRIPT_TABLE = re.compile(r"(?i)tx2gene|(^|[._])t2g[._]|transcripts?.to.genes?")
 _PAPERWORK = re.compile(
     r"(?i)manifest|annotations?\.|readme|licen[cs]e|sample.?sheet|metadata|md5|filelist"
@@ -47,7 +49,7 @@ class Paperwork:
         self.names.append(name)
         if (is_sheet or TRANSCRIPT_TABLE.search(name)) and len(kept) < _FEW_FILES:
             with suppress(InputError):  # nobody asked for this file, so a fault in it stops nothing
-                kept.append(Upload(name, entry.open().read(limits.MOST_SHEET_BYTES)))
+                kept.append(Upload(name, entry.open().read(_MOST_ASIDE_BYTES)))
 
 
 def gather(
@@ -125,7 +127,7 @@ def _data_among(entries: list[Entry], name: str, paperwork: Paperwork, quantifie
     data = []
     for number, entry in enumerate(entries):
         file = entry.path.name
-        is_sheet = _SHEET.search(file) or (has_arrays and "series_matrix" in file)
+        is_sheet = _SHEET.search(file) or (has_arrays and _BESIDE_ARRAYS.fullmatch(file))
         is_paperwork = is_sheet or TRANSCRIPT_TABLE.search(file) or _PAPERWORK.search(file)
         if results[number] if results else _IDAT.search(file) or not is_paperwork:
             data.append(entry)

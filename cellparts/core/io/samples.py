@@ -136,15 +136,18 @@ def read_samples(
 def _described(cohort: Samples, sheet: SheetSource | None, reader: SourceReader) -> Samples:
     """The cohort with its sheet, and with notes on the files that were and were not used."""
     notes = [f"Joined {count(len(cohort.digests), 'file')}."] if len(cohort.digests) > 1 else []
-    passed, described = reader.paperwork.names, None
-    if sheet is None and len(found := reader.paperwork.sheets) == 1:
+    passed, matching = reader.paperwork.names, []
+    for found in reader.paperwork.sheets if sheet is None else ():
         with suppress(InputError):  # it is about other samples
-            described = with_sheet(cohort, found[0])
-            notes.append(f"Used {found[0].name}, which lies with the files, as the sample sheet.")
-            passed.remove(found[0].name)
+            matching.append((found.name, with_sheet(cohort, found)))
+    if len(matching) == 1:
+        [(name, described)] = matching
+        notes.append(f"Used {name}, which lies with the files, as the sample sheet.")
+        passed.remove(name)
+    else:
+        described = with_sheet(cohort, sheet)
     if passed:
         notes.append(f"Passed over {count(len(passed), 'other file')}: {listing(dict.fromkeys(passed))}.")
-    described = described or with_sheet(cohort, sheet)
     return replace(described, notes=(*notes, *described.notes))
 
 

@@ -35,6 +35,7 @@ class Matrix:
     name: str
     notes: tuple[str, ...]
     digests: dict[str, str]
+    sheet: pd.DataFrame | None = None
 
 
 def read_matrix(
@@ -50,9 +51,10 @@ def read_matrix(
         stack.add(last.values.to_numpy())
         text.append(last.text)
     beside = pd.concat(text)
-    return replace(
-        last, values=pd.DataFrame(stack.rows, beside.index, last.values.columns, copy=False), text=beside
-    )
+    values = pd.DataFrame(stack.rows, beside.index, last.values.columns, copy=False)
+    if last.sheet is not None:  # the format describes its samples, as AnnData does, so they become the rows
+        return replace(last, values=values.T, text=last.sheet.reindex(values.columns))
+    return replace(last, values=values, text=beside)
 
 
 def matrix_blocks(
@@ -84,7 +86,7 @@ def matrix_blocks(
             held = Matrix(values=values, text=beside.mask(beside == ""), name=name, notes=(), digests=digests)
         if held is None:
             raise InputError("It has no rows.")
-        yield replace(held, notes=tuple(raw.notes))
+        yield replace(held, notes=tuple(raw.notes), sheet=raw.sheet)
 
 
 def open_table(file: File, table: str | None = None, scale: str | None = None) -> RawTable:

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from .annotated import to_anndata
 from .method import Unit
 from .panel import Panel
 from .samples import Samples
+
+if TYPE_CHECKING:
+    from anndata import AnnData
 
 VERDICTS = ("ok", "check", "unreliable")
 
@@ -63,6 +67,24 @@ class Result:
         """The same result, cut to these samples."""
         cut: dict[str, Any] = {name: table.loc[list(samples)] for name, table in self.tables.items()}
         return replace(self, **cut, samples=self.samples and self.samples.take(samples))
+
+    def to_anndata(self) -> AnnData:
+        """Samples × cell types as AnnData.
+
+        ``obs`` has the sheet and each sample's verdict, and ``obsm["diagnostics"]`` its other figures.
+        Intervals and detection limits are ``layers``. ``uns["cellparts"]`` says how the result was made.
+        """
+        judged = self.diagnostics[["verdict", "reason"]]
+        obs = self.sheet.drop(columns=judged.columns, errors="ignore").join(judged)
+        data = to_anndata(self.fractions, obs.assign(data="simulated") if self.simulated else obs)
+        data.var["ignored"] = self.fractions.columns.isin(self.ignored_types)
+        data.obsm["diagnostics"] = to_anndata(self.fractions, self.diagnostics.select_dtypes("number")).obs
+        for name in ("lower", "upper", "detection_limit"):
+            if name in self.tables:
+                data.layers[name] = self.tables[name].to_numpy(float, copy=True)
+        about = {"panel": self.panel.name, "method": self.method, "unit": self.unit}
+        data.uns["cellparts"] = {**about, "notes": "\n".join(self.notes)}
+        return data
 
     def __repr__(self) -> str:
         verdicts = self.diagnostics["verdict"].value_counts()

@@ -8,7 +8,10 @@ from typing import TYPE_CHECKING, Literal, Self
 
 import pandas as pd
 
+from .annotated import to_anndata
+
 if TYPE_CHECKING:
+    from anndata import AnnData
     from scipy.sparse import csr_array
 
 Modality = Literal["methylation", "rna", "other"]
@@ -61,6 +64,10 @@ class Samples:
     def take(self, samples: Collection[str]) -> Self:
         """The same cohort, cut to these samples."""
         return replace(self, values=self.values[list(samples)])
+
+    def to_anndata(self) -> AnnData:
+        """Samples × features as AnnData, with the sheet as ``obs``."""
+        return to_anndata(self.values.T, self.sheet)
 
     def renamed(self, names: Mapping[str, str]) -> Self:
         """The same cohort, with these samples under new names."""

@@ -3,19 +3,16 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
-import pandas as pd
 
-from ..io.samples import read_samples
-from ..io.upload import Source
-from ..model import ChoiceError, InputError, LimitError, Modality, Panel, Provenance, Samples, Stage
+from ..model import InputError, LimitError, Modality, Panel, Provenance, Stage
 from ..model.labels import immune_types
 from ..model.messages import choose, count, listing
 from .guides import GUIDES, recognise
 from .library import PanelSource, find_panel
 from .naming import place_columns
+from .signature import Signature, read_signature
 
 MOST_TYPES = 300
 
@@ -38,7 +35,8 @@ def import_panel(
         signature: a file or DataFrame; or a finished panel, to be renamed or given a second stage.
         name: by default the file's. The names "ovary-abcd" and "ovary-v2" stand for the two
             published ovarian signatures, and fill in what is known about them.
-        table: which Excel sheet, R object or member of an R list.
+        table: which Excel sheet, R object or member of an R list. A table beside it, named like
+            ``refProfiles.var``, becomes the spread.
         scale: as for ``read_samples``. Percentages and M-values are recognised; "1-beta" must be stated.
         cell_types: what unfamiliar columns stand for, such as ``{"OC": "tumour"}``.
         second: a further signature or panel that splits one column into subtypes.
@@ -47,11 +45,9 @@ def import_panel(
     if (panel := find_panel(signature)) is None:
         assert not isinstance(signature, Panel)
         usual = GUIDES[name].table if name in GUIDES else None
-        read, table = _read(signature, table, usual, scale, modality)
-        panel = _stage(
-            read,
-            name or recognise(read.name, table) or slug(table.rpartition("$")[2] if table else read.name),
-        )
+        read = read_signature(signature, table, usual, scale, modality)
+        own_name = slug(read.table.rpartition("$")[2] if read.table else read.profiles.name)
+        panel = _stage(read, name or recognise(read.profiles.name, read.table) or own_name)
     elif table or scale:
         raise InputError(f"{panel.name} is a finished panel, so it has no table or scale to choose.")
     panel = replace(panel, name=name or panel.name, tissue=tissue or panel.tissue)
@@ -75,27 +71,8 @@ def slug(file: str) -> str:
     return re.sub(r"[^a-z0-9_]+", "-", stem).strip("-_")[:64] or "signature"
 
 
-def _read(
-    source: pd.DataFrame | Source,
-    table: str | None,
-    usual: str | None,
-    scale: str | None,
-    modality: Modality | None,
-) -> tuple[Samples, str | None]:
-    """A table, read as samples are, and its name. Part of that name is enough, if it fits only one."""
-    read = partial(read_samples, source, scale=scale, modality=modality)
-    try:
-        only = read()
-    except ChoiceError as error:
-        wanted = (table or usual or "").casefold()
-        alike = [choice for choice in error.choices if wanted and wanted in choice.casefold()]
-        if table is None and len(alike) != 1:
-            raise
-        table = alike[0] if len(alike) == 1 else table
-    return only if table is None else read(table=table), table
-
-
-def _stage(read: Samples, name: str) -> Panel:
+def _stage(signature: Signature, name: str) -> Panel:
+    read, spread = signature.profiles, signature.spread
     complete = np.isfinite(read.values).all(axis=1)
     if len(read.values) and len(empty := read.values.columns[read.values.isna().all()]):
         raise InputError(f"In {read.name}, {listing(empty)} has no values. Remove that column.")
@@ -117,6 +94,9 @@ def _stage(read: Samples, name: str) -> Panel:
     return Panel(
         name=name,
         centroids=centroids.rename_axis(index=None, columns=None),
+        spread=None
+        if spread is None
+        else spread.reindex_like(centroids).rename_axis(index=None, columns=None),
         modality=read.modality,
         platform="tpm" if read.rna_unit == "tpm" else None,
         provenance=Provenance(
@@ -133,7 +113,7 @@ def _second_stage(second: PanelSource, scale: str | None, first: Panel) -> Panel
         raise InputError(f"{first.name} cannot take a second stage: it has one already, or is a model.")
     if (found := find_panel(second)) is None:
         assert not isinstance(second, Panel)
-        read, _ = _read(second, None, None, scale, "other" if first.modality == "other" else None)
+        read = read_signature(second, None, None, scale, "other" if first.modality == "other" else None)
         found = _stage(read, f"{first.name} (second stage)")
     if found.modality != first.modality:
         raise InputError(f"The second stage is for {found.modality}, and the first for {first.modality}.")

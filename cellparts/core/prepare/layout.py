@@ -8,7 +8,7 @@ import numpy as np
 from ..model import Array, InputError
 from ..model.messages import count, listing
 from ..model.number_text import matches
-from ..sheet.matching import match_names
+from ..sheet.names import match_names
 from .betas import signal_betas
 
 _GAP = r"[\s._-]*"

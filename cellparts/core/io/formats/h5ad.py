@@ -4,6 +4,7 @@ It is read with h5py alone. The anndata package takes longer to import than a us
 read, and cannot turn a dense matrix into a sparse one a block at a time.
 """
 
+import io
 from collections.abc import Callable
 from functools import partial
 from typing import IO, TypeAlias, TypeVar
@@ -29,6 +30,7 @@ from .. import limits
 from ..files import File
 from ..raw_table import FrameTable, RawTable
 from ..sparse import check_size, stack_rows
+from ..upload import AnnDataLike
 
 _BLOCK = 4_000_000
 _FIRST_CELLS = 100
@@ -69,6 +71,16 @@ def bulk_tables(file: File) -> dict[str, Callable[[], RawTable]]:
                 raise OSError(error) from error
 
     return {name: partial(using, partial(annotated_table, layer=name)) for name in using(bulk_layers)}
+
+
+def h5ad_bytes(data: AnnDataLike) -> bytes:
+    """The content of an h5ad file."""
+    import anndata
+
+    content = io.BytesIO()
+    with h5py.File(content, "w") as file, anndata.settings.override(allow_write_nullable_strings=True):
+        anndata.io.write_elem(file, "/", data)
+    return content.getvalue()
 
 
 def annotated_table(data: AnnotatedData, layer: str) -> RawTable:

@@ -24,6 +24,7 @@ from ..rows import TABLE_END, RowFinder, is_remark
 from .geo import is_series_matrix, series_sheet
 
 _CHUNK_BYTES = 1 << 22
+_WORTH_COMPILED_BYTES = 1 << 25
 _MOST_TITLES = 10_000
 _PREVIEW_BYTES = 1 << 19
 _WIDEST_FOR_ARROW = 4000  # past this, its cost for each column outweighs its speed
@@ -50,7 +51,7 @@ class TextTable(RawTable):
     """A table in text, below any titles or preamble. A headerless one has blank column names."""
 
     def __init__(self, file: File) -> None:
-        self.file, self.notes = file, []
+        self.file, self.notes, self._bytes_parsed = file, [], 0
         above, first = self._first_lines()
         self.separator = find_separator(first)
         widest = max((line.count(self.separator) for line in first), default=0)
@@ -151,6 +152,8 @@ class TextTable(RawTable):
             )
 
     def _parse(self, request: Request, job: _Lines) -> Block:
+        if not request.text and (numbers := self._parse_plain(request, job.text)) is not None:
+            return Block(job.positions, job.ids, numbers, [])
         clean = not request.text and len(self.header) <= _WIDEST_FOR_ARROW
         if clean and (numbers := self._parse_clean(request.columns, job.text)) is not None:
             return Block(job.positions, job.ids, numbers, [])
@@ -163,6 +166,24 @@ class TextTable(RawTable):
             raise self.unreadable(flat[bad].as_py(), where, request.columns[column])
         text = [pc.utf8_trim_whitespace(strings(cells[:, column])) for column in request.text]
         return Block(job.positions, job.ids, numbers.reshape(len(cells), -1), text)
+
+    def _parse_plain(self, request: Request, text: pa.Array) -> Array | None:
+        """Our own parser, once there has been enough to read to repay loading it. None where it gives up."""
+        self._bytes_parsed += text.nbytes
+        if self._bytes_parsed < _WORTH_COMPILED_BYTES or self._cells_in_line != len(self.header):
+            return None
+        from .plain_numbers import parse_rows
+
+        places = np.full(len(self.header), -1)
+        places[request.columns] = np.arange(len(request.columns))
+        content, numbers = (
+            np.frombuffer(text.buffers()[2], np.uint8),
+            np.empty((len(text), len(request.columns))),
+        )
+        point = "," if self.decimal_comma else "."
+        if point == self.separator or self.separator == " ":
+            return None
+        return numbers if parse_rows(content, ord(self.separator), ord(point), places, numbers) else None
 
     def _parse_clean(self, columns: list[int], text: pa.Array) -> Array | None:
         """Arrow's parser, or None where it meets anything but plain numbers in regular rows."""
