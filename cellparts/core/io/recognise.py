@@ -14,6 +14,7 @@ from ..model.number_text import share, strings, to_numbers
 from ..model.tree import classify
 from ..prepare.annotated import HOLDS_CELLS
 from ..prepare.modality import names_sites
+from .arrays.manifests import is_manifest
 from .files import File, named, open_file
 from .folders import TRANSCRIPT_TABLE, gather
 from .formats.idat import is_idat
@@ -26,12 +27,22 @@ from .tables import are_genes, key_column, number_columns
 from .upload import Source
 
 Kind = Literal[
-    "matrix", "arrays", "sequencing", "sheet", "fractions", "panel", "analysis", "cells", "unknown"
+    "matrix",
+    "arrays",
+    "sequencing",
+    "manifest",
+    "sheet",
+    "fractions",
+    "panel",
+    "analysis",
+    "cells",
+    "unknown",
 ]
 
 _DESCRIPTIONS: dict[Kind, str] = {
     "arrays": "Raw array intensities (IDAT)",
     "sequencing": "Methylation calls from sequencing",
+    "manifest": "An array manifest",
     "cells": "Single cells",
     "matrix": "Measurements of samples",
     "panel": "A reference panel",
@@ -92,6 +103,8 @@ def _kind(file: File) -> Kind:
         return "arrays"
     if is_sequencing(file):
         return "sequencing"
+    if is_manifest(file):
+        return "manifest"
     if file.head.startswith(MATRIX_MARKET_START) or re.search(r"(barcodes|features)\.tsv", file.name):
         return "cells"
     if TRANSCRIPT_TABLE.search(file.name):
