@@ -49,9 +49,12 @@ def tell(result: Result) -> None:
     note(*result.notes)
     for column, label in type_labels(result.fractions, result.panel).items():
         if label.endswith("including any tumour"):
-            note(f"This panel has no tumour column: {column} is epithelium, including any tumour.")
-    if lacking := view(result, "all").not_measured:
-        note(f"Not measured by this panel: {', '.join(lacking)}.")
+            note(f"No column is named as tumour, so read {column} as epithelium, including any tumour.")
+    shown = view(result, "all")
+    if shown.unrecognised and result.unit != "scores":
+        note(f"Not recognised as a known cell type: {listing(shown.unrecognised, 8)}.")
+    if shown.not_measured:
+        note(f"This panel gives no figure of its own for: {', '.join(shown.not_measured)}.")
     verdicts = result.diagnostics["verdict"]
     for verdict, heading in (("check", "Check"), ("unreliable", "UNRELIABLE")):
         if len(reasons := result.diagnostics["reason"][verdicts == verdict]):

@@ -113,7 +113,7 @@ def _findings(result: Result, sample: str, table: pd.DataFrame) -> tuple[str, ..
     if ignored:
         findings.append(f"The model did not learn {listing(ignored, 12)}, so no figure is given for them.")
     if tumour is None:
-        findings.append("This panel does not measure tumour, so it says nothing about cancer.")
+        findings.append("No figure here is named as tumour, so this result says nothing about cancer.")
     elif tumour < _TRACE or TREE["tumour"].label in hidden:
         findings.append("Tumour is below detection. That does not exclude cancer: some cancers read zero.")
     elif tumour < _DOUBTFUL and result.detection_limit is None:

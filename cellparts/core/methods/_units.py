@@ -44,7 +44,8 @@ def on_panel_level(
     if not off.any():
         return problem, ()
     note = (
-        f"Rescaled {count(off.sum(), 'sample')} whose values were not on the scale of panel {panel.name}. "
-        "Cell types that the panel lacks cannot be measured there."
+        f"Rescaled {count(off.sum(), 'sample')} in which the profiles of panel {panel.name} were far from "
+        "totalling 100%. Other units and other cell types cannot be told apart there, so the figures are "
+        "shares of the listed types only."
     )
     return replace(problem, y=problem.y / np.where(off, totals, 1.0)[:, None]), (note,)

@@ -43,13 +43,14 @@ def solve(problem: Problem) -> Fit:
         types.index("T cells CD4"),
     )
     fractions = fit_cohort(kernel, np.ascontiguousarray(y[:, used]), problem.progress)
+    measured = (~np.isnan(y[:, used])).any(axis=0).sum()
     return Fit(
         fractions=fractions,
         cell_types=(*types, "Other"),
         unit="cells" if options["mrna_scaling"] else "mrna",
         doubts=_doubts(problem, fractions[:, -1]),
         notes=(
-            f"quanTIseq used {used.sum()} marker genes. Other is all that they leave unexplained: tumour and "
+            f"quanTIseq used {measured} marker genes. Other is all that they leave unexplained: tumour and "
             "stroma, but also the effect of missing genes or of values that are not TPM.",
         ),
     )

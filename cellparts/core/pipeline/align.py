@@ -35,8 +35,10 @@ _KINDS = (
     _IdentifierKind("transcript ids", r"(ENS[A-Z]*T|[NX][MR]_)\d+.*", "Sum the transcripts of each gene."),
     _IdentifierKind("the Ensembl ids of a species other than human", r"ENS[A-Z]{3}G\d+.*", _SAME_SPECIES),
     _IdentifierKind("numbers", r"\d+", "If they number probes or rows, replace them by names."),
-    _IdentifierKind("mouse or rat gene names", r"[A-Z][a-z][a-z\d.-]*|\d{7}[A-Z]\d\dRik", _SAME_SPECIES),
-    _IdentifierKind("human gene names", r"[A-Z][A-Z\d.-]*(orf\d+)?", _SAME_SPECIES),
+    _IdentifierKind(
+        "names in the style of mouse or rat genes", r"[A-Z][a-z][a-z\d.-]*|\d{7}[A-Z]\d\dRik", _SAME_SPECIES
+    ),
+    _IdentifierKind("names in the style of human genes", r"[A-Z][A-Z\d.-]*(orf\d+)?", _SAME_SPECIES),
 )
 
 

@@ -28,7 +28,7 @@ _HOUSEKEEPING = ("ACTB", "B2M", "EEF1A1", "FTL", "GAPDH", "RPL8", "RPLP0", "RPS1
 
 
 def expression_fit(
-    problem: Problem, panel: Panel, as_read: Samples, *, reports_remainder: bool
+    problem: Problem, panel: Panel, as_read: Samples, *, has_remainder: NDArray[np.bool_]
 ) -> Reconstruction:
     """Rebuild each sample from the panel's profiles, and say what is wrong with the match.
 
@@ -38,7 +38,8 @@ def expression_fit(
     Args:
         panel: the whole panel, of which the problem holds the first stage's shared markers.
         as_read: the samples before they were put in the panel's units.
-        reports_remainder: the method reports what the panel lacks as "Other", so that is no fault.
+        has_remainder: the samples in which the method reported what the panel lacks as "Other". There
+            it is no fault.
     """
     x, y, floor, values = problem.x, problem.y, NOISE_FLOOR, problem.samples.values
     if batch := BatchAdjustment.find(panel):
@@ -62,16 +63,15 @@ def expression_fit(
     doubts = {
         row: f"The panel describes this sample only loosely (correlation {correlation[row]:.2f}). "
         "It may hold a cell type that the panel lacks, or come from a very different platform."
-        for row in rows(loose & ~(real & reports_remainder))
+        for row in rows(loose & ~(real & has_remainder))
     }
-    if not reports_remainder:
-        if not any((node := panel.place(name)) and node.within("tumour") for name in panel.centroids):
-            doubts |= dict.fromkeys(
-                rows(faintness > _USUAL_FAINTNESS),
-                "The markers of the panel's cell types are faint beside the genes that they all share. The "
-                "sample probably holds a cell type that the panel lacks, such as tumour.",
-            )
-        doubts |= missing_lineages(values, panel)
+    if not any((node := panel.place(name)) and node.within("tumour") for name in panel.centroids):
+        doubts |= dict.fromkeys(
+            rows((faintness > _USUAL_FAINTNESS) & ~has_remainder),
+            "The markers of the panel's cell types are faint beside the genes that they all share. The "
+            "sample probably holds a cell type that the panel lacks, such as tumour.",
+        )
+    doubts |= {row: doubt for row, doubt in missing_lineages(values, panel).items() if not has_remainder[row]}
     return Reconstruction(error=error, correlation=correlation, doubts=doubts, failures=failures)
 
 

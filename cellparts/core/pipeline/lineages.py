@@ -82,7 +82,7 @@ def missing_lineages(values: pd.DataFrame, panel: Panel) -> dict[int, str]:
     shares = amounts[[lineage.name for lineage in lacking]].div(amounts.sum(axis=1), axis=0).to_numpy()
     sentences = [
         f"Marker genes such as {', '.join([gene for gene in lineage.levels if gene in values.index][:3])} "
-        f"show {lineage.name}, which the panel lacks. The figures are shares of the listed types only."
+        f"show {lineage.name}, which the panel lacks. Their share has gone to the other types."
         for lineage in lacking
     ]
     return {row: sentences[shares[row].argmax()] for row in rows(shares.sum(axis=1) > _NOTABLE_SHARE)}

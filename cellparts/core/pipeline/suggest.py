@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..io.samples import Sources, read_samples
-from ..model import InputError, Panel, Samples
+from ..methods import own_method
+from ..model import InputError, OverlapError, Panel, Samples
 from ..model.panel import features_of
 from ..panels.library import list_panels, ready_panels
 from .run import run_panel
@@ -39,6 +40,8 @@ def suggest_panels(samples: Sources, extra: Iterable[Panel] = ()) -> pd.DataFram
     if not isinstance(samples, Samples):
         samples = read_samples(samples, keep=features_of(panels.values()))
     names = samples.values.columns
+    if len(passed := names.difference(list(samples.rejected), sort=False)):
+        names = passed  # a failed array says nothing about a panel
     tried = samples.take(names[:: -(-len(names) // _SAMPLES_TRIED)])
     rows = {
         name: _judge(panel, tried)
@@ -64,10 +67,14 @@ def _judge(panel: Panel, samples: Samples) -> dict[str, Any]:
         fits = coverage >= _ENOUGH_FOR_A_MODEL
         finding = "." if fits else ", which is too few."
     else:
+        # A panel that leaves part of a tissue out on purpose suits only the method that reports that part.
+        method = own.name if (own := own_method(panel)) and own.reports_remainder else "nnls"
         try:
-            diagnostics = run_panel(samples, panel, "nnls").diagnostics
-        except InputError:
+            diagnostics = run_panel(samples, panel, method).diagnostics
+        except OverlapError:
             fits, finding = False, ", which is too few."
+        except InputError as refusal:
+            fits, finding = False, f", but it could not be tried. {refusal}"
         else:
             trust = diagnostics["verdict"].map({"ok": 1, "check": 0.5, "unreliable": 0}).mean()
             error, fits = diagnostics["error"].median(), (diagnostics["verdict"] != "unreliable").mean() > 0.5

@@ -6,15 +6,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from ..model import Array, Fit, Method, Panel, Problem, Samples
 from ..prepare.quality import findings
 from .align import fewest_markers
 from .expression_fit import expression_fit
 from .methylation_fit import methylation_fit
-from .reconstruction import Reconstruction, rows
+from .reconstruction import Reconstruction, quantiles, rows
 
-_FEW_MARKERS, _FEW_PER_TYPE = 50, 10  # precision follows the number of markers left, not their share
+_FEW_MARKERS, _FEW_PER_TYPE = 50, 8  # precision follows the number of markers left, not their share
+_LEAST_REMAINDER = 0.1
+_FEATURES_TRIED, _NEARLY_ALL = 2000, 0.9
 _FIGURES = ("markers", "coverage", "error", "fit_r")
 
 
@@ -23,11 +26,11 @@ class _Findings:
     """What is known of a cohort's fits. Of several failures of one sample, the last added is reported.
 
     Attributes:
-        fine: the reason to give where there is no doubt and no failure.
+        fine: the reason to give where there is no doubt and no failure: one for all, or one each.
         doubts, failures: sentences, by the sample's row.
     """
 
-    fine: str
+    fine: ArrayLike
     figures: Mapping[str, Array] = field(default_factory=dict)
     doubts: defaultdict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
     failures: dict[int, str] = field(default_factory=dict)
@@ -58,8 +61,8 @@ def diagnose(
     found.doubt(fit.doubts)
     found.failures |= fit.failures
     found.failures |= dict.fromkeys(
-        rows(_is_constant(samples.values.to_numpy().T)),
-        "Every feature has the same value, so this is no real measurement.",
+        rows(_is_filler(samples.values)),
+        "All its features, or nearly all, have the same value, so this is no real measurement.",
     )
     columns = {**dict.fromkeys(_FIGURES, np.nan), **found.figures, **fit.statistics}
     _add_quality_control(found, samples, np.broadcast_to(columns["markers"], len(names)))
@@ -89,7 +92,7 @@ def _on_markers(
     """Judge a fit on the panel's markers. A two-stage panel is rebuilt from its first stage."""
     counts = [(~np.isnan(problem.y)).sum(axis=1) for problem in problems]
     sizes = [len(stage.centroids) for stage in panel.stages]
-    rebuilt, fine = _reconstruct(samples, panel, method, problems[0])
+    rebuilt, fine = _reconstruct(samples, panel, problems[0], _has_remainder(method, fit))
     figures = sum(counts), sum(counts) / sum(sizes), rebuilt.error, rebuilt.correlation
     found = _Findings(fine=fine, figures=dict(zip(_FIGURES, figures, strict=True)))
 
@@ -114,9 +117,14 @@ def _on_markers(
     return found
 
 
+def _has_remainder(method: Method, fit: Fit) -> NDArray[np.bool_]:
+    """The samples of which the method reports a real part as Other, which is its last column."""
+    return method.reports_remainder & (fit.fractions[:, -1] > _LEAST_REMAINDER)
+
+
 def _reconstruct(
-    samples: Samples, panel: Panel, method: Method, problem: Problem
-) -> tuple[Reconstruction, str]:
+    samples: Samples, panel: Panel, problem: Problem, has_remainder: NDArray[np.bool_]
+) -> tuple[Reconstruction, ArrayLike]:
     """The reconstruction, and what can be said of a sample in which it finds no fault."""
     if panel.kind == "model" or panel.modality == "other":
         none = np.full(len(problem.y), np.nan)
@@ -124,12 +132,22 @@ def _reconstruct(
     described = "The panel describes this sample as well as is usual."
     if panel.modality == "methylation":
         return methylation_fit(problem), described
-    if method.reports_remainder:
-        described = "Enough markers were measured, and what the panel does not explain is reported as Other."
-    return expression_fit(problem, panel, samples, reports_remainder=method.reports_remainder), described
+    in_part = "Enough markers were measured, and what the panel does not explain is reported as Other."
+    rebuilt = expression_fit(problem, panel, samples, has_remainder=has_remainder)
+    return rebuilt, np.where(has_remainder, in_part, described)
 
 
-def _is_constant(values: Array) -> np.ndarray:
+def _is_filler(values: pd.DataFrame) -> NDArray[np.bool_]:
+    """Which samples are one value repeated. Rows of one gene were summed on reading, so a few may differ."""
+    some = values.iloc[:: 1 + len(values) // _FEATURES_TRIED].to_numpy(float).T
+    middle, measured = quantiles(some, 0.5), (~np.isnan(some)).sum(axis=1)
+    repeated = ((some == middle[:, None]).sum(axis=1) > _NEARLY_ALL * measured) & (measured > 1)
+    # A shallow sample is nearly all zeros too, but not quite.
+    repeated[repeated] = (middle[repeated] != 0) | ~values.loc[:, repeated].any().to_numpy()
+    return repeated
+
+
+def _is_constant(values: Array) -> NDArray[np.bool_]:
     """Which rows have several values, and all of them equal."""
     highest, lowest = (way.reduce(values, axis=1, initial=np.nan) for way in (np.fmax, np.fmin))
     constant = highest == lowest

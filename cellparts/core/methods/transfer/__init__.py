@@ -83,13 +83,14 @@ def solve(problem: Problem) -> Fit:
             f"Missing features, with up to {missing.max():.1%} of the model's weight in a sample, were "
             "predicted from that sample's other features."
         )
-    if (alien := distance > _ALIEN).any():
-        names = listing(problem.samples.values.columns[alien])
-        notes.append(f"No figures for {names}: nothing like them was among the model's training samples.")
+    alien = distance > _ALIEN
     return Fit(
         fractions=np.where(alien[:, None], np.nan, fractions),
         statistics={"distance": distance, "predicted_weight": missing},
         doubts={row: " ".join(reasons) for row, reasons in doubts.items()},
+        failures=dict.fromkeys(
+            np.flatnonzero(alien).tolist(), "Nothing like it was among the model's training samples."
+        ),
         notes=tuple(notes),
         ignored_types=unlearned_types(known),
         unit=settings["unit"],

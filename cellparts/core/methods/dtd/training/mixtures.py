@@ -48,7 +48,7 @@ class FromCells:
         first, second = split.training, split.held_out
         by_cell = self.data.sheet["donor"].nunique() in (1, len(self.data.sheet))
         held = (
-            "held-out cells (no donors are named, which flatters the figures)"
+            "held-out cells (no two donors are named, which flatters the figures)"
             if by_cell
             else count(second.sheet["donor"].nunique(), "held-out donor")
         )
