@@ -39,7 +39,7 @@ def solve(problem: Problem) -> Fit:
     fractions, robust = fitted.swapaxes(0, 1)
     pull = np.abs(shares(fractions) - shares(robust)).max(axis=1)
     doubts = {
-        row: f"ARIC's penalty moved a share by {pull[row]:.0%}, as it can on few markers. Try scale=1, or rpc."
+        row: f"ARIC's penalty moved a share by {pull[row]:.0%}, as on few markers. Try scale=1, or rpc."
         for row in np.flatnonzero(betas & (pull > _STRONG_PULL)).tolist()
     }
     if not options["unknown"]:

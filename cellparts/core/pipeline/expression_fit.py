@@ -14,7 +14,7 @@ from ..model import Array, Panel, Problem, Samples
 from ..model.panel_tables import BatchAdjustment
 from ..parallel import by_blocks
 from .lineages import missing_lineages
-from .reconstruction import Reconstruction, centred, correlations, quantiles, rows
+from .reconstruction import Reconstruction, quantiles, rows
 
 _TRUSTED_CORRELATION, _LOWEST_CORRELATION = 0.4, 0.3
 _MOST_UNEXPLAINED = 0.7
@@ -80,14 +80,28 @@ def _measure(x: Array, floor: float, y: Array) -> Array:
     """Columns: error, correlation, the share of the signal in genes far above their fit, and faintness."""
     observed, fitted = fitted_logs(x, y, floor)
     ratios, genes = observed - fitted, (~np.isnan(observed)).sum(axis=1)
-    error = np.sqrt(np.square(centred(ratios)).sum(axis=1) / genes)
+    error = np.sqrt(np.square(_centred(ratios)).sum(axis=1) / genes)
     by_chance = (genes - 1) / (genes - x.shape[1]).clip(1)
-    correlation = np.sqrt((1 - (1 - correlations(observed, fitted).clip(0) ** 2) * by_chance).clip(0))
+    correlation = np.sqrt((1 - (1 - _correlations(observed, fitted).clip(0) ** 2) * by_chance).clip(0))
 
     excess, signal = ratios - quantiles(ratios, 0.5)[:, None], np.exp2(observed)
     far_above = np.where(excess > _FAR_ABOVE, signal * (1 - np.exp2(-excess)), 0)
     unexplained = far_above.sum(axis=1) / np.nansum(signal, axis=1)
     return np.column_stack([error, correlation, unexplained, _faintness(x, ratios, error, genes)])
+
+
+def _correlations(first: Array, second: Array) -> Array:
+    """Pearson's r of each row with its counterpart. Both have NaN in the same places."""
+    first, second = _centred(first), _centred(second)
+    spread = np.vecdot(first, first) * np.vecdot(second, second)
+    return np.vecdot(first, second) / np.sqrt(np.where(spread > 1e-14, spread, np.nan))
+
+
+def _centred(values: Array) -> Array:
+    """Each row less its mean, with zero for a missing value."""
+    present = ~np.isnan(values)
+    filled = np.where(present, values, 0)
+    return (filled - filled.sum(axis=1, keepdims=True) / present.sum(axis=1, keepdims=True).clip(1)) * present
 
 
 def _faintness(x: Array, ratios: Array, error: Array, genes: Array) -> Array:

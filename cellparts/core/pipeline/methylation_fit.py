@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..kernels.least_squares import Design, determined, solve_normal
+from ..kernels.least_squares import Design, determined
+from ..kernels.sums import Sums
 from ..model import Array, Panel, Problem
 from ..parallel import by_blocks
-from .reconstruction import BLOOD_CELLS, Reconstruction, centred, correlations, quantiles, rows
+from .reconstruction import BLOOD_CELLS, Reconstruction, quantiles, rows
 
 # The misfit that is usual for any sample, and what a whole sample of a solid type or of tumour adds.
 _USUAL_MISFIT, _SOLID_MISFIT, _TUMOUR_MISFIT = 0.08, 0.14, 0.5
@@ -27,7 +28,6 @@ _NOT_BLOOD = 0.15  # one and a half times CETYGO's limit
 _LEAST_SLOPE = 0.22
 _FLAT = 0.15  # a profile with a smaller standard deviation has no pattern for a sample to follow
 _INVERTED_CORRELATION = 0.7
-_ROUND_OFF = 1e-13  # added to a diagonal, so that subtraction cannot leave a singular matrix
 
 
 class _Kinds(NamedTuple):
@@ -58,9 +58,10 @@ class _Signs(NamedTuple):
 def methylation_fit(problem: Problem) -> Reconstruction:
     """Rebuild each sample from the panel's profiles, and say what is wrong with the match."""
     kinds = _kinds(problem.panel)
-    measure = partial(_measure, Design(np.column_stack([problem.x, np.median(problem.x, axis=1)])), kinds)
+    design = Design(np.column_stack([problem.x, np.median(problem.x, axis=1), np.ones(len(problem.x))]))
+    measure = partial(_measure, design, kinds)
     sampling = _sampling_variance(problem)
-    signs = _Signs(*by_blocks(measure, np.column_stack([problem.y, sampling]), size=128).T)
+    signs = _Signs(*by_blocks(measure, np.column_stack([problem.y, sampling]), size=512).T)
 
     failed = signs.steepest < _LEAST_SLOPE
     if not (kinds.tumour | kinds.solid).any():
@@ -72,7 +73,7 @@ def methylation_fit(problem: Problem) -> Reconstruction:
     }
     if (poor := np.flatnonzero(failed | (signs.misfit > 1))).size:
         opposite = np.column_stack([1 - problem.y[poor], sampling[poor]])
-        flipped = _Signs(*by_blocks(measure, opposite, size=128).T)
+        flipped = _Signs(*by_blocks(measure, opposite, size=512).T)
         inverted = (flipped.correlation > _INVERTED_CORRELATION) & (flipped.error < 0.75 * signs.error[poor])
         failures |= dict.fromkeys(
             poor[inverted].tolist(),
@@ -133,78 +134,72 @@ def _kinds(panel: Panel) -> _Kinds:
 
 @np.errstate(invalid="ignore", divide="ignore")
 def _measure(design: Design, kinds: _Kinds, block: Array) -> Array:
-    """The columns of ``_Signs``.
+    """The columns of ``_Signs``. All but the last follow from sums of products, which is quick.
 
     Args:
-        design: the panel's profiles, and then their median.
+        design: the panel's profiles, their median, and a column of ones.
         block: for each sample, its betas, and then their sampling variance.
     """
-    y, sampling = block[:, :-1], block[:, -1]
-    x, present = design.x[:, :-1], ~np.isnan(y)
-    markers, gaps = present.sum(axis=1), np.where(present, 0, np.nan)
-    gram, moment = design.normal_equations(y)
-    plain = solve_normal(gram[:, :-1, :-1], moment[:, :-1])
-    fitted = plain @ x.T + gaps
-    error = np.sqrt(np.nansum((y - fitted) ** 2, axis=1) / markers)
+    y, sampling, types = block[:, :-1], block[:, -1], design.x.shape[1] - 2
+    filled = np.where(np.isnan(y), 0, y)
+    raw = Sums(*design.normal_equations(y), np.vecdot(filled, filled))
+    markers, centred = raw.gram[:, -1, -1], raw.centred()
 
-    # Centring the normal equations gives each sample an offset of its own.
-    means = present @ design.x / markers[:, None]
-    gram = gram * (1 + _ROUND_OFF * np.eye(gram.shape[1]))
-    gram = gram - markers[:, None, None] * means[:, :, None] * means[:, None]
-    moment = moment - means * np.nansum(y, axis=1, keepdims=True)
-    amounts = solve_normal(gram[:, :-1, :-1], moment[:, :-1])
+    plain, amounts = raw.fit(types), centred.fit(types)
     amounts = np.where(np.isnan(amounts), plain, amounts)  # profiles that add up to a constant
-    residual, scale = centred(y - amounts @ x.T), amounts.sum(axis=1)
-    noise = np.sqrt(np.vecdot(residual, residual) / markers)
+    noise, scale = np.sqrt(centred.left_by(amounts) / markers), amounts.sum(axis=1)
+    variation, covariation = centred.of_mixture(plain)
+    spread = variation * centred.squares
 
     shares = plain / plain.sum(axis=1, keepdims=True)
     tumour, solid = shares[:, kinds.tumour].sum(axis=1), shares[:, kinds.solid]
     usual = _USUAL_MISFIT**2 + _SOLID_MISFIT**2 * np.vecdot(solid, solid) + (_TUMOUR_MISFIT * tumour) ** 2
     usual_unlisted = _USUAL_UNLISTED + _SOLID_UNLISTED * solid.sum(axis=1) + _TUMOUR_UNLISTED * tumour
-
     # A tumour may be unlike the panel's and yet keep the pattern of normal cells, or the reverse.
-    mixtures = (part + 0.01 for part in np.nan_to_num([shares, shares * ~kinds.tumour]))
-    slopes = [_steepest_slope(y, mixture @ x.T / mixture.sum(axis=1)[:, None], noise) for mixture in mixtures]
+    slopes = [_steepest_slope(centred, part, noise, markers) for part in (shares, shares * ~kinds.tumour)]
+    offset = (raw.moment[:, -1] - np.vecdot(amounts, raw.gram[:, -1, :types])) / markers
+    gain = _gained_methylation(design.x[:, :types], y, kinds, amounts) - offset
     signs = _Signs(
-        error=error,
-        correlation=correlations(y, fitted),
+        error=np.sqrt(raw.left_by(plain) / markers),
+        correlation=covariation / np.sqrt(np.where(spread > 1e-10, spread, np.nan)),
         total=plain.sum(axis=1),
         steepest=np.maximum(*slopes),
         misfit=np.sqrt((noise**2 - sampling).clip(0)) / scale.clip(*_SCALES) / np.sqrt(usual),
-        unlisted=_unlisted_share(gram, moment, noise) / usual_unlisted,
-        gain=_gained_methylation(x, kinds, residual + gaps) / np.sqrt(_USUAL_GAIN**2 + sampling),
+        unlisted=_unlisted_share(centred, noise) / usual_unlisted,
+        gain=gain / np.sqrt(_USUAL_GAIN**2 + sampling),
     )
     return np.column_stack(signs)
 
 
-def _steepest_slope(y: Array, profiles: Array, noise: Array) -> Array:
-    """The slope of each sample on its profile, plus two standard errors. A flat profile sets no bound."""
-    profiles = centred(np.where(np.isnan(y), np.nan, profiles))
-    contrast = np.sqrt(np.vecdot(profiles, profiles))
-    slope = (np.vecdot(profiles, centred(y)) / contrast + 2 * noise) / contrast
-    return np.where(contrast > _FLAT * np.sqrt((~np.isnan(y)).sum(axis=1)), slope, np.inf)
+def _steepest_slope(centred: Sums, shares: Array, noise: Array, markers: Array) -> Array:
+    """The slope of each sample on a mixture, plus two standard errors. A flat mixture sets no bound."""
+    shares = np.nan_to_num(shares) + 0.01
+    variation, covariation = centred.of_mixture(shares / shares.sum(axis=1, keepdims=True))
+    slope = covariation / variation + 2 * noise / np.sqrt(variation)
+    return np.where(variation > _FLAT**2 * markers, slope, np.inf)
 
 
-def _unlisted_share(gram: Array, moment: Array, noise: Array) -> Array:
+def _unlisted_share(centred: Sums, noise: Array) -> Array:
     """The share of a cell that bears no type's marks, less its standard error.
 
     A marker sets one type apart from the rest, and a cell of any other type looks like the rest there.
     So the median profile stands in for whatever the panel lacks.
     """
-    amounts, variance = solve_normal(gram, moment), np.full(len(gram), np.nan)
-    sound = determined(gram)
-    variance[sound] = np.linalg.inv(gram[sound])[:, -1, -1]
+    amounts, variance = centred.fit(centred.moment.shape[1]), np.full(len(centred.gram), np.nan)
+    sound = determined(centred.gram)
+    variance[sound] = np.linalg.inv(centred.gram[sound])[:, -1, -1]
     return (amounts[:, -1] - noise * np.sqrt(variance)) / amounts.sum(axis=1)
 
 
-def _gained_methylation(x: Array, kinds: _Kinds, residual: Array) -> Array:
-    """The ninth decile of the residuals where all solid types are unmethylated.
+def _gained_methylation(x: Array, y: Array, kinds: _Kinds, amounts: Array) -> Array:
+    """The ninth decile of the residuals where all solid types are unmethylated, or NaN.
 
     Tumours methylate such CpGs, while normal individuals hardly differ there. On a panel with a tumour
     column, or of blood cells alone, it is no sign of a missing type.
     """
-    unmethylated = residual[:, x[:, kinds.solid].max(axis=1, initial=0) < _UNMETHYLATED]
-    if kinds.tumour.any() or not kinds.solid.any() or not unmethylated.size:
-        return np.zeros(len(residual))
-    enough = (~np.isnan(unmethylated)).sum(axis=1) >= _FEWEST_UNMETHYLATED
-    return np.where(enough, quantiles(unmethylated, 0.9), 0)
+    unmethylated = x[:, kinds.solid].max(axis=1, initial=0) < _UNMETHYLATED
+    if kinds.tumour.any() or not kinds.solid.any() or not unmethylated.any():
+        return np.full(len(y), np.nan)
+    residual = y[:, unmethylated] - amounts @ x[unmethylated].T
+    enough = (~np.isnan(residual)).sum(axis=1) >= _FEWEST_UNMETHYLATED
+    return np.where(enough, quantiles(residual, 0.9), np.nan)

@@ -32,20 +32,6 @@ def rows(where: ArrayLike) -> list[int]:
     return np.flatnonzero(where).tolist()
 
 
-def correlations(first: Array, second: Array) -> Array:
-    """Pearson's r of each row with its counterpart. Both have NaN in the same places."""
-    first, second = centred(first), centred(second)
-    spread = np.vecdot(first, first) * np.vecdot(second, second)
-    return np.vecdot(first, second) / np.sqrt(np.where(spread > 1e-14, spread, np.nan))
-
-
-def centred(values: Array) -> Array:
-    """Each row less its mean, with zero for a missing value."""
-    present = ~np.isnan(values)
-    filled = np.where(present, values, 0)
-    return (filled - filled.sum(axis=1, keepdims=True) / present.sum(axis=1, keepdims=True).clip(1)) * present
-
-
 def quantiles(values: Array, share: float) -> Array:
     """A quantile of each row's values that are not NaN. NumPy's own takes one row at a time."""
     position = share * ((~np.isnan(values)).sum(axis=1, keepdims=True) - 1).clip(0)

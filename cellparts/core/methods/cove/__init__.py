@@ -9,7 +9,7 @@ from ...model import Fit, InputError, Method, Problem
 from ...model.protocol import PanelRecipe
 from .._cohort import fit_cohort
 from .._units import MRNA_SCALING, cell_sizes
-from .fit import BLOCK, LARGE_COHORT, Figures, features_needed, fit_block
+from .fit import BLOCK, LARGE_COHORT, RawFit, features_needed, fit_block
 from .intervals import in_cells, saw_individuals, with_intervals
 from .model import read_model
 from .tables import Calibration
@@ -39,13 +39,13 @@ def solve(problem: Problem) -> Fit:
     y = problem.y.take(order, axis=1)
     model = model.cut(features_needed(model, y))
     kernel = partial(fit_block, model, compiled=len(y) >= LARGE_COHORT)
-    figures = Figures.of(fit_cohort(kernel, y, problem.progress, size=BLOCK))
+    raw = RawFit.of(fit_cohort(kernel, y, problem.progress, size=BLOCK))
     if (calibration := Calibration.find(panel)) is None:
-        fit = Fit(fractions=figures.shares, notes=(_UNCALIBRATED,))
+        fit = Fit(fractions=raw.shares, notes=(_UNCALIBRATED,))
     elif not saw_individuals(calibration, panel):
-        fit = Fit(fractions=figures.shares, notes=(_REPLICATES,))
+        fit = Fit(fractions=raw.shares, notes=(_REPLICATES,))
     else:
-        fit = with_intervals(figures, panel, calibration)
+        fit = with_intervals(raw, panel, calibration)
         if model.betas:  # in RNA, another platform alone gives as much signal as a missing type
             unknown = np.flatnonzero(fit.statistics["unknown_signal"] > _NOTABLE_SIGNAL)
             fit = replace(fit, doubts=dict.fromkeys(unknown.tolist(), _UNKNOWN_CELLS))

@@ -15,8 +15,8 @@ LARGE_COHORT = 400
 _FEWEST_FOR_TUMOUR = 50
 
 
-class Figures(NamedTuple):
-    """The columns of ``fit_block``.
+class RawFit(NamedTuple):
+    """What the fit gives for each sample, before any calibration: the columns of ``fit_block``.
 
     Attributes:
         shares: samples × cell types.
@@ -35,7 +35,9 @@ class Figures(NamedTuple):
     misfit: Array
 
     def uncertainty(self, usual_errors: Array, spill: Array, *, absent: bool = False) -> Array:
-        """What a share's error is proportional to: less than the model's own figure, and more as it grows.
+        """What each share's error is proportional to. The calibration gives the factor.
+
+        It follows the model's standard error only in part, and grows with the share.
 
         Args:
             spill: types × types, how the logarithm of a column's error follows the root of a row's share.
@@ -46,17 +48,18 @@ class Figures(NamedTuple):
         return usual_errors**0.3 * self.errors**0.7 * (own * len(spill) + 0.3) ** 0.2 * by_others + 1e-9
 
     def unknown_signal(self, usual_outward: float, expected: Array) -> Array:
-        """Evidence of cells that the panel lacks. Noise raises both sides, and cancels; they raise one.
+        """Evidence of cells that the panel lacks, over the bound that is usual for this composition.
+
+        Noise raises the inward and the outward residuals alike, while such cells raise only the inward.
 
         Args:
-            expected: types × rules. By each, the logarithm of its usual bound is linear in the shares.
-                The strictest counts.
+            expected: types × regressions of the bound's logarithm on the shares. The lowest bound counts.
         """
         lopsided = self.inward / (self.outward * (self.outward / usual_outward).clip(1)).clip(1e-9)
         return self.misfit * lopsided / np.exp(self.shares @ expected).min(axis=1, keepdims=True)
 
     @classmethod
-    def of(cls, rows: Array) -> "Figures":
+    def of(cls, rows: Array) -> "RawFit":
         """Split what ``fit_block`` returned."""
         return cls(*np.hsplit(rows[:, :-4], 2), *np.hsplit(rows[:, -4:], 4))
 

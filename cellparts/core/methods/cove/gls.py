@@ -27,7 +27,7 @@ def generalised_fit(model: Model, y: Array, present: Array) -> tuple[Array, Arra
 
     Returns:
         The amount of each type, whose total is the sample's scale; their covariance, were the features'
-        errors independent; and ``inward``, ``outward`` and ``misfit`` as ``Figures`` describes them.
+        errors independent; and ``inward``, ``outward`` and ``misfit`` as ``RawFit`` describes them.
     """
     count, types, betas = len(y), len(model.mean), model.betas
     freedom = _BETA_FREEDOM if betas else _EXPRESSION_FREEDOM

@@ -12,7 +12,7 @@ import numpy as np
 from ...model import Array, Fit, Panel
 from ...model.panel_tables import CellSizes
 from .._cohort import shares
-from .fit import Figures
+from .fit import RawFit
 from .tables import Calibration
 
 _Z = 1.645  # a 90% interval reaches this many standard errors
@@ -45,38 +45,38 @@ def saw_individuals(calibration: Calibration, panel: Panel) -> bool:
     return bool(calibration.fit.loc["usual", "outward"] >= constants.replicates)
 
 
-def with_intervals(figures: Figures, panel: Panel, held_out: Calibration) -> Fit:
+def with_intervals(raw: RawFit, panel: Panel, held_out: Calibration) -> Fit:
     """The shares, with their intervals, detection limits and unknown signal."""
     types, usual = panel.centroids.columns, held_out.fit.loc["usual"]
     by_type, spill = held_out.calibration.loc[types], held_out.spill.loc[types, types].to_numpy()
     usual_errors, factor = by_type[["errors", "reach"]].to_numpy().T
     # With fewer features than in calibration, chance adds an error of its own.
-    chance = np.sqrt((1 / figures.features.clip(1) - 1 / usual["features"]).clip(0))
-    signal = figures.unknown_signal(usual["outward"], by_type[["by_types", "by_tumour"]].to_numpy())
+    chance = np.sqrt((1 / raw.features.clip(1) - 1 / usual["features"]).clip(0))
+    signal = raw.unknown_signal(usual["outward"], by_type[["by_types", "by_tumour"]].to_numpy())
     signal /= usual["foreign"] * (1 + 10 * chance)
 
-    worse = np.median(figures.errors / usual_errors, axis=1, keepdims=True).clip(1)
+    worse = np.median(raw.errors / usual_errors, axis=1, keepdims=True).clip(1)
     if panel.modality == "methylation":
         # Noise moves betas both ways, but cells unlike the reference's move them inwards.
-        constants, departure = _METHYLATION, _beyond(figures.inward, figures.outward.clip(usual["outward"]))
+        constants, departure = _METHYLATION, _beyond(raw.inward, raw.outward.clip(usual["outward"]))
     else:
         constants, departure = _EXPRESSION, (1 - worse**-2) * (signal / _ORDINARY_SIGNAL).clip(1)
     between_laboratories = np.hypot(constants.least, constants.growth * departure)
 
     def reach(*, absent: bool) -> Array:
-        own = figures.shares * (not absent)
-        within = factor * figures.uncertainty(usual_errors, spill, absent=absent) / worse**_NOISE_DISCOUNT
+        own = raw.shares * (not absent)
+        within = factor * raw.uncertainty(usual_errors, spill, absent=absent) / worse**_NOISE_DISCOUNT
         # Even an absent type gets its part of what the others lose.
         between = between_laboratories * np.sqrt(own * (1 - own) + 1 / len(types) ** 2)
-        calibrated = np.hypot(np.maximum(within, between), _Z * chance * figures.errors)
-        return np.maximum(calibrated, _Z * figures.errors / np.sqrt(figures.features))
+        calibrated = np.hypot(np.maximum(within, between), _Z * chance * raw.errors)
+        return np.maximum(calibrated, _Z * raw.errors / np.sqrt(raw.features))
 
-    below, above = _hidden_tumour(figures, panel, usual["outward"])
+    below, above = _hidden_tumour(raw, panel, usual["outward"])
     plain = reach(absent=False)
     return Fit(
-        fractions=figures.shares,
-        lower=(figures.shares - np.hypot(plain, below)).clip(min=0),
-        upper=(figures.shares + np.hypot(plain, above)).clip(max=1),
+        fractions=raw.shares,
+        lower=(raw.shares - np.hypot(plain, below)).clip(min=0),
+        upper=(raw.shares + np.hypot(plain, above)).clip(max=1),
         # To be detected a share must clear what an absent type reads, by as much as it may itself fall short.
         detection_limit=(2 * reach(absent=True)).clip(max=1),
         statistics={"unknown_signal": signal[:, 0]},
@@ -106,15 +106,15 @@ def in_cells(fit: Fit, panel: Panel, sizes: Array) -> Fit:
     )
 
 
-def _hidden_tumour(figures: Figures, panel: Panel, usual_outward: float) -> tuple[Array, Array]:
+def _hidden_tumour(raw: RawFit, panel: Panel, usual_outward: float) -> tuple[Array, Array]:
     """How much each share may be too high, and too low, because a tumour unlike the panel's went to others.
 
     Such a tumour is taken for normal tissue cells, hardly for immune cells, and leaves large residuals.
     """
     mains = np.array([node.main.key if (node := panel.place(name)) else "" for name in panel.centroids])
     tumour = mains == "tumour"
-    part = (_HIDDEN_TUMOUR * _beyond(figures.inward, _ORDINARY_INWARD * usual_outward)).clip(max=1)
-    hidden = part * figures.shares * (tumour.any() & ~tumour & (mains != "immune"))
+    part = (_HIDDEN_TUMOUR * _beyond(raw.inward, _ORDINARY_INWARD * usual_outward)).clip(max=1)
+    hidden = part * raw.shares * (tumour.any() & ~tumour & (mains != "immune"))
     return hidden, hidden.sum(axis=1, keepdims=True) * tumour
 
 

@@ -29,7 +29,7 @@ _CPGS_PER_TYPE, _FEWEST_CPGS, _MOST_FEATURES = 150, 600, 2000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Tumour:
+class TumourLevels:
     """The tumour's beta at each CpG is one of ``levels``, with ``chances`` (levels × features)."""
 
     column: int
@@ -58,7 +58,7 @@ class Model:
     emphasis: Array
     power: float
     budget: int
-    tumour: Tumour | None = None
+    tumour: TumourLevels | None = None
 
     def gram(self, weights: Array) -> Array:
         """For each row of weights on the first features, XᵀWX of the means followed by the factors.
@@ -141,7 +141,7 @@ def read_model(panel: Panel) -> tuple[Model, Rows]:
         else:
             levels = tumour_levels(mean)
             chances = _typical_chances(mean[tumours[0]], levels)
-        tumour = Tumour(column=tumours[0], levels=levels, chances=chances)
+        tumour = TumourLevels(column=tumours[0], levels=levels, chances=chances)
     model = Model(
         betas=betas,
         mean=mean,

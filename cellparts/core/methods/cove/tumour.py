@@ -12,7 +12,7 @@ import numpy as np
 
 from ...model import Array
 from .gls import OFFSET, heavy_tailed, solve_with_priors
-from .model import Model, Tumour
+from .model import Model, TumourLevels
 
 _TRIAL_ROUNDS, _FINAL_ROUNDS = 4, 8
 _HIGH_START = 0.3
@@ -49,13 +49,13 @@ def tumour_fit(model: Model, y: Array, present: Array, amounts: Array, *, compil
     raised = amounts + _HIGH_START * (total * tumour - amounts)
     scores = _scorer(model, model.tumour, np.stack([y, present, inwards], axis=1, dtype=np.float32), compiled)
     (near, likely), (far, likelier) = (
-        _climb(scores, present, np.hstack([start, free]), _TRIAL_ROUNDS) for start in (amounts, raised)
+        _maximise(scores, present, np.hstack([start, free]), _TRIAL_ROUNDS) for start in (amounts, raised)
     )
     point = np.where((likelier > likely)[:, None], far, near)
-    return _climb(scores, present, point, _FINAL_ROUNDS)[0][:, :-_FREE]
+    return _maximise(scores, present, point, _FINAL_ROUNDS)[0][:, :-_FREE]
 
 
-def _climb(scores: Scores, present: Array, point: Array, rounds: int) -> tuple[Array, Array]:
+def _maximise(scores: Scores, present: Array, point: Array, rounds: int) -> tuple[Array, Array]:
     """Scoring steps from a point of amounts and free terms, and the log-likelihood before the last."""
     precision = np.tile([0, _BEND**-2, *_CERTAINTY], (len(point), 1))
     for step in range(rounds):
@@ -70,7 +70,7 @@ def _climb(scores: Scores, present: Array, point: Array, rounds: int) -> tuple[A
     return point, np.vecdot(np.log(density), present) - np.vecdot(precision, free**2) / 2
 
 
-def _scorer(model: Model, tumour: Tumour, samples: np.ndarray, compiled: bool) -> Scores:
+def _scorer(model: Model, tumour: TumourLevels, samples: np.ndarray, compiled: bool) -> Scores:
     """``_scores`` or its compiled twin, on these samples."""
     mean, variance, chances = (
         np.array(table[:, : samples.shape[2]], np.float32, order="C")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ....model import Array, Panel, Progress
 from ....parallel import spread
-from ..fit import Figures, fit_block
+from ..fit import RawFit, fit_block
 from ..model import Rows, read_model
 from ..tables import Calibration
 
@@ -21,7 +21,7 @@ _SPILL_RIDGE, _SIGNAL_RIDGE = 8, 1
 _ABSENT = 0.15  # the chance that a mixture lacks a given type
 _NOISE = 0.01
 _COVERED = 0.915  # for 90% of new samples, since the slopes were fitted to these mixtures
-_OWN_SAY = 0.6  # of a type's own errors against all types', when every fold has tested it
+_OWN_WEIGHT = 0.6  # of a type's own errors against all types', when every fold has tested it
 
 
 def calibrate(
@@ -34,34 +34,34 @@ def calibrate(
 ) -> Calibration:
     """The panel's calibration tables, from mixtures of donors that ``learn`` is not shown."""
     folds = {name: _folds(block, donors[name]) for name, block in individuals.items()}
-    trial = partial(_trial, individuals, folds, features, learn)
+    trial = partial(_mix_and_fit, individuals, folds, features, learn)
     trials = spread(trial, range(_FOLDS), progress, "Calibrating on held-out donors", local=True)
     truth, rows = (np.vstack(parts) for parts in zip(*trials, strict=True))
-    truth, figures = truth[~np.isnan(rows[:, 0])], Figures.of(rows[~np.isnan(rows[:, 0])])
+    truth, raw = truth[~np.isnan(rows[:, 0])], RawFit.of(rows[~np.isnan(rows[:, 0])])
 
-    usual_errors, usual_outward = np.median(figures.errors, axis=0), float(np.median(figures.outward))
-    error, roots, types = figures.shares - truth, np.sqrt(figures.shares), list(individuals)
-    sizes = np.log(np.abs(error) / figures.uncertainty(usual_errors, np.zeros((len(types),) * 2)) + 1e-6)
-    spill = _slopes(roots, (sizes - np.median(sizes, axis=0)).clip(-1.5, 3), _SPILL_RIDGE)
+    usual_errors, usual_outward = np.median(raw.errors, axis=0), float(np.median(raw.outward))
+    error, roots, types = raw.shares - truth, np.sqrt(raw.shares), list(individuals)
+    sizes = np.log(np.abs(error) / raw.uncertainty(usual_errors, np.zeros((len(types),) * 2)) + 1e-6)
+    spill = _ridge_slopes(roots, (sizes - np.median(sizes, axis=0)).clip(-1.5, 3), _SPILL_RIDGE)
     centre = np.exp(-roots.mean(axis=0) @ spill)  # so that the types' ratios can be pooled
-    uncertainty = centre * figures.uncertainty(usual_errors, spill)
+    uncertainty = centre * raw.uncertainty(usual_errors, spill)
     ratios = np.where(truth > 0, np.abs(error) / uncertainty, np.nan)
     tested = np.array([len(set(fold)) for fold in folds.values()])
     pooled = np.nanquantile(ratios[:, tested > 1], _COVERED)
-    say = _OWN_SAY * (tested - 1) / (_FOLDS - 1)
-    reach = np.sqrt(say * np.nanquantile(ratios, _COVERED, axis=0) ** 2 + (1 - say) * pooled**2)
+    weight = _OWN_WEIGHT * (tested - 1) / (_FOLDS - 1)
+    reach = np.sqrt(weight * np.nanquantile(ratios, _COVERED, axis=0) ** 2 + (1 - weight) * pooled**2)
 
     # A missing tumour lands on a variable type, which would excuse it; so one rule heeds the tumour alone.
-    signal = np.log(figures.unknown_signal(usual_outward, np.zeros((len(types), 1)))[:, 0] + 1e-9)
+    signal = np.log(raw.unknown_signal(usual_outward, np.zeros((len(types), 1)))[:, 0] + 1e-9)
     is_tumour = np.array([name == tumour for name in types])
     expected = np.column_stack(
-        [_slopes(figures.shares * heeded, signal, _SIGNAL_RIDGE) for heeded in (True, is_tumour)]
+        [_ridge_slopes(raw.shares * heeded, signal, _SIGNAL_RIDGE) for heeded in (True, is_tumour)]
     )
-    expected += np.quantile(signal[:, None] - figures.shares @ expected, 0.95, axis=0)
+    expected += np.quantile(signal[:, None] - raw.shares @ expected, 0.95, axis=0)
     fit = {
-        "features": np.median(figures.features),
+        "features": np.median(raw.features),
         "outward": usual_outward,
-        "foreign": np.quantile(figures.unknown_signal(usual_outward, expected), 0.95),
+        "foreign": np.quantile(raw.unknown_signal(usual_outward, expected), 0.95),
     }
     by_type = {
         "errors": usual_errors,
@@ -76,7 +76,7 @@ def calibrate(
     )
 
 
-def _slopes(x: Array, y: Array, ridge: float) -> Array:
+def _ridge_slopes(x: Array, y: Array, ridge: float) -> Array:
     x = x - x.mean(axis=0)
     return np.linalg.solve(x.T @ x + ridge * np.eye(x.shape[1]), x.T @ y)
 
@@ -94,7 +94,7 @@ def _folds(block: Array, donors: np.ndarray) -> Rows:
     return cut_tree(ward(means), _FOLDS)[donor, 0]
 
 
-def _trial(
+def _mix_and_fit(
     individuals: Individuals,
     folds: Mapping[str, Rows],
     features: pd.Index,

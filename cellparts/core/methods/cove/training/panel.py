@@ -10,7 +10,7 @@ from ....model.panel_tables import CellSizes
 from ....simulate.pseudobulk import rows_by_type, sum_cells
 from ..model import Rows
 from .calibration import calibrate
-from .spread import learn, ranking
+from .variation import learn, ranking
 
 _CANDIDATES = 20_000
 _FEWEST_CELLS = 5

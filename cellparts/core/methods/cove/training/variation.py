@@ -33,7 +33,7 @@ def learn(
     blocks = _on_one_scale(list(individuals.values())) if betas else [b / unit for b in individuals.values()]
     plain = np.array([block.mean(axis=0) for block in blocks])
     variance = _variances(blocks, plain, betas=betas)
-    mean = _shrunk(plain, variance, np.array([len(block) for block in blocks]), betas=betas)
+    mean = _shrunken_centroids(plain, variance, np.array([len(block) for block in blocks]), betas=betas)
     noise = variance.mean(axis=0) + (2e-4 if betas else 0.01 * (mean.mean(axis=0) + FAINT) ** 2)
     size = SPARE * budget(len(types), betas=betas)
     rows = ranking(mean, variance if betas else 0 * variance, noise, size, betas=betas)
@@ -51,7 +51,7 @@ def learn(
     if betas and tumour is not None and len(individuals[tumour]) > 2:
         column = types.index(tumour)
         levels, normal = tumour_levels(blocks[column]), np.delete(mean, column, axis=0).mean(axis=0)
-        chances = _chances(blocks[column], normal, levels, rows)
+        chances = _level_chances(blocks[column], normal, levels, rows)
         tumour_chances = table(chances.astype(np.float32), [f"{level:.4f}" for level in levels])
     learnt = LearntVariation(
         rank=table(np.arange(len(rows))[None], ["rank"]),
@@ -88,10 +88,10 @@ def ranking(mean: Array, variance: Array, noise: Array, size: int, *, betas: boo
     markers = markers[differs[markers]][:size]
     position = np.full(len(place), np.inf)
     position[markers] = np.arange(len(markers))
-    unsteady, level = noise + mean.var(axis=0), np.digitize(mean.mean(axis=0), [0.3, 0.7])
+    variability, level = noise + mean.var(axis=0), np.digitize(mean.mean(axis=0), [0.3, 0.7])
     for band in range(3):
         rows = np.flatnonzero(~differs & (level == band))
-        rows = rows[best(-unsteady[rows], max(len(markers), 100) // (3 * _ANCHOR_EVERY - 3))]
+        rows = rows[best(-variability[rows], max(len(markers), 100) // (3 * _ANCHOR_EVERY - 3))]
         position[rows] = (3 * np.arange(len(rows)) + band + 1) * (_ANCHOR_EVERY - 1) - 0.5
     return best(-position, min(size, int(np.isfinite(position).sum())))
 
@@ -118,13 +118,13 @@ def _variances(blocks: list[Array], mean: Array, *, betas: bool) -> Array:
     relative = squares / shape
     pooled = max(relative.mean(axis=1).sum() / max(freedom.sum(), 1), 1e-6)
     level = (relative.mean(axis=1, keepdims=True) + pooled) / size
-    say = np.minimum(freedom, 6)
-    excess = relative / level / np.maximum(freedom, 1) * say
-    borrowed = (excess.sum(axis=0) - excess + _BORROWING) / (say.sum() - say + _BORROWING)
+    weight = np.minimum(freedom, 6)
+    excess = relative / level / np.maximum(freedom, 1) * weight
+    borrowed = (excess.sum(axis=0) - excess + _BORROWING) / (weight.sum() - weight + _BORROWING)
     return (squares + _PRIOR_FREEDOM * level * shape * borrowed) / (freedom + _PRIOR_FREEDOM) * (1 + 1 / size)
 
 
-def _shrunk(mean: Array, variance: Array, size: Array, *, betas: bool) -> Array:
+def _shrunken_centroids(mean: Array, variance: Array, size: Array, *, betas: bool) -> Array:
     """Draw each centroid towards what the other types predict, as far as its own error explains the gap.
 
     Otherwise the quirks of two or three profiles would be chosen as that type's best markers.
@@ -148,7 +148,7 @@ def _factors(block: Array, noise: Array, rank: int) -> Array:
     return directions[:, : min(rank, size - 1)].T @ deviations
 
 
-def _chances(tumours: Array, normal: Array, levels: Array, rows: Rows) -> Array:
+def _level_chances(tumours: Array, normal: Array, levels: Array, rows: Rows) -> Array:
     """Levels × ``rows``: what these tumours show at a CpG, blended with what a tumour shows at CpGs like it.
 
     CpGs are alike if the other tumours' mean and the normal cells' mean are. That is learnt across all
@@ -157,21 +157,21 @@ def _chances(tumours: Array, normal: Array, levels: Array, rows: Rows) -> Array:
     size, total = len(tumours), tumours.sum(axis=0)
 
     def kind(tumour_mean: Array, at: Rows | slice) -> Array:
-        context = _between(normal[at], np.linspace(0, 1, _CONTEXTS))
-        return (_between(tumour_mean, levels)[:, None] * context).reshape(-1, context.shape[1])
+        context = _on_grid(normal[at], np.linspace(0, 1, _CONTEXTS))
+        return (_on_grid(tumour_mean, levels)[:, None] * context).reshape(-1, context.shape[1])
 
     table = np.full((len(levels), _CONTEXTS * len(levels)), 0.02)
     stride = 1 + tumours.size // _VALUES_FOR_TABLE
     for number, profile in enumerate(tumours):
         some = slice(number % stride, None, stride)
-        table += _between(profile[some], levels) @ kind((total[some] - profile[some]) / (size - 1), some).T
-    own = sum(_between(profile[rows], levels) for profile in tumours) / size
-    say = min(size, 2 * _PRIOR_TUMOURS)
+        table += _on_grid(profile[some], levels) @ kind((total[some] - profile[some]) / (size - 1), some).T
+    own = sum(_on_grid(profile[rows], levels) for profile in tumours) / size
+    weight = min(size, 2 * _PRIOR_TUMOURS)
     alike = (table / table.sum(axis=0)) @ kind(total[rows] / size, rows)
-    return (say * own + _PRIOR_TUMOURS * alike) / (say + _PRIOR_TUMOURS)
+    return (weight * own + _PRIOR_TUMOURS * alike) / (weight + _PRIOR_TUMOURS)
 
 
-def _between(values: Array, grid: Array) -> Array:
-    """RawTable × values: each value shared between its two nearest points."""
+def _on_grid(values: Array, grid: Array) -> Array:
+    """Grid points × values: each value is shared between its two nearest points."""
     position = np.interp(values, grid, np.arange(len(grid)))
     return np.maximum(1 - np.abs(position - np.arange(len(grid))[:, None]), 0)
