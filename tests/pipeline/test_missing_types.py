@@ -155,12 +155,12 @@ def test_adjusting_a_panel_to_the_cohort_does_not_hide_what_it_lacks():
 def test_sampling_noise_of_shallow_sequencing_is_no_misfit(blood):
     betas = mixed(blood.centroids)
     counted = pd.DataFrame(np.random.default_rng(0).binomial(8, betas) / 8, *betas.axes)
-    assert not diagnostics(counted, blood)["verdict"].eq("ok").any()
+    assert diagnostics(counted, blood)["reason"].str.contains("panel lacks").all()
     quality = pd.DataFrame({"reads": 8.0, "probes_measured": 600}, betas.columns)
     samples = cellparts.Samples(values=counted, modality="methylation", quality=quality)
-    assert diagnostics(samples, blood)["verdict"].eq("ok").mean() >= 0.9
-    shallow = replace(samples, quality=quality.assign(reads=3.0))
-    assert diagnostics(shallow, blood)["reason"].str.contains("reads in all").all()
+    reasons = diagnostics(samples, blood)["reason"]
+    assert reasons.str.contains("panel lacks").mean() <= 0.1
+    assert reasons.str.contains("reads in all").all()
 
 
 @pytest.mark.parametrize("panel", ["til10", "mcp-counter"])

@@ -9,7 +9,8 @@ import pandas as pd
 from ..kernels.least_squares import least_squares
 from ..model import Array, Fit, Method, Option, PanelTables, Problem
 from ..model.panel_tables import CellSizes
-from ..prepare.expression import WHOLE_TRANSCRIPTOME, per_million
+from ..prepare.expression import per_million
+from ..prepare.rna_evidence import WHOLE_TRANSCRIPTOME
 from ._cohort import fit_cohort, with_remainder
 from ._units import MRNA_SCALING, cell_sizes
 
@@ -99,7 +100,7 @@ def _doubts(problem: Problem, other: Array) -> dict[int, str]:
     doubts = {}
     for row in np.flatnonzero(other > 0.5).tolist():
         if genes < WHOLE_TRANSCRIPTOME:
-            cause = f"the table has only {genes:,} genes, so its values were taken as TPM without a check"
+            cause = f"the table has only {genes:,} genes, so its values could not be scaled to TPM"
         elif lacking[row] > 0.2 * markers:
             cause = f"{lacking[row]} marker genes are missing"
         elif problem.samples.rna_unit == "array":

@@ -13,7 +13,8 @@ from ....model import Array, Cells, InputError, Panel, Reference
 from ....model.messages import choose, count, listing
 from ....model.panel_tables import CellSizes
 from ....pipeline.expression import per_kilobase
-from ....prepare.expression import LENGTH_BIASED, length_bias, per_million
+from ....prepare.expression import per_million
+from ....prepare.rna_evidence import LENGTH_BIASED, length_bias
 from ....simulate.compositions import compositions
 from ....simulate.donors import FEWEST_CELLS, single_donor_types, split_donors
 from ....simulate.mixtures import mix
