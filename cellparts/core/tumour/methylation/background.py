@@ -9,7 +9,7 @@ from ...model import Array
 from .cohort import Cohort
 from .edge import edge_beyond
 from .peers import Peers, telling_cpgs, without_gaps
-from .signs import SURE_ODDS, evidence_from_peers
+from .signs import ALIKE, SURE_ODDS, evidence_from_peers
 
 FIRST_PEERS = 4  # so few that a second sample of the same tumour is seldom among them
 MOST_PEERS = 20
@@ -17,6 +17,7 @@ FEWEST_NORMALS = 3
 
 _SURVEYED = 50  # so many of the most normal samples, and as many of the rest, stand for a large cohort
 _UNMETHYLATED, _GAIN = 0.15, 0.12
+_UNUSUAL = 0.26  # a sample with such an edge beyond the normal tissue is never surely normal
 _SLIGHT = 0.4  # a tumour with larger gains shows the other signs; without them, such gains are stroma
 
 
@@ -38,7 +39,10 @@ class Background:
     support: float = 0.0
 
     def compare(self, betas: Array, blood: Array, patients: np.ndarray) -> pd.DataFrame:
-        """Each sample's ``own_change``, its edge ``beyond`` normal tissue, and its ``gains`` as odds."""
+        """Each sample's ``own_change``, its edge ``beyond`` normal tissue, and its ``least_odds``.
+
+        Those are log odds of tumour from the comparison with normal tissue, which no other sign lowers.
+        """
         own, beyond, gains = np.full(len(betas), np.nan), np.inf, -np.inf
         if self.peers is not None:
             own = self.peers.own_change(betas, patients)
@@ -48,7 +52,9 @@ class Background:
             gained, seen = new_gains(betas, blood, self.normal)
             gains = 5 * np.log((gained + 0.5) / (4 * self.usual_gains * seen + 5))
             gains[beyond > _SLIGHT] = -np.inf
-        return pd.DataFrame({"own_change": own, "beyond": beyond, "gains": gains})
+            if self.peers is not None and not self.peers.are_blood:
+                gains = np.where(beyond > _UNUSUAL, np.maximum(gains, -SURE_ODDS / 2), gains)
+        return pd.DataFrame({"own_change": own, "beyond": beyond, "least_odds": gains})
 
 
 def new_gains(betas: Array, blood: Array, normal: Array) -> tuple[Array, Array]:
@@ -85,18 +91,15 @@ def find_background(cohort: Cohort, odds: Array, sound: np.ndarray, neutral: flo
     surveyed = np.concatenate([order[:_SURVEYED], evenly(order[_SURVEYED:], _SURVEYED)])
     betas, patients, named = cohort.betas(surveyed), cohort.patients[surveyed], cohort.named_normal[surveyed]
     columns = telling_cpgs(betas, blood)
-    compared = without_gaps(betas[:, columns], blood[columns])
 
     def peers_of(chosen: np.ndarray) -> Peers:
-        return Peers(columns, blood[columns], compared[chosen], patients[chosen])
+        compared = without_gaps(betas[np.ix_(chosen, columns)], blood[columns])
+        return Peers(columns, blood[columns], compared, patients[chosen])
 
     peers = peers_of(np.arange(min(len(surveyed), FIRST_PEERS)))
-    # Normal samples each resemble any one of their kind, whereas a blend also fits two sets of twins.
-    singly = (Peers(columns, blood[columns], one[None], np.array([-1])) for one in peers.betas)
-    alike = max(1 + (peer.own_change(betas, patients) < 0.9 * neutral).sum() for peer in singly)
-    support = float(np.interp(max(alike, 2 * named.sum()), [1, 5], [0, 1]))
     for _ in range(2):
         own = peers.own_change(betas, patients)
+        support = float(np.interp(max((own < ALIKE * neutral).sum(), 2 * named.sum()), [1, 4], [0, 1]))
         normal = np.flatnonzero(odds[surveyed] + evidence_from_peers(own, neutral, support) < -SURE_ODDS)
         if len(normal) >= FEWEST_NORMALS:
             peers = peers_of(evenly(normal, MOST_PEERS))

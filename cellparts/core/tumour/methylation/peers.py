@@ -17,6 +17,7 @@ OWN_CHANGE = 0.1  # the miss, in beta, that speaks neither for tumour nor agains
 
 _CPGS = 3000
 _MOVED = 0.15
+_REPLICATE = 0.032  # two arrays of one sample differ by no more than this, in root mean square
 _BLOOD_EDGE = 0.4
 _LARGEST_MISS = 0.3  # an inherited variant misses by more, and should count no more than this
 
@@ -53,7 +54,7 @@ class Peers:
         filled = np.where(np.isnan(values), self.betas.mean(axis=0), values)
         products = filled @ parts.T
         distances = (filled**2).sum(axis=1, keepdims=True) - 2 * products + (parts**2).sum(axis=1)
-        others = (self.patients != patients[:, None]) & (distances[:, :-3] > 1e-5 * len(ones))
+        others = (self.patients != patients[:, None]) & (distances[:, :-3] > _REPLICATE**2 * len(ones))
 
         weights = np.zeros((len(values), len(parts)))
         for row, allowed in enumerate(others):

@@ -34,7 +34,7 @@ class Calibration:
     quantile: float = EDGE
     stroma: float = 0.2
     own_change: float = OWN_CHANGE
-    margin: float = 0.15
+    margin: float = 0.14
 
     @classmethod
     def of(cls, panel: Panel) -> "Calibration":
@@ -73,7 +73,7 @@ def tumour_shares(
         # In a cohort of tumours, a sample that resembles no other is likelier to be one too.
         unlike = signs["own_change"].to_numpy() > ALIKE * neutral
         odds += unlike * np.interp(np.mean(odds[usable] > 0), [0.5, 0.8], [0, 1])
-    table = _readings(signs, expit(np.maximum(odds, signs["gains"].to_numpy()) + said), calibration)
+    table = _readings(signs, expit(np.maximum(odds, signs["least_odds"].to_numpy()) + said), calibration)
     table[~usable] = np.nan
     facts = {"markers": signs["markers"], "compared": signs["own_change"].notna(), "usable": usable}
     return table.assign(**facts), background

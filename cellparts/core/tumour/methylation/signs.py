@@ -87,6 +87,9 @@ def evidence_alone(signs: pd.DataFrame) -> Array:
 
 
 def evidence_from_peers(own_change: Array, neutral: float, support: float) -> Array:
-    """What a sample's own change adds to the log odds. Without peers it adds nothing."""
+    """What a sample's own change adds to the log odds. Without peers it adds nothing.
+
+    Being unlike the peers says less when they may be tumours, since normal tissue is unlike those too.
+    """
     more, less = np.nan_to_num(np.log([own_change / neutral, own_change / (ALIKE * neutral)]))
-    return (7.0 * more).clip(0, 3.0 + support) + (9.0 * less).clip(-4.5 * support, 0)
+    return (7.0 * more).clip(0, 1.5 + 2.5 * support) + (9.0 * less).clip(-4.5 * support, 0)
