@@ -12,7 +12,7 @@ def test_betas_give_shares_corrected_betas_and_a_panel_as_the_command_does(app, 
     assert "3,000 CpGs in the 10 samples" in app.open("own betas").text
     app.open("learned").press("Keep it in this tab").pick("purity panel", "tumour-learned")
     assert "learned from another cohort" in " ".join(app.computed("purity").notes)
-    assert "Tumour was found in 10 of 16 samples" in app.run_commands()
+    assert "Tumour was found in 10 of 16 samples" in str(app.run_commands())
 
 
 def test_demix_runs_on_the_demo_and_on_uploads(app):

@@ -36,7 +36,7 @@ def test_order_range_gaps_and_replicates_change_little(invented):
     assert moved(betas.rename(index=lambda probe: f"{probe}_TC21")) < 1e-4
     assert moved(0.05 + 0.88 * betas) < 0.03
     assert moved(betas.mask(random.random(betas.shape) < 0.3)) < 0.05
-    assert moved(betas.join((betas + random.normal(0, 0.02, betas.shape)).clip(0, 1), rsuffix="b")) < 0.03
+    assert moved(betas.join((betas + random.normal(0, 0.02, betas.shape)).clip(0, 1).add_suffix("b"))) < 0.03
 
 
 def test_one_sample_is_scored_alone_and_the_notes_say_when_the_cohort_was_used(invented):
