@@ -102,7 +102,7 @@ def lines() -> Iterator[Row]:
         result = cellparts.deconvolve(samples.take(share.index), panel_for(source, "cove"))
         tumour = tumour_type(result.fractions.columns)
         alone = {key: table[[tumour]] for key, table in result.tables.items() if tumour in table}
-        parts = _beside_the_truth(replace(result, **alone), share.to_frame(tumour), partial=True)  # type: ignore[arg-type]
+        parts = _beside_the_truth(replace(result, **alone), share.to_frame(tumour), partial=True)
         yield {"Group": "tuning", "Samples": f"Tumour share in {name}"} | _figures([parts])
 
 

@@ -64,8 +64,8 @@ def diagnose(
         rows(_is_filler(samples.values)),
         "All its features, or nearly all, have the same value, so this is no real measurement.",
     )
-    columns = {**dict.fromkeys(_FIGURES, np.nan), **found.figures, **fit.statistics}
-    _add_quality_control(found, samples, np.broadcast_to(columns["markers"], len(names)))
+    columns = {name: np.full(len(names), np.nan) for name in _FIGURES} | {**found.figures, **fit.statistics}
+    _add_quality_control(found, samples, columns["markers"])
 
     verdict, reason = np.full(len(names), "ok", dtype=object), np.full(len(names), found.fine, dtype=object)
     for row, doubts in found.doubts.items():
@@ -93,7 +93,8 @@ def _on_markers(
     counts = [(~np.isnan(problem.y)).sum(axis=1) for problem in problems]
     sizes = [len(stage.centroids) for stage in panel.stages]
     rebuilt, fine = _reconstruct(samples, panel, problems[0], _has_remainder(method, fit))
-    figures = sum(counts), sum(counts) / sum(sizes), rebuilt.error, rebuilt.correlation
+    markers = np.sum(counts, axis=0)
+    figures = markers, markers / sum(sizes), rebuilt.error, rebuilt.correlation
     found = _Findings(fine=fine, figures=dict(zip(_FIGURES, figures, strict=True)))
 
     found.doubt(rebuilt.doubts)
