@@ -34,7 +34,6 @@ from .core.groups.survival import survival as survival
 from .core.io.catalogue import Entry as Entry
 from .core.io.catalogue import fetch as fetch
 from .core.io.cells import read_cells as read_cells
-from .core.io.files import ChoiceError as ChoiceError
 from .core.io.raw import read_detection_p as read_detection_p
 from .core.io.reference import read_reference as read_reference
 from .core.io.samples import read_samples as read_samples
@@ -51,6 +50,7 @@ from .core.model import Protocol as Protocol
 from .core.model import Reference as Reference
 from .core.model import Result as Result
 from .core.model import Samples as Samples
+from .core.model.errors import ChoiceError as ChoiceError
 from .core.model.protocol import PanelRecipe as PanelRecipe
 from .core.panels.importing import import_panel as import_panel
 from .core.panels.library import install_panel as install_panel

@@ -23,6 +23,7 @@ from .new_panel import (
     free_name,
     keep_panel,
 )
+from .reading import Layer
 
 
 def _marker_option(description: str, *names: str, **more: Any) -> Any:
@@ -73,6 +74,7 @@ def build(
     modality: ModalityName = None,
     scale: Scale = None,
     table: Table = None,
+    layer: Layer = None,
 ) -> None:
     """Build a panel from labelled pure profiles or single cells, and test it on held-out donors."""
     from ..core.builders.references import SINGLE_CELL
@@ -87,6 +89,7 @@ def build(
         "label_column": label_column,
         "donor_column": donor_column,
         "scale": scale,
+        "layer": layer,
     }
     for_cells = {"target": target}
     for_profiles = {

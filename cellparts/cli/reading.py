@@ -18,6 +18,10 @@ def _flag(name: str, summary: str, **settings: Any) -> Any:
     return typer.Option(name, help=summary, rich_help_panel="Reading the samples", **settings)
 
 
+Layer = Annotated[
+    str | None, typer.Option("--layer", help="Which matrix of an h5ad file: X, raw or a layer.")
+]
+
 _SCALE_HELP = (
     "What the values are: beta, percent, m or 1-beta; counts, cpm, umi, tpm, fpkm, array or vst; "
     "or a log of a unit, such as log2-tpm."

@@ -15,6 +15,7 @@ from ..core.panels.naming import place_columns
 from .cohort import SampleFiles
 from .common import LabelColumn, Labels, Out, ReferenceFiles, emit, note, parse_options, progress_bar
 from .new_panel import CellTypes, DonorColumn, LeaveOut, Name, Overwrite, Target, free_name, keep_panel
+from .reading import Layer
 
 app = typer.Typer(no_args_is_help=True, help="Train a model, which then works like any panel.")
 
@@ -33,6 +34,7 @@ def dtd(
     labels: Labels = None,
     label_column: LabelColumn = None,
     donor_column: DonorColumn = None,
+    layer: Layer = None,
     single_cells: Annotated[
         bool,
         typer.Option("--single-cells", help="A plain table holds single cells, even if few values are zero."),
@@ -61,6 +63,7 @@ def dtd(
             labels,
             label_column=label_column,
             donor_column=donor_column,
+            layer=layer,
             single_cells=single_cells,
             features=features,
             mixtures=mixtures,
@@ -91,6 +94,7 @@ def transfer(
     labels: Labels = None,
     label_column: LabelColumn = None,
     donor_column: DonorColumn = None,
+    layer: Layer = None,
     method: Annotated[str | None, _rna("By default the panel's own method, or else dwls.")] = None,
     fractions: Annotated[Path | None, _rna("In place of all that, the samples' ready-made shares.")] = None,
     genes: Annotated[
@@ -120,7 +124,7 @@ def transfer(
         if cells or reference:
             from ..core.builders.single_cells import load_profiles_or_cells
 
-            columns = {"label_column": label_column, "donor_column": donor_column}
+            columns = {"label_column": label_column, "donor_column": donor_column, "layer": layer}
             source = load_profiles_or_cells(
                 cells or reference, labels, single_cells=bool(cells), progress=progress, **columns
             )

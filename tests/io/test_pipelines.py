@@ -104,6 +104,12 @@ def test_an_unclear_strand_and_two_quantifiers_are_asked_about(run):
     assert read_samples(run, table="salmon", transcripts=run.parent / "map.txt").values.to_dict() == BY_GENE
 
 
+def test_a_gdc_file_gives_its_tpm_without_the_unassigned_reads():
+    text = "# gene-model: GENCODE v36\ngene_id\tgene_name\tunstranded\ttpm_unstranded\nN_unmapped\t\t2000\t\n"
+    samples = read_samples(Upload("u.tsv", f"{text}{CD8A}.16\tCD8A\t310\t12.5\n".encode()))
+    assert samples.values.to_dict() == {"u": {"CD8A": 12.5}}
+
+
 def test_a_damaged_result_is_named():
     with pytest.raises(InputError, match=r"quant\.sf.*cut short"):
         read_samples(Upload("quant.sf", salmon([1, 2, 3]).encode()[:-9]))

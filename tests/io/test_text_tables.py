@@ -208,7 +208,9 @@ def test_a_name_in_the_last_row_of_a_long_file_reads_rightly(encoding, name, mon
     monkeypatch.setattr(text_module, "_CHUNK_BYTES", 1 << 15)
     names = [*(f"sample {number}" for number in range(2000)), name]
     table = pd.DataFrame(0.123456789, names, BETAS.index[:4]).rename({"=sum": "'=sum"})
-    assert list(read(table.to_csv().encode(encoding)).values) == names
+    samples = read(table.to_csv().encode(encoding))
+    assert list(samples.values) == names
+    assert any("1252" in note for note in samples.notes) == (encoding == "cp1252" and not name.isascii())
 
 
 def test_bytes_of_no_known_encoding_are_refused_wherever_they_are():

@@ -28,7 +28,7 @@ def test_each_scale_gives_the_same_betas_and_says_so(seed):
         pd.testing.assert_frame_equal(samples.values, frame)
         assert word in samples.notes[0] and not samples.rejected
     pd.testing.assert_frame_equal(read_samples(1 - frame, scale="1-beta").values, frame)
-    assert read_samples(frame).notes == ()
+    assert read_samples(frame).notes == ("Read the values as betas.",)
 
 
 def test_scales_of_panel_and_samples_are_reconciled():

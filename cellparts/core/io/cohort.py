@@ -26,6 +26,7 @@ from .sample_files import SampleFiles
 from .tables import IN_MEMORY, are_genes, open_table
 
 _HASHED_ASIDE_BYTES = 1 << 25
+_NOT_UNICODE = "Read the text as Windows-1252. If a name looks wrong, save the file as UTF-8."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +59,8 @@ def read_file(file: File, reading: Reading, progress: Progress) -> Iterator[Samp
     with named(file.name):
         raw, digest = open_table(file, reading.table, reading.scale), _digest_meanwhile(file)
         for part in read_table(raw, file, reading, progress):
-            yield replace(part, digests={file.name: digest()})
+            notes = (*part.notes, _NOT_UNICODE) if "cp1252" in file.encodings else part.notes
+            yield replace(part, notes=notes, digests={file.name: digest()})
 
 
 def read_together(files: list[File], reading: Reading) -> list[tuple[Samples, File | None]]:
@@ -102,6 +104,9 @@ def _as_samples(found: Measurements, file: File | None, reading: Reading) -> Sam
         scale = "beta" if not found.layout.values else scale or betas.detect_scale(seen)
         rejected = _rejected(found, seen, scale)
         values, conversions = betas.to_betas(values, scale)
+        conversions = (
+            conversions if found.layout.values else []
+        )  # betas made from signals have their own note
         index, values, repeated = average_repeats(index, values)
         notes += [*_detection_notes(found, reading.detection_p), *conversions, *_probe_notes(found, repeated)]
         notes += betas.rejection_notes(rejected)

@@ -10,7 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
@@ -44,6 +44,7 @@ class File:
         stored: opens those bytes.
         source: what the user gave, unless this came out of an archive.
         label: what to call its sample, where the file's name is a tool's own or that of other files too.
+        encodings: those in which its text has been read so far.
     """
 
     name: str
@@ -51,6 +52,7 @@ class File:
     stored: Callable[[], Any]
     source: Source | None = None
     label: str = ""
+    encodings: set[str] = field(default_factory=set)
 
     @property
     def sample(self) -> str:
@@ -112,6 +114,7 @@ class File:
                 f"{self.name} is not a table that Cellparts can read. "
                 "Give text (CSV or TSV in UTF-8), Excel, Parquet, h5ad, RDS or RData."
             )
+        self.encodings.add(match.encoding)
         return str(match)
 
     def share_read(self, stream: IO[bytes]) -> float:

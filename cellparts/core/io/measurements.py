@@ -27,8 +27,7 @@ from .tables import IN_MEMORY, are_genes, key_column, number_columns
 BATCH = 250
 """Samples whose genes are all held at once, where a cohort can be read in parts."""
 
-_BESIDE_TPM = {"effectivelength", "effective_length", "eff_length", "length", "coverage"}
-_BESIDE_TPM |= {"numreads", "est_counts", "expected_count", "fpkm"}
+_BESIDE_TPM = {"effectivelength", "efflength", "length", "numreads", "estcounts", "expectedcount", "fpkm"}
 """What quantifiers write beside one sample's TPM."""
 _FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")  # what keeps a spreadsheet from running a name
 _NAMELESS = re.compile(
@@ -168,7 +167,7 @@ def _sample_columns(raw: RawTable, file: File | None, key: int, columns: list[in
     columns = [column for column in columns if not describing[column]]
     if not columns:
         raise InputError(f"It has annotations but no samples. The header reads: {listing(raw.header)}.")
-    if {raw.header[column].lower() for column in columns} - _BESIDE_TPM == {"tpm"}:
+    if {re.sub(r"[\W_]", "", raw.header[column].lower()) for column in columns} - _BESIDE_TPM == {"tpm"}:
         columns, raw.scale = [column for column in columns if raw.header[column].lower() == "tpm"], "tpm"
     layout = find_layout(raw.header, columns)
     if len(layout.samples) == 1 and file:

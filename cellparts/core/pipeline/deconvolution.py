@@ -6,8 +6,8 @@ from typing import Unpack
 
 from ..io.samples import ReadingOptions, Sources, read_samples
 from ..io.sheets import SheetSource
-from ..model import Modality, Progress, Result, Samples, portion, silent
-from ..panels.library import PanelSource
+from ..model import Modality, Panel, Progress, Result, Samples, portion, silent
+from ..panels.library import PanelSource, find_panel
 from ..panels.loading import load_panel
 from .recommend import ready_candidates, recommend
 from .run import features_to_read, run_panel, suitable
@@ -46,10 +46,12 @@ def deconvolve(
     """
     notes: tuple[str, ...] = ()
     named = None if panel is None else load_panel(panel, modality=modality)
-    if named:
+    if named and panel is not None:
         suitable(method, named).settings(options or {})  # so that a mistake is refused before the reading
         if tissue:
             notes = (f"Panel {named.name} was named, so the tissue '{tissue}' played no part.",)
+        if not isinstance(panel, Panel) and find_panel(panel) is None:  # a table, read just now
+            notes += tuple(f"Panel {named.name}: {note}" for note in named.provenance.notes)
     if not isinstance(samples, Samples) or sheet is not None or reading:
         samples = read_samples(
             samples,

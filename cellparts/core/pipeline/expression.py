@@ -72,7 +72,7 @@ def to_panel_units(samples: Samples, panel: Panel) -> Samples:
     if divided := reads and _wants_division(values, panel):
         values = _divided(values, panel, notes)
     elif reads and panel.kind == "profiles":
-        notes.append(f"Left the counts undivided, since panel {panel.name} is not known to be in TPM.")
+        notes.append(f"Used the counts on panel {panel.name} without dividing them by gene length.")
     if transcriptome := Transcriptome.find(panel):
         values = _at_level(values, transcriptome.transcriptome["level"])
     elif unit != "array" or panel.kind != "model":

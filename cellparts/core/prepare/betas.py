@@ -16,6 +16,7 @@ _SIGNAL_OFFSET = 100
 _STRAY = 0.5
 """How far outside 0–1 batch correction or noise can push a beta."""
 _CONVERSIONS = {
+    "beta": "Read the values as betas.",
     "percent": "Took the values as percentages and divided them by 100.",
     "m": "Took the values as M-values and converted them to betas, 2^M / (1 + 2^M).",
     "1-beta": "Took the values as 1 − β and subtracted them from 1.",
@@ -49,7 +50,7 @@ def detect_scale(values: Array) -> str:
 
 def to_betas(values: Array, scale: str) -> tuple[Array, list[str]]:
     """Convert, in place where the array can be written to. What cannot be a beta becomes missing."""
-    notes = [_CONVERSIONS[scale]] if scale in _CONVERSIONS else []
+    notes = [_CONVERSIONS[scale]]
     if scale == "beta" and _all_betas(values):
         return values, notes
     values = values if values.flags.writeable else values.copy()

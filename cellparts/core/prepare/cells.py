@@ -123,9 +123,12 @@ def _linear(counts: csr_array, scale: str | None, notes: list[str]) -> csr_array
             raise InputError(f"Values up to {counts.data.max():,.6g} cannot be {scale} values.")
         counts.data *= np.log(LOG_BASES[scale])
         np.expm1(counts.data, out=counts.data)
+        notes.append(f"Took the values as {scale}(x + 1) and made them linear.")
+    totals = counts[:_CELLS_INSPECTED].sum(axis=1)
+    if len(totals) > 1 and totals.std() < 0.05 * totals.mean():
         notes.append(
-            f"Took the values as {scale}(x + 1) and made them linear. Normalised cells have no sizes, "
-            "so shares of cells are then shares of mRNA: prefer counts."
+            "The cells all have about the same total, so their sizes are lost, and shares of cells "
+            "become shares of mRNA. Use raw counts if you have them."
         )
     return counts
 

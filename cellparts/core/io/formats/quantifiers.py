@@ -5,13 +5,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import pandas as pd
-import pyarrow as pa
-from pyarrow import csv
 
-from ...model import ChoiceError, InputError
+from ...model import ChoiceError, InputError, silent
 from ...model.messages import choose
 from ..files import File
-from ..raw_table import FrameTable, RawTable
+from ..raw_table import FrameTable, RawTable, Request
+from .text import TextTable
 
 _LAYOUTS = {
     "Salmon": ("Name", "TPM", "NumReads"),
@@ -68,30 +67,32 @@ def is_quantified(file: File) -> bool:
 def quantified_tables(file: File) -> dict[str, Callable[[], RawTable]]:
     """The columns that can be read, the best first. A quantifier's own TPM know each transcript's length."""
     if tool := _tool(file):
-        tables = {unit: partial(_measured, file, *tool, unit) for unit in ("tpm", "counts")}
-        return {**tables, tool[0]: tables["tpm"]}
+        tables = {unit: partial(_measured, file, tool, unit) for unit in ("tpm", "counts")}
+        return {**tables, tool: tables["tpm"]}
     return {strand: partial(_star_counts, file, strand) for strand in ("STAR", *_STRANDS)}
 
 
-def _tool(file: File) -> tuple[str, int] | None:
-    """The tool whose header the file has, and how many lines stand above that."""
-    for above, line in enumerate(file.head[:2000].splitlines()[:3]):
-        for tool, columns in _LAYOUTS.items():
-            if {name.encode() for name in columns} <= set(line.split(b"\t")):
-                return tool, above
+def _tool(file: File) -> str | None:
+    """The tool whose header the file has."""
+    headers = [set(line.split(b"\t")) for line in file.head[:2000].splitlines()[:3]]
+    for tool, columns in _LAYOUTS.items():
+        if any({name.encode() for name in columns} <= header for header in headers):
+            return tool
     return None
 
 
-def _measured(file: File, tool: str, above: int, unit: str) -> RawTable:
-    ids, column = _LAYOUTS[tool][0], _LAYOUTS[tool][1 if unit == "tpm" else 2]
-    values = _read(file, csv.ReadOptions(skip_rows=above, use_threads=False), ids, [column])[column]
+def _measured(file: File, tool: str, unit: str) -> RawTable:
+    text, (ids, tpm, counts) = TextTable(file), _LAYOUTS[tool]
+    column = tpm if unit == "tpm" else counts
+    if not {ids, column} <= set(text.header):
+        raise InputError(f"It starts like the results of {tool}, but is damaged. Copy it again.")
+    values = _read(text, text.header.index(ids), [text.header.index(column)])[0]
     return _one_sample(file, values, unit, f"Took the column {column} of the results of {tool}.")
 
 
 def _star_counts(file: File, strand: str) -> RawTable:
     """The counts of the strand that the library was made for: nearly all reads are on it."""
-    names = csv.ReadOptions(column_names=["gene", *_STRANDS], use_threads=False)
-    counts = _read(file, names, "gene", _STRANDS)
+    counts = _read(TextTable(file), 0, [1, 2, 3]).set_axis(list(_STRANDS), axis=1)
     if strand not in _STRANDS:
         reads = counts[["forward", "reverse"]].sum()
         share = reads.max() / max(reads.sum(), 1)
@@ -102,15 +103,9 @@ def _star_counts(file: File, strand: str) -> RawTable:
     return _one_sample(file, counts[strand], None, f"Took STAR's {strand} counts.")
 
 
-def _read(file: File, options: csv.ReadOptions, ids: str, columns: Sequence[str]) -> pd.DataFrame:
-    types = {ids: pa.string()} | dict.fromkeys(columns, pa.float64())
-    wanted = csv.ConvertOptions(column_types=types, include_columns=list(types))
-    try:
-        with file.open() as stream:
-            table = csv.read_csv(stream, options, csv.ParseOptions(delimiter="\t"), wanted)
-    except pa.ArrowInvalid as error:
-        raise InputError(f"It is damaged or cut short ({error}). Copy or download it again.") from error
-    frame = table.to_pandas(use_threads=False).set_index(ids)
+def _read(text: TextTable, key: int, columns: list[int]) -> pd.DataFrame:
+    blocks = text.blocks(Request(key=key, columns=columns), silent)
+    frame = pd.concat(pd.DataFrame(block.numbers, pd.Index(block.ids, dtype="str")) for block in blocks)
     return frame[~frame.index.str.startswith("N_")]  # the rows that count unassigned reads
 
 
