@@ -52,7 +52,7 @@ def test_betas_that_stray_are_kept_and_codes_for_missing_are_not():
     frame.iloc[0, 0] = -999
     samples = read_samples(frame)
     pd.testing.assert_frame_equal(samples.values, frame.replace(-999, np.nan))
-    assert len(samples.notes) == 2
+    assert len(samples.notes) == 3
 
 
 @pytest.mark.parametrize(("usual", "odd"), [(1, 100), (100, 1)])

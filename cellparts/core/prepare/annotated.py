@@ -131,7 +131,8 @@ def _counts_layer(data: AnnotatedData) -> str:
         return table[table.index.notna() & ~table.index.duplicated(keep=False)]
 
     for rival in rivals:
-        if not np.allclose(*by_gene(widest).align(by_gene(rival), join="inner"), rtol=1e-3):
+        one, other = by_gene(widest).align(by_gene(rival), join="inner")
+        if not np.allclose(one, other, rtol=1e-3):
             found = "Several of its matrices hold counts" if counts else "None of its matrices holds counts"
             raise ChoiceError(f"{found}, and they differ.", "layer", [widest, *rivals])
     return widest

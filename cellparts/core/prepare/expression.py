@@ -9,8 +9,8 @@ from ..model import Array, InputError
 from ..model.messages import count
 from . import rna_evidence as evidence
 from .genes import GeneTables, standardise_genes
-from .rna_evidence import HIGHEST_LOG, LENGTH_BIASED, WHOLE_TRANSCRIPTOME, length_bias  # noqa: F401
-from .rna_scale import LOG_BASES, RNA_SCALES, RnaScale  # noqa: F401
+from .rna_evidence import HIGHEST_LOG, WHOLE_TRANSCRIPTOME
+from .rna_scale import LOG_BASES, RnaScale
 
 USUAL_GENE = 4400  # bases; the median of coding genes
 _SHORTEST_GENE = 200  # bases; shorter genes are mostly lost in library preparation

@@ -27,8 +27,9 @@ _FEWEST_MARKERS = 30
 
 
 def inspected(numbers: Array) -> Array:
-    """Enough evenly spaced samples to judge genes × samples by. Empty ones are passed over."""
-    filled = np.flatnonzero((np.isfinite(numbers) & (numbers != 0)).any(axis=0))
+    """Enough evenly spaced samples to judge genes × samples by. Constant ones are passed over."""
+    lowest, highest = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
+    filled = np.flatnonzero(highest > lowest if (highest > lowest).any() else highest > 0)
     some = numbers[:, filled[:: max(1, len(filled) // _SAMPLES_INSPECTED)]]
     return np.where(np.isfinite(some), some, np.nan)
 
@@ -103,7 +104,7 @@ def sequencing_units(values: pd.DataFrame, genes: GeneTables) -> list[str]:
         return ["counts"] if reads == "counts" and numbers.size else []
     typical = trends.median()
     units = [reads, free_of_length] if typical > (UNBIASED + LENGTH_BIASED) / 2 else [free_of_length, reads]
-    samples_differ = trends.min() < -0.05 and trends.max() > 0.35
+    samples_differ = reads == "cpm" and trends.min() < -0.05 and trends.max() > 0.35
     return units if UNBIASED < typical <= LENGTH_BIASED or samples_differ else units[:1]
 
 

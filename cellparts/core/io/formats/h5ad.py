@@ -155,7 +155,8 @@ def _matrix(node: Node, shape: tuple[int, int], progress: Progress, kind: type =
         return stack_rows(map(block, range(0, shape[0], step)))
     stored = len(node["data"])
     check_size(*shape, stored)
-    data, indices = np.empty(stored, kind), np.empty(stored, np.int32)
+    data: np.ndarray = np.empty(stored, kind)
+    indices = np.empty(stored, np.int32)
     for start in range(0, stored, _BLOCK):
         progress(start / stored, "Reading cells")
         part = slice(start, start + _BLOCK)

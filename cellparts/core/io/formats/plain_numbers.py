@@ -53,10 +53,10 @@ def _number(text: np.ndarray, start: np.uint64, point: int) -> tuple[float, np.u
     negative = text[start] == _MINUS
     first = start + np.uint64(negative)
     digits, at = _digits(text, first, 0)
-    length, decimals = np.int64(at - first), 0
+    length, decimals = int(np.int64(at - first)), 0
     if text[at] == point:
         digits, end = _digits(text, at + _ONE, digits)
-        decimals, at = np.int64(end - at - _ONE), end
+        decimals, at = int(np.int64(end - at - _ONE)), end
     if length + decimals == 0:
         missing = text[start] == _N and text[start + _ONE] == _A
         return np.nan, start + np.uint64(2 * missing), True
@@ -81,7 +81,7 @@ def _number(text: np.ndarray, start: np.uint64, point: int) -> tuple[float, np.u
 def _digits(text: np.ndarray, at: np.uint64, number: int) -> tuple[int, np.uint64]:
     """``number`` with the digits that start here appended, and where they end."""
     while _ZERO <= text[at] <= _NINE:
-        number = 10 * number + (np.int64(text[at]) - _ZERO)
+        number = 10 * number + int(np.int64(text[at]) - _ZERO)
         at += _ONE
     return number, at
 

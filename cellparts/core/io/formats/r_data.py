@@ -91,7 +91,7 @@ def _data_frame(columns: Any, attributes: Any) -> pd.DataFrame:
     """A data frame, in which a column that is a matrix, as ``Surv`` makes, becomes several."""
     from rdata.conversion import dataframe_constructor
 
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, column in columns.items():
         if getattr(column, "ndim", 1) == 2:
             parts = pd.DataFrame(_plain(column))
