@@ -19,7 +19,7 @@ LOGS = {
 
 
 def divided(result):
-    return any("gene length" in note for note in result.notes)
+    return any(note.startswith("Divided") for note in result.notes)
 
 
 @pytest.mark.parametrize("form", LOGS)
