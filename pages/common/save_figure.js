@@ -10,6 +10,7 @@ function forPrint(chart) {
     ...structuredClone(chart.layout),
     template: { layout: { xaxis: { ...axis, showgrid: false }, yaxis: axis, colorway: chart._fullLayout.colorway } },
     font: { family: "Arial, Helvetica, sans-serif", size: 13, color: "#1B2733" },
+    margin: { ...chart.layout.margin, l: 70, b: 50, pad: 4 },
     paper_bgcolor: "white",
     plot_bgcolor: "white",
   };

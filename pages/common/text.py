@@ -18,4 +18,4 @@ def plain(text: object) -> str:
 
 def show_notes(notes: Iterable[str]) -> None:
     """Notes as a list."""
-    st.markdown("\n".join(f"- {plain(note)}" for note in notes))
+    st.markdown("\n".join(f"- {plain(note)}" for note in dict.fromkeys(notes)))

@@ -8,7 +8,7 @@ import pandas as pd
 from ..model import InputError, Panel, Result
 from ..model.labels import EPITHELIUM_OR_TUMOUR, immune_types, in_sentence, places, type_colours, type_labels
 from ..model.messages import choose, count, listing
-from ..model.tree import TREE, CellType
+from ..model.tree import TREE, CellType, classify
 from ..sheet.columns import column, levels
 
 VIEWS = {"main": "Main types", "immune": "Immune subtypes", "all": "All types"}
@@ -37,7 +37,7 @@ class View:
         too_small: samples whose immune total is too small to split (immune view only).
         not_measured: the usual types that this panel lacks. They are unknown, not zero.
         unrecognised: columns of no known type. While there are any, they may be the ones that seem lacking.
-        ignored: the labels whose figures mean nothing, because the model did not learn them. They are grey.
+        ignored: the labels whose figures mean nothing, because the method could not measure them. They are grey.
         measure: what the figures are, for an axis title.
     """
 
@@ -83,8 +83,9 @@ def view(source: Result | pd.DataFrame, name: str | None = None) -> View:
         for node, members in _families(nodes).items():
             if len(members) > 1 or nodes[members[0]] != node:
                 first = members[0]
-                # A total still means something if some of its parts were learned.
-                ignored = ignored if ignored >= set(members) else ignored - set(members)
+                # A total means something if some of its parts do, or as what the other types leave over.
+                if not ignored >= set(members) or (len(members) > 1 and ignored <= set(members)):
+                    ignored = ignored - set(members)
                 direct = [key for key in direct if key not in members or len(members) == 1]
                 shares = shares.assign(**{first: fractions[members].sum(axis=1, skipna=False)})
                 shares = shares.drop(columns=members[1:])
@@ -172,19 +173,17 @@ def headline(result: Result, shown: View, by: str | None) -> str:
     if not table["samples"].any():
         return "No sample holds enough immune cells to split them into subtypes."
     if meaningful.empty:
-        return "The model did not learn any of these cell types."
-    overall = shown.shares.loc[~result.unreliable, meaningful].mean()
-    part = "the immune part" if shown.name == "immune" else "a sample"
-    sentence = (
-        f"On average, the largest share of {part} is {in_sentence(overall.idxmax())} ({overall.max():.0%})."
-    )
+        return "None of these cell types can be measured reliably here."
     if len(means) < 2:
-        return sentence
-    widest = (means.max() - means.min()).idxmax()
-    spread = means[widest]
+        overall = shown.shares.loc[~result.unreliable, meaningful].mean()
+        part = "the immune part" if shown.name == "immune" else "a sample"
+        return f"On average, the largest share of {part} is {in_sentence(overall.idxmax())} ({overall.max():.0%})."
+    ranges = (means.max() - means.min()).round(6)  # of two complements, the first is named
+    widest = means[ranges.idxmax()]
     return (
-        f"{sentence} Group means lie furthest apart for {in_sentence(widest)}: "
-        f"{spread.min():.0%} in {spread.idxmin()}, {spread.max():.0%} in {spread.idxmax()}."
+        f"The groups lie furthest apart in {in_sentence(ranges.idxmax())}: on average {widest.max():.0%} of "
+        f"{shown.measure.removeprefix('Share of ')} in “{widest.idxmax()}” samples, and {widest.min():.0%} in "
+        f"“{widest.idxmin()}” samples."
     )
 
 
@@ -202,14 +201,17 @@ def caveats(result: Result, shown: View) -> list[str]:
         )
     if shown.ignored:
         lines.append(
-            f"In grey, and to be ignored, as the model did not learn them: {', '.join(shown.ignored)}."
+            f"In grey, as they cannot be measured reliably here: {', '.join(shown.ignored)}."
         )
     if shown.unrecognised and result.unit != "scores":
         lines.append(
             f"Not recognised as a known cell type, so in no total: {listing(shown.unrecognised, 8)}. "
             "Say what they stand for when importing the panel."
         )
-    if shown.not_measured:
+    rest = [name for name in shown.shares if classify(name) == TREE["other"]]
+    if shown.not_measured and rest:
+        lines.append(f"Not told apart within {rest[0]}: {', '.join(shown.not_measured)}.")
+    elif shown.not_measured:
         lines.append(
             f"Not measured by this panel, which is not the same as zero: {', '.join(shown.not_measured)}."
         )

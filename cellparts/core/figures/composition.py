@@ -59,6 +59,7 @@ def sample_chart(result: Result, shown: View, by: str | None = None, sort: str |
         showgrid=False,
         zeroline=False,
         tickfont_size=10,
+        tickangle=0 if len(order) * order.str.len().max() < _LETTERS_ACROSS else -45,
     )
     intervals = [shown.lower.add_suffix(" lower"), shown.upper.add_suffix(" upper")]
     table = pd.concat([groups.rename(by or "group"), shares, *intervals, verdicts], axis=1).loc[order]
