@@ -3,7 +3,6 @@
 import io
 import os
 import shlex
-import sys
 import tempfile
 from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
 from functools import partial
@@ -21,37 +20,29 @@ from .harness import CELLPARTS, clock, run_process
 SMALL, LARGE = 72, 5000
 _COHORT = "betas.parquet --sheet sheet.csv"
 
-FEATURES = [  # name, page, command, whether the cohort's size matters
-    ("Deconvolve, COVE", "composition", f"deconvolve {_COHORT} --panel ovary-sim -o shares.csv", True),
-    ("Deconvolve, RPC", "", f"deconvolve {_COHORT} --panel ovary-sim --method rpc -o rpc.csv", True),
-    ("Report", "patient", f"report {_COHORT} --panel ovary-sim --method rpc -o report.html", True),
-    ("Group tests", "", "groups shares.csv --sheet sheet.csv --by group", True),
+FEATURES = [  # name, command, whether the cohort's size matters
+    ("Deconvolve, COVE", f"deconvolve {_COHORT} --panel ovary-sim -o shares.csv", True),
+    ("Deconvolve, RPC", f"deconvolve {_COHORT} --panel ovary-sim --method rpc -o rpc.csv", True),
+    ("Report", f"report {_COHORT} --panel ovary-sim --method rpc -o report.html", True),
+    ("Group tests", "groups shares.csv --sheet sheet.csv --by group", True),
     (
         "Differences",
-        "differences",
         f"differential {_COHORT} --fractions shares.csv --phenotype group -o d.csv",
         True,
     ),
-    ("Compare", "compare", "compare betas.parquet --panel ovary-sim --method rpc --method nnls", True),
-    ("PCA", "cell_types", "pca --reference ovary-sim --samples betas.parquet", True),
-    ("Build a panel", "panels", "panel build ovary-sim -o built.panel", False),
-    ("Benchmark", "benchmark", "benchmark --method rpc", False),
-    ("Train DTD", "train", "train dtd pbmc -o dtd.panel", False),
+    ("Compare", "compare betas.parquet --panel ovary-sim --method rpc --method nnls", True),
+    ("PCA", "pca --reference ovary-sim --samples betas.parquet", True),
+    ("Build a panel", "panel build ovary-sim -o built.panel", False),
+    ("Benchmark", "benchmark --method rpc", False),
+    ("Train DTD", "train dtd pbmc -o dtd.panel", False),
     (
         "Purity",
-        "purity",
         "purity sample_data/ovarian_simulated/expression.csv.gz "
         "--sheet sample_data/ovarian_simulated/samples.csv --normal-group group=Benign",
         False,
     ),
 ]
 
-_OPEN_PAGE = """
-import sys
-from streamlit.testing.v1 import AppTest
-app = AppTest.from_file(sys.argv[1], default_timeout=600).switch_page(f"pages/{sys.argv[2]}.py").run()
-sys.exit(bool(app.exception or app.error))
-"""
 
 
 def write_cohort(size: int) -> None:
@@ -75,18 +66,14 @@ def measure() -> pd.DataFrame:
     times: dict[str, dict[str, float]] = {name: {} for name, *_ in FEATURES}
     for size in SMALL, LARGE:
         write_cohort(size)
-        for name, page, command, grows in FEATURES:
+        for name, command, grows in FEATURES:
             words = shlex.split(command)
             if size == SMALL:
                 times[name]["CLI"] = run_process([CELLPARTS, *words])[0]
                 times[name]["Library"] = clock(partial(warm, words), 2)
-                if page:
-                    times[name]["Page"] = run_process(
-                        [sys.executable, "-c", _OPEN_PAGE, BUNDLE / "app.py", page]
-                    )[0]
             elif grows:
                 times[name][f"CLI, {LARGE:,} samples"] = run_process([CELLPARTS, *words])[0]
-    return pd.DataFrame(times).T[["Library", "CLI", "Page", f"CLI, {LARGE:,} samples"]]
+    return pd.DataFrame(times).T[["Library", "CLI", f"CLI, {LARGE:,} samples"]]
 
 
 if __name__ == "__main__":

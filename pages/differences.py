@@ -8,19 +8,21 @@ import cellparts
 from cellparts.core.differential.result import Differences
 from cellparts.core.explore.composition import views
 from cellparts.core.model import Result
+from cellparts.core.model.labels import type_labels
+from cellparts.core.tumour.rna.expression import has_cell_expression
 from pages.common import cohort, state
 from pages.common.cache import compute_once
 from pages.common.commands import cohort_words, comparison_words, fractions_command, show_command
 from pages.common.comparison import keep_answer, pick_covariates, pick_groups, pick_pairing
-from pages.common.controls import remembered, select
-from pages.common.problems import asking
+from pages.common.controls import remembered, section, select
+from pages.common.problems import asking, errors_shown
 from pages.common.protocol import describe_protocol, offer_fuller_answer
 from pages.common.shell import page
-from pages.common.text import plain
+from pages.common.text import plain, show_notes
 from pages.parts.differences import findings
 from pages.parts.differences.enrichment import show_enrichment
 
-SECTIONS = {"adjusted": "Beyond composition", "types": "In which cell type?", "sets": "Gene sets"}
+TESTS = {"own": "In one type's own cells", "adjusted": "Beyond composition", "types": "In which cell type?"}
 METHODS = {"celldmc": "CellDMC", "celldiff": "celldiff (scDeconv)"}
 
 
@@ -34,6 +36,11 @@ def pick_comparison(by: str) -> dict[str, Any]:
         batches = [name for name in state.likely_groupings() if name != by]
         batch = select("Correct batches (ComBat)", batches, "batch", none="No correction")
     return groups | state.display().adjustments(by) | {"batch": batch}
+
+
+def types_with_own_values(result: Result) -> dict[str, str]:
+    """The cell types whose own values can be estimated in each sample, with their labels, tumour first."""
+    return type_labels(result.fractions, result.panel) if has_cell_expression(result) else {}
 
 
 def pick_method(result: Result) -> dict[str, Any]:
@@ -73,29 +80,34 @@ def find_differences(by: str, arguments: dict[str, Any]) -> Differences:
 
 
 def show_analysis(by: str, arguments: dict[str, Any]) -> None:
+    result = state.result()
+    own_types = types_with_own_values(result)
     with st.container(horizontal=True, vertical_alignment="center"):
-        section = select("Section", SECTIONS, "differences section", buttons=True)
-        by_type = section == "types" or (
-            section == "sets" and remembered(st.toggle, "By cell type", "sets by type", False)
-        )
-        arguments |= pick_method(state.result()) if by_type else {"method": "adjusted"}
+        tests = {name: title for name, title in TESTS.items() if name != "own" or own_types}
+        test = select("Test", tests, "differences test", buttons=True)
+        if test == "own":
+            style: dict[str, Any] = {"label_visibility": "collapsed", "width": 200}
+            arguments["cell_type"] = select("Cell type", own_types, "own type", **style)
+        else:
+            arguments |= pick_method(result) if test == "types" else {"method": "adjusted"}
     found, words = find_differences(by, arguments), comparison_words({"phenotype": by, **arguments})
-    if section == "sets":
-        words += show_enrichment(found)
-    else:
-        st.markdown(f"**{plain(found.sentence)}**")
-        hint = ["The demo plants changes under 'exposure'; the other groupings differ in their cell mix."]
-        st.caption(
-            plain(" ".join(["A finding is q < 0.05.", *found.notes, *(hint if state.is_demo() else [])]))
-        )
-        (findings.show_by_type if by_type else findings.show_adjusted)(found)
-        findings.show_downloads(found)
-    st.caption(plain(describe_protocol()))
+    within = f"{own_types[arguments['cell_type']]} only. " if test == "own" else ""
+    st.markdown(f"**{plain(within + found.sentence)}**")
+    {"own": findings.show_plain, "adjusted": findings.show_adjusted, "types": findings.show_by_type}[test](found)
+    hint = ["The demo plants changes under 'exposure'; the other groupings differ in their cell mix."]
+    notes = ["A finding is q < 0.05.", *(hint if state.is_demo() else []), describe_protocol()]
+    st.caption(plain(" ".join(notes)))
+    findings.show_downloads(found)
     offer_fuller_answer()
+    with st.expander("Notes on this test", icon=":material/info:"):
+        show_notes(found.notes)
+    if box := section("Which gene sets do they fall in?", "gene set tests", "hub"):
+        with box, errors_shown():
+            words += show_enrichment(found)
     fit, fractions = fractions_command()
-    show_command(
-        fit, ["differential", *cohort_words(), "--fractions", fractions, *words, "-o", "differences.csv"]
-    )
+    if test == "own":  # a table of fractions is not enough to split the samples by
+        fit, fractions = [*fit, "--save", "fit.cellparts"], "fit.cellparts"
+    show_command(fit, ["differential", *cohort_words(), "--fractions", fractions, *words, "-o", "differences.csv"])
 
 
 with page("Differences", "Which CpGs or genes differ between your groups, and in which cell type."):

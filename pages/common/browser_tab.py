@@ -4,6 +4,7 @@ The key is random, lives in the tab's session storage, and changes with every re
 address, in a cookie or on disk.
 """
 
+import gc
 import secrets
 import threading
 import time
@@ -101,3 +102,6 @@ def clear() -> None:
     for name in [name for name in st.session_state if name not in ("tab", "tab key", "framed")]:
         del st.session_state[name]
     st.session_state["workspace"] = Workspace()
+    if (context := get_script_run_ctx()) and "tab key" in st.session_state:
+        _store().hold(st.session_state["tab key"], workspace(), context.session_id)
+    gc.collect()

@@ -49,7 +49,7 @@ def reopen(file: Upload) -> Study:
     for panel in saved.panels:
         state.add_panel(panel)
     used = saved.result.panel
-    if used.name not in state.listed_panels().query("ready").index or (
+    if used.name not in state.ready_names() or (
         panel_bytes(state.panel(used.name)) != panel_bytes(used)
     ):
         used = state.add_panel(used)

@@ -70,6 +70,12 @@ def listed_panels() -> pd.DataFrame:
     return compute_once("panel list", None, lambda _: cellparts.list_panels(), "", keep=1)
 
 
+def ready_names() -> list[str]:
+    """The named panels that need no download."""
+    listed = listed_panels()
+    return listed.index.to_numpy()[listed["ready"].to_numpy(bool)].tolist()
+
+
 def panel(name: str) -> Panel:
     """One of this tab's own panels, or a named one."""
     own = workspace().panels.get(name)
@@ -81,7 +87,7 @@ def panel(name: str) -> Panel:
 def panels() -> dict[str, Panel]:
     """Every panel that can run now, by name, this tab's own included."""
     ready = {}
-    for name in listed_panels().query("ready").index:
+    for name in ready_names():
         with suppress(CellpartsError):
             ready[name] = panel(name)
     return ready | workspace().panels
@@ -186,7 +192,7 @@ def every_feature() -> Samples:
 
 def recommendation() -> Recommendation:
     """What Cellparts would run on this cohort and tissue."""
-    read, ready = measurements(), list(listed_panels().query("ready").index)
+    read, ready = measurements(), ready_names()
     with asking(correct_reading):
         return compute_once(
             "recommendation", (read, tissue(), ready), lambda _: recommend(read, tissue()), "Choosing a panel"

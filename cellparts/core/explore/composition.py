@@ -219,9 +219,10 @@ def caveats(result: Result, shown: View) -> list[str]:
 
 
 def _categories(values: pd.Series) -> pd.Series:
-    filled = values.astype(object).fillna(NO_GROUP)
-    order = [*levels(values[filled != NO_GROUP]), *[NO_GROUP] * bool((filled == NO_GROUP).any())]
-    return pd.Series(pd.Categorical(filled, order), index=values.index)
+    codes, found = pd.factorize(values.to_numpy(object, na_value=NO_GROUP))
+    order = levels(pd.Series(found[found != NO_GROUP])) + [NO_GROUP] * (NO_GROUP in found)
+    places = pd.Index(order, dtype=object).get_indexer(found)
+    return pd.Series(pd.Categorical.from_codes(places[codes], order), index=values.index)
 
 
 def _unpack(source: Result | pd.DataFrame) -> tuple[pd.DataFrame, Panel | None, str]:

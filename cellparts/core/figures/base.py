@@ -5,9 +5,13 @@ import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import cycle
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
+
+Part = dict[str, Any]
+"""A trace or a layout in Plotly's own JSON form."""
 
 ACCENT = "#0B7285"
 GREY = "#9AA0A6"
@@ -33,7 +37,7 @@ def label(text: object) -> str:
 
 def wrapped(text: object, letters: int = 22) -> str:
     """``label`` for a name that may be long: whole, on as many lines as it takes."""
-    return "<br>".join(map(label, textwrap.wrap(str(text), letters))) or label(text)
+    return "<br>".join(map(label, textwrap.wrap(str(text), letters, break_long_words=False))) or label(text)
 
 
 def group_colours(groups: Iterable[str]) -> dict[str, str]:
@@ -45,20 +49,30 @@ def finish(
     figure: go.Figure, table: pd.DataFrame, *, simulated: bool = False, height: int = 420, title: str = ""
 ) -> Chart:
     """Give a figure the house layout. Simulated data says so inside the figure, and in its table."""
-    heading = " · ".join(filter(None, [label(title), "Simulated data" if simulated else ""]))
-    figure.update_layout(
-        height=height,
-        title={
-            "text": heading,
-            "font": {"size": 12, "color": "#7A8794"},
-            "x": 0,
-            "y": 1,
-            "pad": {"t": 4},
-            "yanchor": "top",
-        },
-        margin={"l": 10, "r": 10, "t": figure.layout.margin.t or (44 if heading else 24), "b": 10},
-        legend={"title": {"font": {"size": 12}}},
-        hoverlabel={"namelength": -1},
-    )
+    figure.update_layout(_house_layout(title, simulated, height, figure.layout.margin.t))
     figure.update_xaxes(automargin=True).update_yaxes(automargin=True)
     return Chart(figure, table.assign(data="simulated") if simulated else table)
+
+
+def assemble(traces: list[Part], layout: Part, table: pd.DataFrame, *, simulated: bool, height: int) -> Chart:
+    """``finish`` for a figure that is given as plain parts.
+
+    Plotly's checking of each property takes ten times as long as the rest, so the charts that are redrawn
+    at every click go without it.
+    """
+    house = _house_layout("", simulated, height, 48)
+    axes = {name: {"automargin": True, **axis} for name, axis in layout.items() if name[1:5] == "axis"}
+    figure = go.Figure({"data": traces, "layout": house | layout | axes}, _validate=False)
+    return Chart(figure, table.assign(data="simulated") if simulated else table)
+
+
+def _house_layout(title: str, simulated: bool, height: int, top: int | None) -> Part:
+    heading = " · ".join(filter(None, [label(title), "Simulated data" if simulated else ""]))
+    corner = {"x": 0, "y": 1, "pad": {"t": 4, "l": 4}, "yanchor": "top"}
+    return {
+        "height": height,
+        "title": {"text": heading, "font": {"size": 12, "color": "#7A8794"}, **corner},
+        "margin": {"l": 10, "r": 10, "t": top or (44 if heading else 24), "b": 10},
+        "legend": {"title": {"font": {"size": 12}}},
+        "hoverlabel": {"namelength": -1},
+    }

@@ -2,15 +2,13 @@
 
 import re
 from itertools import takewhile
-from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from ..explore.composition import View, group_means, sample_groups
 from ..model import Result
-from .base import ALERT, DOUBT, GREY, Chart, finish, label, wrapped
+from .base import ALERT, DOUBT, GREY, Chart, Part, assemble, label, wrapped
 
 _MOST_BARS = 250  # beyond this, one filled outline per type draws far faster and looks the same
 _MOST_NAMES = 40
@@ -19,215 +17,183 @@ _LONGEST_NAME = 20
 _DEEPEST_COLOUR = 2.5  # standard deviations
 _LETTERS_ACROSS = 110  # about how many fit over the bars on a laptop
 
+_NO_LINES = {"showgrid": False, "zeroline": False}
+_HATCHING = {"color": "rgba(150,150,150,0.75)", "pattern": {"shape": "/", "fgcolor": "white", "size": 5}}
+_FLAGS = {"check": ("To check", "triangle-down", DOUBT), "unreliable": ("Unreliable: do not use", "x", ALERT)}
+
 
 def sample_chart(result: Result, shown: View, by: str | None = None, sort: str | None = None) -> Chart:
     """One bar per sample, in groups. ``sort`` is a label of the view; otherwise the file's order holds."""
     groups = sample_groups(result, by).cat.remove_unused_categories()
-    keys = pd.DataFrame(
-        {"group": groups, "bad": result.unreliable, "share": -shown.shares[sort] if sort else 0}
-    )
-    order = keys.sort_values(list(keys), kind="stable").index
-    groups, shares, verdicts = groups[order], shown.shares.loc[order], result.diagnostics["verdict"][order]
+    size = -shown.shares[sort].to_numpy() if sort else np.zeros(len(groups))
+    order = np.lexsort((size, result.unreliable.to_numpy(), groups.cat.codes.to_numpy()))
+    intervals = [shown.lower.add_suffix(" lower"), shown.upper.add_suffix(" upper")]
+    parts = [groups.rename(by or "group"), shown.shares, *intervals, result.diagnostics["verdict"]]
+    table = pd.concat(parts, axis=1).iloc[order]
+    groups, verdicts = groups.iloc[order], result.diagnostics["verdict"].to_numpy()[order]
     gap = max(1, round(len(order) / 80)) if len(groups.cat.categories) <= _MOST_HEADINGS else 0
     x = np.arange(len(order)) + gap * groups.cat.codes.to_numpy(int)
-    names = np.array(
-        [label(name) + ("" if it == "ok" else f" ({it})") for name, it in verdicts.items()], object
-    )
+    marks = ["" if verdict == "ok" else f" ({verdict})" for verdict in verdicts]
+    names = np.array([label(name) + mark for name, mark in zip(table.index.to_list(), marks, strict=True)])
 
-    figure = go.Figure()
     if result.unit == "scores":
-        _add_scores(figure, shares, shown.shares[~result.unreliable], x, names)
+        traces, layout = _heat_map(shown.shares.iloc[order], shown.shares[~result.unreliable], x, names)
     else:
-        _add_stack(figure, shown, shares, x, names)
-        _add_cover(
-            figure, x, names, shown.too_small[order], "Too few immune cells", {"color": GREY, "opacity": 0.35}
-        )
-        hatching = {
-            "color": "rgba(150,150,150,0.75)",
-            "pattern": {"shape": "/", "fgcolor": "white", "size": 5},
-        }
-        _add_cover(figure, x, names, verdicts == "unreliable", "Unreliable", hatching)
-    _add_flags(figure, x, names, verdicts)
-    _add_headings(figure, groups if by else groups[:0], x)
-    few = len(order) <= _MOST_NAMES
-    ticks = {"tickvals": x, "ticktext": list(map(label, _shortened(order)))} if few else {}
-    figure.layout.xaxis.update(
-        **ticks,
-        showticklabels=few,
-        title=None if few else f"{len(order):,} samples",
-        range=[-0.8, x[-1] + 0.8],
-        showgrid=False,
-        zeroline=False,
-        tickfont_size=10,
-        tickangle=0 if len(order) * order.str.len().max() < _LETTERS_ACROSS else -45,
-    )
-    intervals = [shown.lower.add_suffix(" lower"), shown.upper.add_suffix(" upper")]
-    table = pd.concat([groups.rename(by or "group"), shares, *intervals, verdicts], axis=1).loc[order]
-    return finish(
-        figure.update_layout(margin_t=48), table, simulated=result.simulated, height=_height(result, shown)
-    )
+        draw = _bars if len(x) <= _MOST_BARS else _areas
+        traces, layout = draw(shown, order, x, names), _stacked(shown, shown.shares, headroom=1.045)
+        layout |= {"bargap": 0.12 if len(x) <= 100 else 0, "hovermode": "closest" if draw is _bars else "x unified"}
+        too_small = shown.too_small.to_numpy()[order]
+        traces += _cover(x, names, too_small, "Too few immune cells", {"color": GREY, "opacity": 0.35})
+        traces += _cover(x, names, verdicts == "unreliable", "Unreliable", _HATCHING)
+    traces += _flags(x, names, verdicts)
+    layout["yaxis2"] = {"overlaying": "y", "range": [0, 1.03], "visible": False, "fixedrange": True}
+    layout["xaxis"] = _sample_axis(table.index, x)
+    if by and gap:
+        layout["xaxis2"] = _headings(groups, x)
+        traces.append({"type": "scatter", "x": [], "y": [], "xaxis": "x2", "showlegend": False})
+    return assemble(traces, layout, table, simulated=result.simulated, height=_height(result, shown))
 
 
 def group_chart(result: Result, shown: View, by: str | None = None) -> Chart:
     """One bar per group: the mean of its reliable samples."""
     table = group_means(result, shown, by)
-    means = table[shown.shares.columns]
+    means, x = table[shown.shares.columns], np.arange(len(table))
     names = [
         f"{wrapped(group, max(12, _LETTERS_ACROSS // len(table)))}<br>n = {used:,}"
         + (f"<br>{left:,} left out" if left else "")
         for group, used, left in zip(table.index, table["samples"], table["left out"], strict=True)
     ]
-    x = np.arange(len(table))
-    figure = go.Figure()
     if result.unit == "scores":
-        _add_scores(figure, means, shown.shares[~result.unreliable], x, np.array(names, object))
+        traces, layout = _heat_map(means, shown.shares[~result.unreliable], x, np.array(names))
     else:
-        for name, colour in shown.colours.items():
-            figure.add_bar(
-                x=x,
-                y=means[name],
-                name=label(name),
-                marker_color=colour,
-                text=[f"{share:.0%}" if share >= 0.04 else "" for share in means[name]],
-                textposition="inside",
-                textangle=0,
-                insidetextanchor="middle",
-                hovertemplate="%{y:.1%}",
-            )
-        _stacked(figure, shown, means)
-        figure.update_layout(bargap=0.35 if len(x) > 2 else 0.55)
-    figure.update_xaxes(tickvals=x, ticktext=names, tickangle=0 if len(x) <= 8 else None, zeroline=False)
-    return finish(figure, table, simulated=result.simulated, height=_height(result, shown))
+        inside = {"textposition": "inside", "textangle": 0, "insidetextanchor": "middle"}
+        traces = [
+            _bar(name, colour, x, means[name].to_numpy())
+            | {"text": [f"{share:.0%}" if share >= 0.04 else "" for share in means[name]], **inside}
+            for name, colour in shown.colours.items()
+        ]
+        layout = _stacked(shown, means) | {"bargap": 0.35 if len(x) > 2 else 0.55}
+    layout["xaxis"] = {"tickvals": x, "ticktext": names, "tickangle": 0 if len(x) <= 8 else -45, **_NO_LINES}
+    return assemble(traces, layout, table, simulated=result.simulated, height=_height(result, shown))
 
 
-def _add_stack(
-    figure: go.Figure, shown: View, shares: pd.DataFrame, x: np.ndarray, names: np.ndarray
-) -> None:
-    slots = np.arange(x[-1] + 1)
+def _bar(name: str, colour: str, x: np.ndarray, y: np.ndarray) -> Part:
+    marker = {"color": colour, "line": {"width": 0}}
+    return {"type": "bar", "name": label(name), "x": x, "y": y, "marker": marker, "hovertemplate": "%{y:.1%}"}
+
+
+def _bars(shown: View, order: np.ndarray, x: np.ndarray, names: np.ndarray) -> list[Part]:
+    traces = []
     for name, colour in shown.colours.items():
-        values = shares[name].to_numpy("float32")
-        if len(x) > _MOST_BARS:
-            heights, text = np.zeros(len(slots), "float32"), np.full(len(slots), "", object)
-            heights[x], text[x] = np.nan_to_num(values), names
-            outline = {"shape": "hvh", "width": 0, "color": colour, "simplify": False}
-            trace = go.Scatter(
-                x=slots, y=heights, stackgroup="all", mode="lines", line=outline, fillcolor=colour
-            )
-        else:
-            text, trace = names, go.Bar(x=x, y=values, marker={"color": colour, "line_width": 0})
-        hover = "%{y:.1%}"
-        if name in shown.lower and len(x) <= _MOST_BARS:
-            trace.customdata = np.c_[shown.lower[name][shares.index], shown.upper[name][shares.index]]
-            hover += " (90% interval %{customdata[0]:.1%} to %{customdata[1]:.1%})"
-        figure.add_trace(
-            trace.update(name=label(name), hovertext=text, hovertemplate=f"%{{hovertext}}<br>{hover}")
-        )
-    _stacked(figure, shown, shares)
-    figure.update_layout(bargap=0.12 if len(x) <= 100 else 0, hovermode="closest")
+        trace = _bar(name, colour, x, shown.shares[name].to_numpy("float32")[order])
+        trace |= {"hovertext": names.tolist(), "hovertemplate": "%{hovertext}<br>%{y:.1%}"}
+        if name in shown.lower and shown.lower[name].notna().any():
+            trace["customdata"] = np.c_[shown.lower[name], shown.upper[name]][order]
+            trace["hovertemplate"] += " (90% interval %{customdata[0]:.1%} to %{customdata[1]:.1%})"
+        traces.append(trace)
+    return traces
 
 
-def _stacked(figure: go.Figure, shown: View, shares: pd.DataFrame) -> None:
-    top = max(1.0, float(shares.sum(axis=1).max()))
-    figure.update_yaxes(title=shown.measure, tickformat=".0%", range=[0, top])
-    figure.update_layout(barmode="stack", legend_traceorder="reversed", showlegend=True)
+def _areas(shown: View, order: np.ndarray, x: np.ndarray, names: np.ndarray) -> list[Part]:
+    """A filled outline for each type, and one unseen trace that names the samples on hovering."""
+    slots, traces = np.arange(x[-1] + 1), []
+    for name, colour in shown.colours.items():
+        heights = np.zeros(len(slots), "float32")
+        heights[x] = np.nan_to_num(shown.shares[name].to_numpy()[order])
+        outline = {"shape": "hvh", "width": 0, "color": colour, "simplify": False}
+        area = {"type": "scatter", "mode": "lines", "stackgroup": "all", "line": outline, "fillcolor": colour}
+        traces.append(area | {"name": label(name), "x": slots, "y": heights, "hovertemplate": "%{y:.1%}"})
+    unseen = {"type": "scatter", "mode": "none", "showlegend": False, "x": x, "y": np.ones(len(x), "int8")}
+    return [*traces, unseen | _named_on_hover(names)]
 
 
-def _add_cover(
-    figure: go.Figure,
-    x: np.ndarray,
-    names: np.ndarray,
-    where: pd.Series,
-    name: str,
-    marker: dict[str, Any],
-) -> None:
-    """Lay a full-height bar over some samples."""
-    if (rows := where.to_numpy()).any():
-        figure.add_bar(
-            x=x[rows],
-            y=np.ones(rows.sum()),
-            base=0,
-            width=0.9 if len(x) <= 100 else 1,
-            zorder=1,
-            name=name,
-            showlegend="pattern" not in marker,
-            marker={**marker, "line_width": 0},
-            hovertext=names[rows],
-            hovertemplate="%{hovertext}",
-        )
+def _stacked(shown: View, shares: pd.DataFrame, headroom: float = 1) -> Part:
+    top = max(1.0, float(np.nansum(shares.to_numpy(), axis=1).max())) * headroom
+    return {
+        "yaxis": {"title": {"text": shown.measure}, "tickformat": ".0%", "range": [0, top]},
+        "barmode": "stack",
+        "legend": {"traceorder": "reversed"},
+        "showlegend": True,
+    }
 
 
-def _add_flags(figure: go.Figure, x: np.ndarray, names: np.ndarray, verdicts: pd.Series) -> None:
-    """Mark doubtful samples along the top edge."""
-    for verdict, name, symbol, colour in (
-        ("check", "To check", "triangle-down", DOUBT),
-        ("unreliable", "Unreliable: do not use", "x", ALERT),
-    ):
-        if (rows := (verdicts == verdict).to_numpy()).any():
-            figure.add_scatter(
-                x=x[rows],
-                y=np.full(rows.sum(), 1.01),
-                yaxis="y2",
-                mode="markers",
-                marker={"symbol": symbol, "color": colour, "size": 8 if len(x) <= _MOST_BARS else 5},
-                cliponaxis=False,
-                name=name,
-                hovertext=names[rows],
-                hovertemplate="%{hovertext}<extra></extra>",
-            )
-    figure.update_layout(yaxis2={"overlaying": "y", "range": [0, 1.03], "visible": False, "fixedrange": True})
-    if figure.layout.yaxis.range:
-        figure.layout.yaxis.range = [0, figure.layout.yaxis.range[1] * 1.045]
+def _cover(x: np.ndarray, names: np.ndarray, where: np.ndarray, name: str, marker: Part) -> list[Part]:
+    """A full-height bar over some samples, if there are any."""
+    over = {"base": 0, "width": 0.9 if len(x) <= 100 else 1, "zorder": 1, "showlegend": "pattern" not in marker}
+    bar = _bar(name, "", x[where], np.ones(where.sum())) | {"marker": marker | {"line": {"width": 0}}}
+    return [bar | over | _named_on_hover(names[where])] if where.any() else []
 
 
-def _add_headings(figure: go.Figure, groups: pd.Series, x: np.ndarray) -> None:
-    if 0 < groups.nunique() <= _MOST_HEADINGS:
-        spans = pd.Series(x).groupby(groups.to_numpy(), observed=True).agg(["mean", "size"])
-        spans = spans.sort_values("mean")
-        # A heading wraps to the width of its bars. If a single word is wider, all of them slant.
-        room = (spans["size"] + 1) * _LETTERS_ACROSS // (x[-1] + 1)
-        crowded = any(len(word) > room[name] for name in spans.index for word in name.split())
-        headings = [wrapped(name, 30 if crowded else room[name]) for name in spans.index]
-        figure.update_layout(
-            xaxis2={
-                "overlaying": "x",
-                "matches": "x",
-                "side": "top",
-                "tickvals": spans["mean"].to_numpy(),
-                "ticktext": [f"<b>{heading}</b>" for heading in headings],
-                "tickangle": -25 if crowded else 0,
-                "automargin": True,
-                "showgrid": False,
-                "zeroline": False,
-            }
-        )
-        figure.add_scatter(x=[], y=[], xaxis="x2", showlegend=False)
+def _flags(x: np.ndarray, names: np.ndarray, verdicts: np.ndarray) -> list[Part]:
+    """Marks along the top edge for doubtful samples."""
+    edge = {"type": "scatter", "mode": "markers", "yaxis": "y2", "cliponaxis": False}
+    return [
+        edge
+        | {"name": name, "x": x[rows], "y": np.full(rows.sum(), 1.01)}
+        | {"marker": {"symbol": symbol, "color": colour, "size": 8 if len(x) <= _MOST_BARS else 5}}
+        | _named_on_hover(names[rows])
+        for verdict, (name, symbol, colour) in _FLAGS.items()
+        if (rows := verdicts == verdict).any()
+    ]
 
 
-def _add_scores(
-    figure: go.Figure, scores: pd.DataFrame, samples: pd.DataFrame, x: np.ndarray, names: np.ndarray
-) -> None:
+def _named_on_hover(names: np.ndarray) -> Part:
+    return {"hovertext": names.tolist(), "hovertemplate": "%{hovertext}<extra></extra>"}
+
+
+def _sample_axis(samples: pd.Index, x: np.ndarray) -> Part:
+    axis = {"range": [-0.8, x[-1] + 0.8], **_NO_LINES}
+    if len(samples) > _MOST_NAMES:
+        return axis | {"showticklabels": False, "title": {"text": f"{len(samples):,} samples"}}
+    names = _shortened(samples)
+    angle = 0 if (x[-1] + 1) * max(map(len, names)) < _LETTERS_ACROSS else -45
+    return axis | {"tickvals": x, "ticktext": list(map(label, names)), "tickangle": angle, "tickfont": {"size": 10}}
+
+
+def _headings(groups: pd.Series, x: np.ndarray) -> Part:
+    """Each group's name over its bars, wrapped to their width. If a single word is wider, all of them slant."""
+    codes, names = groups.cat.codes.to_numpy(), groups.cat.categories.to_list()
+    sizes = np.bincount(codes)
+    room = dict(zip(names, (sizes + 1) * _LETTERS_ACROSS // (x[-1] + 1), strict=True))
+    crowded = any(len(word) > room[name] + 4 for name in names for word in name.split())
+    return {
+        "overlaying": "x",
+        "matches": "x",
+        "side": "top",
+        "tickvals": np.bincount(codes, x) / sizes,
+        "ticktext": [f"<b>{wrapped(name, 30 if crowded else max(room[name], 1))}</b>" for name in names],
+        "tickangle": -25 if crowded else 0,
+        **_NO_LINES,
+    }
+
+
+def _heat_map(
+    scores: pd.DataFrame, samples: pd.DataFrame, x: np.ndarray, names: np.ndarray
+) -> tuple[list[Part], Part]:
     """Scores compare within a type only, so each row is coloured against that type's spread over samples.
 
     Group means take the same scale, on which groups that hardly differ stay pale.
     """
     slots = np.arange(x[-1] + 1)
     scores = scores.set_axis(x).reindex(slots)
-    names = pd.Series(names, x).reindex(slots, fill_value="").to_numpy()
     standard = (scores - samples.mean()) / samples.std(ddof=0).replace(0, 1)
-    figure.add_heatmap(
-        x=slots,
-        y=[label(name) for name in scores],
-        z=standard.T.to_numpy("float32"),
-        customdata=scores.T.to_numpy("float32"),
-        hovertext=np.tile(names, (scores.shape[1], 1)),
-        hovertemplate="%{hovertext}<br>%{y}: score %{customdata:.3g}<extra></extra>",
-        colorscale="RdBu_r",
-        zmin=-_DEEPEST_COLOUR,
-        zmax=_DEEPEST_COLOUR,
-        hoverongaps=False,
-        colorbar={"title": "SD from the<br>type's mean", "thickness": 12, "lenmode": "pixels", "len": 220},
-    )
-    figure.update_yaxes(autorange="reversed", type="category", showgrid=False, dtick=1, tickfont_size=11)
+    colours = {"colorscale": [[0, "#2166AC"], [0.5, "#F7F7F7"], [1, "#B2182B"]]}
+    colours |= {"zmin": -_DEEPEST_COLOUR, "zmax": _DEEPEST_COLOUR}
+    key = {"title": {"text": "SD from the<br>type's mean"}, "thickness": 12, "lenmode": "pixels", "len": 200}
+    trace = {
+        "type": "heatmap",
+        "x": slots,
+        "y": list(map(label, scores)),
+        "z": standard.T.to_numpy("float32"),
+        "customdata": scores.T.to_numpy("float32"),
+        "hovertext": [pd.Series(names, x).reindex(slots, fill_value="").to_list()] * scores.shape[1],
+        "hovertemplate": "%{hovertext}<br>%{y}: score %{customdata:.3g}<extra></extra>",
+        "hoverongaps": False,
+        "colorbar": key | {"y": 0, "yanchor": "bottom"},
+        **colours,
+    }
+    rows = {"autorange": "reversed", "type": "category", "dtick": 1, "tickfont": {"size": 11}}
+    return [trace], {"yaxis": rows | _NO_LINES}
 
 
 def _height(result: Result, shown: View) -> int:

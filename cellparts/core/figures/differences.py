@@ -6,9 +6,10 @@ import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 from scipy import special
 
-from ..differential.designs import ADJUSTED
+from ..differential.designs import ADJUSTED, PLAIN
 from ..differential.result import APPEARS, COMPOSITION, FADES, NEITHER, REMAINS, REVERSES, Differences
 from ..model.labels import type_colours, type_labels
+from ..model.messages import choose
 from ..stats.multiple import LEVEL
 from .base import ACCENT, GREY, Chart, finish, group_colours, label, wrapped
 from .groups import add_values
@@ -39,16 +40,16 @@ def before_and_after_chart(differences: Differences) -> Chart:
     return finish(figure, differences.side_by_side, simulated=differences.simulated, height=400)
 
 
-def volcano_chart(differences: Differences, cell_type: str) -> Chart:
-    """One result's estimates against their p-values."""
+def volcano_chart(differences: Differences, cell_type: str | None = None) -> Chart:
+    """One result's estimates against their p-values: a cell type's, or by default the first result's."""
+    cell_type = choose(cell_type or next(iter(differences.results)), differences.results, "result")
     tests = differences.result(cell_type)
     kinds = pd.Categorical.from_codes((tests["q"] < LEVEL).astype(int), [NEITHER, "q < 0.05"])
     figure = go.Figure(_volcano(tests, kinds, {NEITHER: GREY, "q < 0.05": _colours(differences)[cell_type]}))
     figure.update_xaxes(title=_estimate_title(differences)).update_yaxes(title="−log₁₀ p")
     figure.update_layout(legend=_LEGEND_BELOW | {"traceorder": "reversed"})
-    return finish(
-        figure, tests, simulated=differences.simulated, title=_names(differences)[cell_type], height=400
-    )
+    title = "" if PLAIN in differences.results else _names(differences)[cell_type]
+    return finish(figure, tests, simulated=differences.simulated, title=title, height=400)
 
 
 def qq_chart(differences: Differences) -> Chart:
@@ -99,6 +100,9 @@ def feature_chart(differences: Differences, feature: str, cell_type: str = ADJUS
         add_values(figure, values, comparison, _FATE_COLOURS[COMPOSITION])
         add_values(figure, table["adjusted"], comparison, ACCENT, col=2)
         figure.update_annotations(font_size=13).update_layout(margin_t=64)
+    elif PLAIN in differences.results:
+        figure = make_subplots(1, 1)
+        add_values(figure, values, comparison, ACCENT)
     else:
         table["share"] = differences.fractions[cell_type]
         figure = _along_share(differences, values, differences.fractions[cell_type])
@@ -179,8 +183,8 @@ def _estimate_title(differences: Differences) -> str:
 def _colours(differences: Differences) -> dict[str, str]:
     if ADJUSTED in differences.results:
         return dict(zip(differences.results, (_FATE_COLOURS[COMPOSITION], ACCENT), strict=True))
-    return type_colours(differences.results)
+    return {PLAIN: ACCENT} if PLAIN in differences.results else type_colours(differences.results)
 
 
 def _names(differences: Differences) -> dict[str, str]:
-    return type_labels(differences.results)
+    return {PLAIN: "All features"} if PLAIN in differences.results else type_labels(differences.results)

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from cellparts.core.differential.designs import ADJUSTED
+from cellparts.core.differential.designs import ADJUSTED, PLAIN
 from cellparts.core.differential.result import Differences
 from cellparts.core.figures import differences as charts
 from cellparts.core.model.labels import type_labels
@@ -55,6 +55,12 @@ def show_adjusted(found: Differences) -> None:
         show_chart(charts.qq_chart(found), "qq")
 
 
+def show_plain(found: Differences) -> None:
+    """The findings of one test of the values as they are."""
+    show_chart(charts.volcano_chart(found, PLAIN), "volcano")
+    show_features(found, found.result(PLAIN).nsmallest(ROWS_LISTED, "p")[["estimate", "p", "q"]], PLAIN)
+
+
 def show_by_type(found: Differences) -> None:
     """The findings of one cell type, at first the one that has most."""
     hits, names = (
@@ -81,6 +87,8 @@ def show_downloads(found: Differences) -> None:
             lambda: b"".join(csv_pieces(found.tables(hits_only=True))),
             f"{mark}findings.csv",
         )
+        if PLAIN in found.results:
+            return
         download(
             "Matrix adjusted for composition (CSV)",
             lambda: b"".join(csv_pieces(block.reset_index() for block in found.adjusted_blocks())),

@@ -71,7 +71,7 @@ def show_sheet(samples: Samples) -> None:
 
 def show_panels_tried(samples: Samples) -> None:
     """Every ready panel, tried on a few of the samples."""
-    own, ready = list(workspace().panels.values()), list(state.listed_panels().query("ready").index)
+    own, ready = list(workspace().panels.values()), state.ready_names()
     ranked = compute_once(
         "suggestions",
         (samples, own, ready),
