@@ -44,7 +44,6 @@ FEATURES = [  # name, command, whether the cohort's size matters
 ]
 
 
-
 def write_cohort(size: int) -> None:
     betas = cellparts.ovarian_pairs(size, seed=size)[0].values
     betas.to_parquet("betas.parquet")

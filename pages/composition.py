@@ -33,11 +33,14 @@ def show_bars(result: Result, by: str | None) -> None:
         )
         orders = {label: f"Sort by {label}" for label in shown.shares} | {"": "File order"}
         sort = select("Sort", orders, "sort", label_visibility="collapsed", width=230) if each else ""
-    answer.markdown(f"**{plain(headline(result, shown, by))}**")
+    untested = " :gray[Whether that is more than chance is tested below.]" * bool(
+        by and result.unit != "scores"
+    )
+    answer.markdown(f"**{plain(headline(result, shown, by))}**{untested}")
     show_chart(
         sample_chart(result, shown, by, sort) if each else group_chart(result, shown, by), "composition"
     )
-    st.caption(plain(" ".join([*caveats(result, shown), describe_protocol()])))
+    st.caption(plain(" ".join([*caveats(result, shown, means=not each), describe_protocol()])))
 
 
 def show_trust(result: Result) -> None:

@@ -93,7 +93,9 @@ def show_analysis(by: str, arguments: dict[str, Any]) -> None:
     found, words = find_differences(by, arguments), comparison_words({"phenotype": by, **arguments})
     within = f"{own_types[arguments['cell_type']]} only. " if test == "own" else ""
     st.markdown(f"**{plain(within + found.sentence)}**")
-    {"own": findings.show_plain, "adjusted": findings.show_adjusted, "types": findings.show_by_type}[test](found)
+    {"own": findings.show_plain, "adjusted": findings.show_adjusted, "types": findings.show_by_type}[test](
+        found
+    )
     hint = ["The demo plants changes under 'exposure'; the other groupings differ in their cell mix."]
     notes = ["A finding is q < 0.05.", *(hint if state.is_demo() else []), describe_protocol()]
     st.caption(plain(" ".join(notes)))
@@ -107,7 +109,9 @@ def show_analysis(by: str, arguments: dict[str, Any]) -> None:
     fit, fractions = fractions_command()
     if test == "own":  # a table of fractions is not enough to split the samples by
         fit, fractions = [*fit, "--save", "fit.cellparts"], "fit.cellparts"
-    show_command(fit, ["differential", *cohort_words(), "--fractions", fractions, *words, "-o", "differences.csv"])
+    show_command(
+        fit, ["differential", *cohort_words(), "--fractions", fractions, *words, "-o", "differences.csv"]
+    )
 
 
 with page("Differences", "Which CpGs or genes differ between your groups, and in which cell type."):

@@ -50,9 +50,7 @@ with page(
     )
     shown = view(result, "main")
     st.markdown(f":orange-badge[Simulated ovarian cohort] **{plain(headline(result, shown, 'group'))}**")
-    chart = sample_chart(result, shown, "group", shown.shares.columns[0])
-    chart.figure.update_layout(height=330)
-    show_chart(chart, "demo")
+    show_chart(sample_chart(result, shown, "group", shown.shares.columns[0]), "demo")
     for column, (who, what, target, action) in zip(st.columns(3, border=True), _WAYS_IN, strict=True):
         column.markdown(f"**{who}**  \n{what}")
         column.page_link(f"pages/{target}.py", label=action, icon=":material/arrow_forward:")

@@ -60,7 +60,7 @@ def fetched(name: str, *, key: str = "", why: str = "") -> bool:
     if entry.fetched:
         return True
     with st.container(border=True, gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             heading = plain(why or f"This needs one download: {entry.title}")
             st.markdown(
                 f"**{heading}**  \n{plain(f'{entry.terms[0].upper()}{entry.terms[1:]}.')}", width="stretch"

@@ -49,9 +49,7 @@ def reopen(file: Upload) -> Study:
     for panel in saved.panels:
         state.add_panel(panel)
     used = saved.result.panel
-    if used.name not in state.ready_names() or (
-        panel_bytes(state.panel(used.name)) != panel_bytes(used)
-    ):
+    if used.name not in state.ready_names() or (panel_bytes(state.panel(used.name)) != panel_bytes(used)):
         used = state.add_panel(used)
     for title, tables in saved.pins.items():
         work.pins[f"{title} ({file.name})" if title in work.pins else title] = dict(tables)

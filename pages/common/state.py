@@ -24,9 +24,9 @@ from cellparts.core.model import (
     Result,
     Samples,
 )
-from cellparts.core.model.panel import features_of
 from cellparts.core.panels.store import panel_bytes
 from cellparts.core.pipeline.recommend import Recommendation, recommend
+from cellparts.core.pipeline.run import features_to_read
 from cellparts.core.sheet.columns import groupings
 
 from .cache import compute_once
@@ -125,6 +125,8 @@ def measurements() -> Samples:
     if not (files := current.sources("samples")):
         raise InputError("This needs the samples' methylation or RNA. Add those files on the Samples page.")
     arguments: dict = dict(current.reading)
+    if "min_reads" in arguments:
+        arguments["min_reads"] = int(arguments["min_reads"])
     if manifests := current.sources("manifest"):
         arguments["manifest"] = tuple(manifests)
     if tables := current.sources("transcripts"):
@@ -134,8 +136,8 @@ def measurements() -> Samples:
         try:
             return cellparts.read_samples(files, progress=progress, **arguments)
         except LimitError:  # too large to hold whole, but its markers alone give the composition
-            markers = features_of(panels().values())
-            return cellparts.read_samples(files, keep=markers, progress=progress, **arguments)
+            markers = features_to_read([it for it in panels().values() if it.modality == "methylation"])
+            return cellparts.read_samples(files, progress=progress, **markers, **arguments)
 
     with asking(correct_reading):
         # Examples have a slot of their own, so that a look at one does not push the user's samples out.

@@ -48,7 +48,7 @@ def download_table(table: pd.DataFrame, name: str, *, pictures: bool = False) ->
 def show_chart(chart: Chart, name: str) -> None:
     """A chart, with its picture and its table to download."""
     with st.container(gap=None, key=f"figure {name}"):
-        st.plotly_chart(chart.figure, config=_CHART_TOOLS, key=f"chart {name}")
+        st.plotly_chart(chart.drawing, config=_CHART_TOOLS, key=f"chart {name}")
         download_table(chart.table, name, pictures=True)
 
 

@@ -116,7 +116,7 @@ def test_scores_are_never_stacked():
 def test_a_large_cohort_draws_one_outline_per_type():
     result = result_of(np.random.default_rng(0).dirichlet(np.ones(5), 5000), SOLID)
     figure = sample_chart(result, view(result), sort="Tumour").figure
-    assert [trace.type for trace in figure.data] == ["scatter"] * 4
+    assert [trace.type for trace in figure.data] == ["scatter"] * 5  # the last only names the samples
     np.testing.assert_allclose(figure.data[0].y, np.sort(result.fractions["Cancer"])[::-1], atol=1e-6)
 
 

@@ -37,7 +37,7 @@ class View:
         too_small: samples whose immune total is too small to split (immune view only).
         not_measured: the usual types that this panel lacks. They are unknown, not zero.
         unrecognised: columns of no known type. While there are any, they may be the ones that seem lacking.
-        ignored: the labels whose figures mean nothing, because the method could not measure them. They are grey.
+        ignored: the labels that the method could not measure. They are grey.
         measure: what the figures are, for an axis title.
     """
 
@@ -66,8 +66,11 @@ def views(source: Result | pd.DataFrame) -> list[str]:
     return ["main", "immune", "all"] if solid else ["all", "immune"]
 
 
-def view(source: Result | pd.DataFrame, name: str | None = None) -> View:
-    """One view of a result, or of a samples × cell types table. By default the most useful one."""
+def view(source: Result | pd.DataFrame, name: str | None = None, *, ignored: Collection[str] = ()) -> View:
+    """One view of a result, or of a samples × cell types table. By default the most useful one.
+
+    ``ignored`` names the columns of a table whose figures mean nothing; a result knows its own.
+    """
     fractions, panel, unit = _unpack(source)
     name = choose(name, VIEWS, "view") if name else views(source)[0]
     if unit == "scores" and name != "all":
@@ -78,7 +81,7 @@ def view(source: Result | pd.DataFrame, name: str | None = None) -> View:
     too_small = pd.Series(False, index=fractions.index)
     shares, measure = fractions[list(nodes)], f"Share of all {whole}"
     direct = [] if name == "immune" else list(nodes)
-    ignored = set(source.ignored_types if isinstance(source, Result) else ())
+    ignored = set(source.ignored_types if isinstance(source, Result) else ignored)
     if name == "main":
         for node, members in _families(nodes).items():
             if len(members) > 1 or nodes[members[0]] != node:
@@ -176,33 +179,31 @@ def headline(result: Result, shown: View, by: str | None) -> str:
         return "None of these cell types can be measured reliably here."
     if len(means) < 2:
         overall = shown.shares.loc[~result.unreliable, meaningful].mean()
-        part = "the immune part" if shown.name == "immune" else "a sample"
-        return f"On average, the largest share of {part} is {in_sentence(overall.idxmax())} ({overall.max():.0%})."
-    ranges = (means.max() - means.min()).round(6)  # of two complements, the first is named
-    widest = means[ranges.idxmax()]
+        part, largest = "the immune part" if shown.name == "immune" else "a sample", overall.idxmax()
+        return f"On average, the largest share of {part} is {in_sentence(largest)} ({overall.max():.0%})."
+    name = (means.max() - means.min()).round(6).idxmax()  # of two complements, the first is named
+    widest, whole = means[name], shown.measure.removeprefix("Share of ")
     return (
-        f"The groups lie furthest apart in {in_sentence(ranges.idxmax())}: on average {widest.max():.0%} of "
-        f"{shown.measure.removeprefix('Share of ')} in “{widest.idxmax()}” samples, and {widest.min():.0%} in "
-        f"“{widest.idxmin()}” samples."
+        f"The groups lie furthest apart in {in_sentence(name)}: on average {widest.max():.0%} of {whole} "
+        f"in “{widest.idxmax()}” samples, and {widest.min():.0%} in “{widest.idxmin()}” samples."
     )
 
 
-def caveats(result: Result, shown: View) -> list[str]:
-    """What a reader of the bars must know: what is marked, greyed or not measured."""
+def caveats(result: Result, shown: View, *, means: bool = False) -> list[str]:
+    """What a reader must know of the samples' bars, or of the groups' ``means``, that they do not show."""
     lines = []
     if number := int(result.unreliable.sum()):
-        lines.append(f"Marked ✕ and left out of group means: {count(number, 'unreliable sample')}.")
+        treated = "Left out" if means else "Marked ✕ and left out of group means"
+        lines.append(f"{treated}: {count(number, 'unreliable sample')}.")
     if number := int((result.diagnostics["verdict"] == "check").sum()):
-        lines.append(f"Marked ▼: {count(number, 'sample')} to check.")
+        lines.append(f"{'Included' if means else 'Marked ▼'}: {count(number, 'sample')} to check.")
     if number := int(shown.too_small.sum()):
         lines.append(
-            f"Grey: {count(number, 'sample')} with under {SMALLEST_IMMUNE_TOTAL:.0%} immune cells, "
-            "too few to split into subtypes."
+            f"{'Left out' if means else 'Grey'}: {count(number, 'sample')} with under "
+            f"{SMALLEST_IMMUNE_TOTAL:.0%} immune cells, too few to split into subtypes."
         )
     if shown.ignored:
-        lines.append(
-            f"In grey, as they cannot be measured reliably here: {', '.join(shown.ignored)}."
-        )
+        lines.append(f"In grey, as they cannot be measured reliably here: {', '.join(shown.ignored)}.")
     if shown.unrecognised and result.unit != "scores":
         lines.append(
             f"Not recognised as a known cell type, so in no total: {listing(shown.unrecognised, 8)}. "

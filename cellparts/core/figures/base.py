@@ -4,6 +4,7 @@ import html
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import cycle
 from typing import Any
 
@@ -24,10 +25,20 @@ _GROUP_COLOURS = ("#4477AA", "#EE6677", "#228833", "#CCBB44", "#66CCEE", "#AA337
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    """A figure with the table behind it, which users can download."""
+    """A figure with the table behind it, which users can download.
 
-    figure: go.Figure
+    Attributes:
+        drawing: the figure, ready to show. One that was assembled unchecked must not be changed.
+    """
+
+    drawing: go.Figure
     table: pd.DataFrame
+    checked: bool = True
+
+    @cached_property
+    def figure(self) -> go.Figure:
+        """The figure, to show or to change."""
+        return self.drawing if self.checked else go.Figure(self.drawing.to_dict())
 
 
 def label(text: object) -> str:
@@ -63,7 +74,7 @@ def assemble(traces: list[Part], layout: Part, table: pd.DataFrame, *, simulated
     house = _house_layout("", simulated, height, 48)
     axes = {name: {"automargin": True, **axis} for name, axis in layout.items() if name[1:5] == "axis"}
     figure = go.Figure({"data": traces, "layout": house | layout | axes}, _validate=False)
-    return Chart(figure, table.assign(data="simulated") if simulated else table)
+    return Chart(figure, table.assign(data="simulated") if simulated else table, checked=False)
 
 
 def _house_layout(title: str, simulated: bool, height: int, top: int | None) -> Part:

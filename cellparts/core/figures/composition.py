@@ -41,7 +41,10 @@ def sample_chart(result: Result, shown: View, by: str | None = None, sort: str |
     else:
         draw = _bars if len(x) <= _MOST_BARS else _areas
         traces, layout = draw(shown, order, x, names), _stacked(shown, shown.shares, headroom=1.045)
-        layout |= {"bargap": 0.12 if len(x) <= 100 else 0, "hovermode": "closest" if draw is _bars else "x unified"}
+        layout |= {
+            "bargap": 0.12 if len(x) <= 100 else 0,
+            "hovermode": "closest" if draw is _bars else "x unified",
+        }
         too_small = shown.too_small.to_numpy()[order]
         traces += _cover(x, names, too_small, "Too few immune cells", {"color": GREY, "opacity": 0.35})
         traces += _cover(x, names, verdicts == "unreliable", "Unreliable", _HATCHING)
@@ -119,7 +122,12 @@ def _stacked(shown: View, shares: pd.DataFrame, headroom: float = 1) -> Part:
 
 def _cover(x: np.ndarray, names: np.ndarray, where: np.ndarray, name: str, marker: Part) -> list[Part]:
     """A full-height bar over some samples, if there are any."""
-    over = {"base": 0, "width": 0.9 if len(x) <= 100 else 1, "zorder": 1, "showlegend": "pattern" not in marker}
+    over = {
+        "base": 0,
+        "width": 0.9 if len(x) <= 100 else 1,
+        "zorder": 1,
+        "showlegend": "pattern" not in marker,
+    }
     bar = _bar(name, "", x[where], np.ones(where.sum())) | {"marker": marker | {"line": {"width": 0}}}
     return [bar | over | _named_on_hover(names[where])] if where.any() else []
 
@@ -147,20 +155,26 @@ def _sample_axis(samples: pd.Index, x: np.ndarray) -> Part:
         return axis | {"showticklabels": False, "title": {"text": f"{len(samples):,} samples"}}
     names = _shortened(samples)
     angle = 0 if (x[-1] + 1) * max(map(len, names)) < _LETTERS_ACROSS else -45
-    return axis | {"tickvals": x, "ticktext": list(map(label, names)), "tickangle": angle, "tickfont": {"size": 10}}
+    return axis | {
+        "tickvals": x,
+        "ticktext": list(map(label, names)),
+        "tickangle": angle,
+        "tickfont": {"size": 10},
+    }
 
 
 def _headings(groups: pd.Series, x: np.ndarray) -> Part:
-    """Each group's name over its bars, wrapped to their width. If a single word is wider, all of them slant."""
+    """Each group's name over its bars, wrapped to keep clear of the next. If it cannot, all of them slant."""
     codes, names = groups.cat.codes.to_numpy(), groups.cat.categories.to_list()
-    sizes = np.bincount(codes)
-    room = dict(zip(names, (sizes + 1) * _LETTERS_ACROSS // (x[-1] + 1), strict=True))
-    crowded = any(len(word) > room[name] + 4 for name in names for word in name.split())
+    middles = np.bincount(codes, x) / np.bincount(codes)
+    apart = np.diff([-middles[0] - 1, *middles, 2 * x[-1] + 1 - middles[-1]]) * _LETTERS_ACROSS / (x[-1] + 1)
+    room = dict(zip(names, np.minimum(apart[1:], apart[:-1]).astype(int), strict=True))
+    crowded = any(len(word) > room[name] + 3 for name in names for word in name.split())
     return {
         "overlaying": "x",
         "matches": "x",
         "side": "top",
-        "tickvals": np.bincount(codes, x) / sizes,
+        "tickvals": middles,
         "ticktext": [f"<b>{wrapped(name, 30 if crowded else max(room[name], 1))}</b>" for name in names],
         "tickangle": -25 if crowded else 0,
         **_NO_LINES,

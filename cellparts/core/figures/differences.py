@@ -23,7 +23,7 @@ _FATE_COLOURS = {
     REMAINS: ACCENT,
 }
 _GRID = (110, 70)
-_LEGEND_BELOW = {"orientation": "h", "y": -0.22, "yanchor": "top", "x": 0}
+_LEGEND_BELOW = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "x": 0}
 
 
 def before_and_after_chart(differences: Differences) -> Chart:

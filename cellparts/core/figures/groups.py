@@ -99,7 +99,9 @@ def hazard_chart(found: Survival) -> Chart:
     """Each cell type's hazard ratio with its 95% interval."""
     table = found.table
     figure = go.Figure(_intervals(table, table[["hazard_ratio", "low", "high"]], ACCENT))
-    figure.update_xaxes(type="log", tickvals=[0.1, 0.25, 0.5, 1, 2, 4, 10])
+    narrow = table["low"].min() > 0.5 and table["high"].max() < 2
+    ticks = [0.6, 0.7, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 1.75] if narrow else [0.1, 0.25, 0.5, 1, 2, 4, 10]
+    figure.update_xaxes(type="log", tickvals=ticks)
     return _finish_intervals(
         figure, table, "Hazard ratio per standard deviation", 1, found.outcomes.simulated
     )

@@ -20,6 +20,7 @@ _CORRECTIONS = {
     "scale": ("What the values are", SCALES),
     "normalise": ("Normalisation of IDAT files", {"noob": "noob", "funnorm": "Functional", "raw": "None"}),
     "genome": ("Genome of sequencing files", ("hg19", "hg38")),
+    "min_reads": ("Least reads at a sequenced CpG", ("1", "3", "5", "10", "20")),
 }
 
 
