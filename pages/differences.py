@@ -9,10 +9,10 @@ from cellparts.core.differential.result import Differences
 from cellparts.core.explore.composition import views
 from cellparts.core.model import Result
 from cellparts.core.model.labels import type_labels
-from cellparts.core.tumour.rna.expression import has_cell_expression
+from cellparts.core.differential.shares import types_with_own_values
 from pages.common import cohort, state
 from pages.common.cache import compute_once
-from pages.common.commands import cohort_words, comparison_words, fractions_command, show_command
+from pages.common.commands import FIT_FILE, saved_fit_command, cohort_words, comparison_words, fractions_command, show_command
 from pages.common.comparison import keep_answer, pick_covariates, pick_groups, pick_pairing
 from pages.common.controls import remembered, section, select
 from pages.common.problems import asking, errors_shown
@@ -36,11 +36,6 @@ def pick_comparison(by: str) -> dict[str, Any]:
         batches = [name for name in state.likely_groupings() if name != by]
         batch = select("Correct batches (ComBat)", batches, "batch", none="No correction")
     return groups | state.display().adjustments(by) | {"batch": batch}
-
-
-def types_with_own_values(result: Result) -> dict[str, str]:
-    """The cell types whose own values can be estimated in each sample, with their labels, tumour first."""
-    return type_labels(result.fractions, result.panel) if has_cell_expression(result) else {}
 
 
 def pick_method(result: Result) -> dict[str, Any]:
@@ -106,9 +101,7 @@ def show_analysis(by: str, arguments: dict[str, Any]) -> None:
     if box := section("Which gene sets do they fall in?", "gene set tests", "hub"):
         with box, errors_shown():
             words += show_enrichment(found)
-    fit, fractions = fractions_command()
-    if test == "own":  # a table of fractions is not enough to split the samples by
-        fit, fractions = [*fit, "--save", "fit.cellparts"], "fit.cellparts"
+    fit, fractions = (saved_fit_command(), FIT_FILE) if test == "own" else fractions_command()
     show_command(
         fit, ["differential", *cohort_words(), "--fractions", fractions, *words, "-o", "differences.csv"]
     )

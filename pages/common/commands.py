@@ -12,7 +12,7 @@ from cellparts.core.model import Protocol
 from . import state
 from .workspace import workspace
 
-FRACTIONS_FILE = "fractions.csv"
+FRACTIONS_FILE, FIT_FILE = "fractions.csv", "fit.cellparts"
 
 # The library's arguments whose flags are spelled otherwise.
 _FLAGS = {"cell_types": "cell-type", "covariates": "covariate", "options": "option"}
@@ -100,6 +100,11 @@ def fractions_command() -> tuple[list[object], str]:
     if imported := state.cohort().sources("fractions"):
         return [], file_word(imported[0])
     return ["deconvolve", *run_words(), "-o", FRACTIONS_FILE], FRACTIONS_FILE
+
+
+def saved_fit_command() -> list[object]:
+    """The command that writes the whole fit to ``FIT_FILE``, for work that needs more than its fractions."""
+    return [*fractions_command()[0], "--save", FIT_FILE]
 
 
 def _each(value: object) -> list[object]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ..model import InputError, Panel, Result
+from ..model import InputError, Panel, Result, Samples
 from ..model.labels import EPITHELIUM_OR_TUMOUR, immune_types, in_sentence, places, type_colours, type_labels
 from ..model.messages import choose, count, listing
 from ..model.tree import TREE, CellType, classify
@@ -160,6 +160,11 @@ def select(result: Result, wanted: Mapping[str, Collection[str]]) -> Result:
     rule = " and ".join(f"{name} is {' or '.join(values)}" for name, values in wanted.items())
     note = f"Filtered to {count(len(kept.sheet), 'sample')} of {len(result.sheet):,}, where {rule}."
     return replace(kept, name=f"{result.name}, where {rule}", notes=(*result.notes, note))
+
+
+def select_samples(samples: Samples, wanted: Mapping[str, Collection[str]]) -> Samples:
+    """The samples that pass a filter."""
+    return samples.take(passing(samples.sheet, wanted)) if wanted else samples
 
 
 def headline(result: Result, shown: View, by: str | None) -> str:

@@ -1,7 +1,7 @@
 """Principal components of pure profiles, with other samples placed among them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ from ..model import Array, InputError, Modality, OverlapError, Panel, Reference,
 from ..model.labels import immune_types, type_labels
 from ..model.messages import count, listing
 from ..model.tree import TREE
+from ..sheet.columns import column
+from .composition import NO_GROUP
 
 _COMPONENTS = 3
 _FEWEST_SHARED = 100  # or half of the features behind the axes, if that is fewer
@@ -25,6 +27,7 @@ class Components:
         explained: the share of variance on each component.
         projected: samples × components, if samples were given.
         centroids_only: the points are a panel's type averages, so they show no spread.
+        of_cohort: the points are a cohort's samples, and ``cell_type`` holds their groups.
     """
 
     points: pd.DataFrame
@@ -34,12 +37,16 @@ class Components:
     centroids_only: bool
     simulated: bool
     panel: Panel | None
+    of_cohort: bool = False
 
     @property
     def table(self) -> pd.DataFrame:
         """The profiles, then any projected samples."""
         samples = [] if self.projected is None else [self.projected.assign(source="projected sample")]
-        return pd.concat([self.points, *samples]).rename_axis("profile")
+        table = pd.concat([self.points, *samples])
+        if self.of_cohort:
+            return table.drop(columns="source").rename(columns={"cell_type": "group"}).rename_axis("sample")
+        return table.rename_axis("profile")
 
 
 def pca(
@@ -68,7 +75,13 @@ def pca(
     if len(sheet) < 3:
         kind = "immune profile" if immune else "profile"
         raise InputError(f"A PCA needs at least 3 points, and {source.name} has {count(len(sheet), kind)}.")
+    return _components(source, values, sheet, samples, features)
 
+
+def _components(
+    source: Samples | Panel, values: pd.DataFrame, sheet: pd.DataFrame, samples: Samples | None, features: int
+) -> Components:
+    panel = source if isinstance(source, Panel) else None
     chosen = _most_variable(values, sheet.index, source.modality, features)
     centre = chosen.mean(axis=1).to_numpy()
     centred = np.nan_to_num(chosen.to_numpy().T - centre)
@@ -97,20 +110,32 @@ def pca(
     )
 
 
+def cohort_pca(samples: Samples, by: str | None = None, *, features: int = 2000) -> Components:
+    """The first three components of a cohort's own samples, labelled by a column of their sheet."""
+    groups = column(samples.sheet, by).astype(object).fillna(NO_GROUP) if by else "Sample"
+    sheet = pd.DataFrame({"cell_type": groups, "source": samples.name}, index=samples.sheet.index)
+    if len(sheet) < 3:
+        raise InputError(f"A PCA needs at least 3 samples, and {samples.name} has {len(sheet)}.")
+    return replace(_components(samples, samples.values, sheet, None, features), of_cohort=True)
+
+
 def describe(components: Components) -> str:
     """What the picture shows, in a sentence or two."""
     explained = f"The first two components hold {components.explained.iloc[:2].sum():.0%} of the variance."
     if components.centroids_only:
         return f"Each point is one type's average, so this shows distances, not spread. {explained}"
+    if components.points["cell_type"].value_counts().gt(1).sum() < 2:
+        return explained
     from scipy.spatial import KDTree
 
     where, types = components.points[components.explained.index].to_numpy(), components.points["cell_type"]
     alike = types == types.to_numpy()[KDTree(where).query(where, k=2)[1][:, 1]]
     by_type = alike.groupby(types).mean()[types.value_counts() > 1]
-    labels = type_labels(types.unique())
+    kind = "group" if components.of_cohort else "type"
+    labels = {name: name for name in types} if components.of_cohort else type_labels(types.unique())
     if mixed := [labels[name] for name in by_type.index[by_type < 0.8]]:
-        return f"{explained} These types overlap with others on the first three: {listing(mixed, 8)}."
-    return f"{explained} Each type forms a cluster of its own on the first three."
+        return f"{explained} These {kind}s overlap with others on the first three: {listing(mixed, 8)}."
+    return f"{explained} Each {kind} forms a cluster of its own on the first three."
 
 
 def _main_classes(types: pd.Series) -> pd.Series:
@@ -119,7 +144,7 @@ def _main_classes(types: pd.Series) -> pd.Series:
     return types if types[~immune].nunique() < 2 else types.mask(immune, TREE["immune"].label)
 
 
-def _placeable(samples: Samples, features: pd.Index, source: Reference | Panel) -> pd.DataFrame:
+def _placeable(samples: Samples, features: pd.Index, source: Samples | Panel) -> pd.DataFrame:
     """The values, on the features behind the axes, of the samples that have enough of them."""
     values = samples.values.reindex(features)
     held, needed = values.notna().sum(), min(_FEWEST_SHARED, math.ceil(len(features) / 2))

@@ -38,7 +38,9 @@ class Chart:
     @cached_property
     def figure(self) -> go.Figure:
         """The figure, to show or to change."""
-        return self.drawing if self.checked else go.Figure(self.drawing.to_dict())
+        if self.checked:
+            return self.drawing
+        return go.Figure([trace.to_plotly_json() for trace in self.drawing.data], self.drawing.layout.to_plotly_json())
 
 
 def label(text: object) -> str:

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from ..explore.pca import Components
 from ..model import Array, InputError, Panel
 from ..model.labels import type_colours, type_labels
-from .base import GREY, Chart, finish, label
+from .base import GREY, Chart, finish, group_colours, label, wrapped
 
 _SOLID_SHAPES = ("circle", "diamond", "square", "cross", "circle-open", "diamond-open", "square-open")
 _FLAT_SHAPES = (
@@ -34,6 +34,8 @@ def pca_chart(components: Components, *, three: bool = False) -> Chart:
     axes = list(components.explained.index[: 3 if three else 2])
     types = points["cell_type"]
     labels, colours = type_labels(types.unique(), panel), type_colours(types.unique(), panel)
+    if components.of_cohort:
+        labels, colours = {name: name for name in types}, group_colours(sorted(types.unique()))
     solid = len(axes) == 3
     symbols = _SOLID_SHAPES if solid else _FLAT_SHAPES
     sources = sorted(points["source"].unique(), key=lambda source: (len(source), source))
@@ -65,7 +67,7 @@ def pca_chart(components: Components, *, three: bool = False) -> Chart:
         add(projected, name="Cohort samples", marker=marker, hovertext=list(map(label, projected.index)))
     nowhere = pd.DataFrame(np.nan, [0], axes)
     for name, colour in colours.items():
-        add(nowhere, name=label(labels[name]), legendgroup=name, marker={"color": colour, "size": 10})
+        add(nowhere, name=wrapped(labels[name], 30), legendgroup=name, marker={"color": colour, "size": 10})
     if 1 < len(sources) <= len(symbols):
         for source, shape in shapes.items():
             heading = {"legendgroup": "sources", "legendgrouptitle_text": "Source"}
