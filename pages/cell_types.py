@@ -3,8 +3,8 @@
 import streamlit as st
 
 import cellparts
-from cellparts.core.differential.shares import own_values, types_with_own_values
-from cellparts.core.explore.composition import select_samples
+from cellparts.core.differential.shares import own_values
+from cellparts.core.explore.composition import select_samples, types_with_own_values
 from cellparts.core.explore.pca import Components, cohort_pca, describe
 from cellparts.core.figures.cell_types import markers_chart, pca_chart
 from cellparts.core.model import Panel, Reference, Samples
@@ -32,7 +32,9 @@ SOURCES = {"reference": "Individual profiles", "panel": "A panel", "cohort": "Yo
 
 def filtered(samples: Samples) -> Samples:
     filters = state.display().filters
-    return compute_once("filtered samples", (samples, filters), lambda _: select_samples(samples, filters), "")
+    return compute_once(
+        "filtered samples", (samples, filters), lambda _: select_samples(samples, filters), ""
+    )
 
 
 def samples_words() -> list[object]:
@@ -109,7 +111,9 @@ def show_cohort() -> None:
     show_command(saved_fit_command() if cell_type else [], ["pca", *samples_words(), *options])
 
 
-with page("Cell types", "How far apart the pure cell types lie. Types that overlap here get confused in mixtures."):
+with page(
+    "Cell types", "How far apart the pure cell types lie. Types that overlap here get confused in mixtures."
+):
     source = select("Show", SOURCES, "types source", buttons=True)
     if source == "panel":
         show_panel()

@@ -6,13 +6,18 @@ import streamlit as st
 
 import cellparts
 from cellparts.core.differential.result import Differences
-from cellparts.core.explore.composition import views
+from cellparts.core.explore.composition import types_with_own_values, views
 from cellparts.core.model import Result
-from cellparts.core.model.labels import type_labels
-from cellparts.core.differential.shares import types_with_own_values
 from pages.common import cohort, state
 from pages.common.cache import compute_once
-from pages.common.commands import FIT_FILE, saved_fit_command, cohort_words, comparison_words, fractions_command, show_command
+from pages.common.commands import (
+    FIT_FILE,
+    cohort_words,
+    comparison_words,
+    fractions_command,
+    saved_fit_command,
+    show_command,
+)
 from pages.common.comparison import keep_answer, pick_covariates, pick_groups, pick_pairing
 from pages.common.controls import remembered, section, select
 from pages.common.problems import asking, errors_shown

@@ -10,7 +10,18 @@ import cellparts
 from ..core.explore.composition import select_samples
 from ..core.explore.pca import cohort_pca, describe
 from ..core.model import InputError
-from .common import LabelColumn, Labels, Only, Out, ReferenceFiles, Sheet, emit, note, parse_filters, progress_bar
+from .common import (
+    LabelColumn,
+    Labels,
+    Only,
+    Out,
+    ReferenceFiles,
+    Sheet,
+    emit,
+    note,
+    parse_filters,
+    progress_bar,
+)
 from .reading import Reading, with_reading_flags
 
 app = typer.Typer()
@@ -26,12 +37,15 @@ def run(
         str | None, typer.Option(metavar="NAME|FILE", help="Use a panel's centroids instead.")
     ] = None,
     immune: Annotated[bool, typer.Option("--immune", help="The immune types alone.")] = False,
-    samples: Annotated[list[Path] | None, typer.Option(help="A cohort: on its own, or placed on those axes.")] = None,
+    samples: Annotated[
+        list[Path] | None, typer.Option(help="A cohort: on its own, or placed on those axes.")
+    ] = None,
     sheet: Sheet = None,
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Labels a cohort on its own.")] = None,
     only: Only = None,
     cell_type: Annotated[
-        str | None, typer.Option(help="For a cohort on its own: use this type's own values, such as tumour's.")
+        str | None,
+        typer.Option(help="For a cohort on its own: use this type's own values, such as tumour's."),
     ] = None,
     fractions: Annotated[
         Path | None, typer.Option(help="A saved analysis to split them by; by default the recommended fit.")
@@ -47,7 +61,9 @@ def run(
     if (by or cell_type or fractions) and not alone:
         raise InputError("--by, --cell-type and --fractions are for a cohort without --reference or --panel.")
     with progress_bar() as progress:
-        cohort = cellparts.read_samples(samples, sheet=sheet, progress=progress, **reading) if samples else None
+        cohort = (
+            cellparts.read_samples(samples, sheet=sheet, progress=progress, **reading) if samples else None
+        )
         if cohort and cell_type:
             from ..core.differential.shares import own_values
 
@@ -59,7 +75,9 @@ def run(
         elif panel:
             found = cellparts.pca(cellparts.load_panel(panel), immune=immune, samples=cohort)
         else:
-            profiles = cellparts.load_reference(reference or [], labels, label_column=label_column, progress=progress)
+            profiles = cellparts.load_reference(
+                reference or [], labels, label_column=label_column, progress=progress
+            )
             found = cellparts.pca(profiles, immune=immune, samples=cohort)
     note(*["Simulated data."] * found.simulated, describe(found))
     emit(found.table, out)

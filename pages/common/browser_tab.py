@@ -99,8 +99,6 @@ def connect() -> bool:
 
 def clear() -> None:
     """Forget everything that this tab has uploaded, made and chosen."""
-    for name in [name for name in st.session_state if name not in ("tab", "tab key", "framed")]:
-        del st.session_state[name]
     st.session_state["workspace"] = Workspace()
     if (context := get_script_run_ctx()) and "tab key" in st.session_state:
         _store().hold(st.session_state["tab key"], workspace(), context.session_id)

@@ -40,16 +40,6 @@ def choose_cells(key: str) -> PickedCells | None:
     return _uploaded() if name == _OWN else PickedCells(embedded_cells(name), [name], [])
 
 
-def pick_cells(key: str) -> Cells | None:
-    picked = choose_cells(key)
-    st.session_state[f"cells words {key}"] = picked and picked.words
-    return picked and picked.cells
-
-
-def cells_words(key: str) -> list[str]:
-    return st.session_state[f"cells words {key}"]
-
-
 def _uploaded() -> PickedCells | None:
     left, right = st.columns(2)
     with left:

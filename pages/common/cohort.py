@@ -21,6 +21,7 @@ def show_cohort_line() -> None:
         line = st.container(width="content")
         st.page_link("pages/samples.py", label="Use your own" if state.cohort().example else "Change files")
     held = state.result() if state.is_imported() else state.samples()
+    state.display().forget_missing(held.sheet.columns)
     named = f"**{plain(state.cohort().example or held.name)}**: {count(len(held.sheet), 'sample')}"
     line.markdown(
         f":orange-badge[Simulated data] {named}, not patients." if held.simulated else f"{named}.",
@@ -52,7 +53,6 @@ def pick_group(label: str = "Group by") -> str | None:
 def pick_filter() -> None:
     """Values of any sheet columns to keep, on every page. A column with no value picked keeps everything."""
     display, sheet = state.display(), state.sheet()
-    display.filters = {name: kept for name, kept in display.filters.items() if name in sheet}
     if not sheet.shape[1] or not (box := popover("Filter", "filter menu", "filter_alt")):
         return
     with box:

@@ -22,13 +22,19 @@ _TISSUE_TITLES = {name: name.capitalize() for name in TISSUES if name != SOLID} 
 
 
 def pick_tissue() -> None:
-    """The tissue. Naming it returns to the recommended protocol, unless the panel is the user's own."""
-    study = workspace().study
-    picked = menu("Tissue", _TISSUE_TITLES, "tissue", study.tissue, none="Not named")
-    if picked != study.tissue:
+    """The tissue. Naming it returns to the recommended protocol, which can be undone."""
+    work = workspace()
+    study, picked = work.study, menu("Tissue", _TISSUE_TITLES, "tissue", work.study.tissue, none="Not named")
+    if picked == study.tissue:
+        return
+    if study.protocol and study.protocol.panel_name in work.panels:  # the user's own panel stays
         study.tissue = picked
-        if study.protocol and study.protocol.panel_name not in workspace().panels:
-            study.protocol = None
+    elif study.cohort.example or not study.protocol:
+        study.tissue, study.protocol = picked, None
+    else:
+        change = "The panel and method are now the recommended ones for this tissue."
+        work.begin(replace(study.copy(), tissue=picked, protocol=None), change)
+        st.rerun()
 
 
 def pick_protocol() -> None:

@@ -267,13 +267,3 @@ def _imported(tables: list[Source]) -> Result:
     given = cohort().sources("sheet")
     sheet = given if len(given) > 1 else next(iter(given), None)
     return compute_once("imported", (tables, given), lambda _: imported_result(tables[0], sheet), "Reading")
-
-
-def __getattr__(name: str) -> object:
-    """Earlier names, until every page part has moved."""
-    from . import commands
-
-    earlier = {"choice": protocol, "Choice": Protocol, "DEMO": DEMO}
-    if name == "suggestions":
-        return lambda: compute_once("suggestions", samples(), lambda _: cellparts.suggest_panels(samples()))
-    return earlier[name] if name in earlier else getattr(commands, name)

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from cellparts.core.io.upload import Upload
 
@@ -23,7 +25,12 @@ def file_picker(
     def hand_over() -> None:
         picked = st.session_state[widget] or []
         rounds[key] = rounds.get(key, 0) + 1
-        take([Upload(file.name, file.getvalue()) for file in (picked if many else [picked])])
+        files = picked if isinstance(picked, list) else [picked]
+        uploads = [Upload(file.name, file.getvalue()) for file in files]
+        context: Any = get_script_run_ctx()
+        for file in files:  # or Streamlit would hold them after the user has removed them
+            context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)
+        take(uploads)
 
     st.file_uploader(label, accept_multiple_files=many, key=widget, on_change=hand_over, help=help)
 

@@ -18,7 +18,7 @@ _pages_drawing: set[int] = set()
 
 def start() -> None:
     """Begin, on a thread of its own."""
-    # Otherwise a first request for a deep link would run its file in pages/ without app.py, and not pause this.
+    # Otherwise a deep link would run its file in pages/ without app.py, which pauses this.
     PagesManager.uses_pages_directory = False
     threading.Thread(target=_work, daemon=True).start()
 

@@ -9,12 +9,6 @@ import streamlit as st
 from cellparts.core.figures.base import Chart
 from cellparts.core.report.tables import csv_bytes, xlsx_bytes
 
-from .cache import Value, compute_once, progress_bar  # noqa: F401
-from .commands import show_command  # noqa: F401
-from .problems import errors_shown  # noqa: F401
-from .text import plain, show_notes  # noqa: F401
-from .uploads import upload  # noqa: F401
-
 _CHART_TOOLS = {"displaylogo": False, "modeBarButtons": [["zoom2d", "pan2d", "resetViews"]]}
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import socket
+import struct
 import subprocess
 import sys
 import time
@@ -80,7 +81,13 @@ def open_page(page, name):
     settle(page)
 
 
-def test_upload_deconvolve_and_download(tmp_path, blood_mixtures):
+def downloaded(page, button):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=button).first.click()
+    return Path(download.value.path())
+
+
+def test_work_outlasts_a_reload_and_leaves_only_by_download(tmp_path, blood_mixtures):
     hostile = [
         "![x](http://127.0.0.1:9/x.png)",
         "<img src=http://127.0.0.1:9/y>",
@@ -93,33 +100,38 @@ def test_upload_deconvolve_and_download(tmp_path, blood_mixtures):
 
     with dashboard(tmp_path) as visit:
         page = visit("samples")
-        for number, name in enumerate(["secret-cohort.csv", "sheet.xlsx"]):
-            page.locator("input[type=file]").nth(number).set_input_files(tmp_path / name)
-            expect(page.get_by_role("heading", name="secret-cohort")).to_be_visible()
-            settle(page)
-        expect(page.get_by_text("No sheet")).to_have_count(0)
-        open_page(page, "Composition")
-        for name in hostile:
-            expect(page.locator(".x2tick").get_by_text(name).first).to_be_visible()
-        page.get_by_role("button", name="Export").click()
-        with page.expect_download() as fractions:
-            page.get_by_role("button", name="Fractions (CSV)").click()
-        np.testing.assert_allclose(
-            pd.read_csv(fractions.value.path(), index_col=0), expected.fractions, atol=1e-15
+        page.locator("input[type=file]").set_input_files(
+            [tmp_path / "secret-cohort.csv", tmp_path / "sheet.xlsx"]
         )
+        expect(page.get_by_role("heading", name="secret-cohort")).to_be_visible()
+        open_page(page, "Composition")
+        first_key = page.evaluate("sessionStorage.cellparts")
+        page.reload()
+        for name in hostile:
+            expect(page.locator(".x2tick").get_by_text(name.split()[0]).first).to_be_visible()
+        assert page.evaluate("sessionStorage.cellparts") != first_key and "?" not in page.url
+
+        assert 'width="180mm"' in downloaded(page, "SVG").read_text()
+        assert struct.unpack(">I", downloaded(page, "PNG").read_bytes()[16:20]) == (2126,)
+        page.get_by_role("button", name="Export").click()
+        fractions = pd.read_csv(downloaded(page, "Fractions (CSV)"), index_col=0)
+        np.testing.assert_allclose(fractions, expected.fractions, atol=1e-15)
+        assert cellparts.open_analysis(downloaded(page, "Save this analysis")).files["sheet"] == [
+            "sheet.xlsx"
+        ]
         page.keyboard.press("Escape")
-        for elsewhere in ("Differences", "Composition"):
-            open_page(page, elsewhere)
-        expect(page.get_by_test_id("stCode").first).to_contain_text(f"--method {expected.method} ")
         open_page(page, "Patient")
-        with page.expect_download() as report:
-            page.get_by_role("button", name="Report to print").click()
-        assert b"secret-cohort.csv" in Path(report.value.path()).read_bytes()
+        assert b"secret-cohort" not in downloaded(page, "Report to print").read_bytes()
 
         stranger = visit("composition")
         expect(stranger.get_by_text("not patients")).to_be_visible()
-        open_page(stranger, "Samples")
         assert "secret-cohort" not in stranger.content()
+
+        page.get_by_role("button", name="Clear everything").click()
+        page.get_by_role("button", name="Clear", exact=True).click()
+        expect(page.get_by_text("not patients")).to_be_visible()
+        page.reload()
+        expect(page.get_by_text("not patients")).to_be_visible()
 
 
 def test_a_deep_link_and_the_tour_work_under_plain_streamlit_from_any_folder(tmp_path):

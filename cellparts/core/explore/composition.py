@@ -120,6 +120,13 @@ def view(source: Result | pd.DataFrame, name: str | None = None, *, ignored: Col
     )
 
 
+def types_with_own_values(result: Result) -> dict[str, str]:
+    """The columns whose own values can be estimated in each sample, with their labels, tumour first."""
+    from ..tumour.rna.expression import has_cell_expression
+
+    return type_labels(result.fractions, result.panel) if has_cell_expression(result) else {}
+
+
 def sample_groups(result: Result, by: str | None) -> pd.Series:
     """Each sample's group as an ordered category; one group of all when there is no column."""
     return _categories(

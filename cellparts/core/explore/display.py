@@ -1,5 +1,6 @@
 """What a user chose to look at: which samples, in which groups, allowing for what."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -37,6 +38,14 @@ class Display:
     event_value: str | None = None
     among: str | None = None
     fractions_are: str | None = None
+
+    def forget_missing(self, columns: Collection[str]) -> None:
+        """Drop the settings that name a column which the sample sheet no longer has."""
+        self.filters = {name: kept for name, kept in self.filters.items() if name in columns}
+        self.covariates = [name for name in self.covariates if name in columns]
+        self.treat = {name: reading for name, reading in self.treat.items() if name in columns}
+        if isinstance(self.patient, str) and self.patient not in columns:
+            self.patient = True
 
     def adjustments(self, tested: str | None) -> dict[str, Any]:
         """The arguments that group tests, survival and differences share, for a test of this column."""

@@ -40,7 +40,9 @@ class Chart:
         """The figure, to show or to change."""
         if self.checked:
             return self.drawing
-        return go.Figure([trace.to_plotly_json() for trace in self.drawing.data], self.drawing.layout.to_plotly_json())
+        return go.Figure(
+            [trace.to_plotly_json() for trace in self.drawing.data], self.drawing.layout.to_plotly_json()
+        )
 
 
 def label(text: object) -> str:

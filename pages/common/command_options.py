@@ -1,1 +1,0 @@
-from .commands import option_words  # noqa: F401
