@@ -8,17 +8,18 @@ import streamlit as st
 from cellparts.core.model import Progress
 
 from .cache import Value, compute_once, content_key
+from .workspace import workspace
 
 
 def stoppable(slot: str, key: object, compute: Callable[[Progress], Value], doing: str) -> Value | None:
     """``compute_once``, with a Stop button once the work has taken a second. None while it stands stopped."""
-    stopped, key = f"stopped {slot}", content_key(key)
-    if st.session_state.get(stopped) == key:
+    stopped, key = workspace().stopped, content_key(key)
+    if stopped.get(slot) == key:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info("Stopped. Change a setting, or run it again.")
-            st.button("Run again", key=f"resume {slot}", on_click=st.session_state.pop, args=(stopped,))
+            st.button("Run again", key=f"resume {slot}", on_click=stopped.pop, args=(slot,))
         return None
-    st.session_state.pop(stopped, None)
+    stopped.pop(slot, None)
     button, due = st.empty(), time.monotonic() + 1
 
     def watched(progress: Progress) -> Value:
@@ -30,8 +31,8 @@ def stoppable(slot: str, key: object, compute: Callable[[Progress], Value], doin
                     "Stop",
                     key=f"stop {slot}",
                     icon=":material/stop:",
-                    on_click=st.session_state.update,
-                    args=({stopped: key},),
+                    on_click=stopped.update,
+                    args=({slot: key},),
                 )
             progress(done, step)
 

@@ -101,6 +101,7 @@ class Workspace:
         controls: the value of each menu or switch that concerns one page only.
         answers: replies to questions about files other than the cohort's.
         before_tour: the study and controls that wait while the tour runs.
+        stopped: by slot, the work that the user has stopped.
         cache: recent results by slot, each under the content that it came from.
     """
 
@@ -116,6 +117,7 @@ class Workspace:
     answers: dict[object, dict[str, str]] = field(default_factory=dict)
     tour_step: int | None = None
     before_tour: tuple[Study, dict[str, Any]] | None = None
+    stopped: dict[str, object] = field(default_factory=dict)
     cache: dict[str, OrderedDict[object, Any]] = field(default_factory=dict)
 
     def begin(self, study: Study, change: str = "") -> None:
@@ -158,6 +160,7 @@ class Workspace:
             study=self.study.copy(),
             earlier=[study.copy() for study in self.earlier],
             panels=dict(self.panels),
+            stopped=dict(self.stopped),
             made=dict(self.made),
             pins=dict(self.pins),
             before_tour=self.before_tour and (self.before_tour[0].copy(), deepcopy(self.before_tour[1])),

@@ -26,8 +26,16 @@ def result(blood, blood_mixtures):
 
 
 def test_every_chart_is_in_the_library():
-    modules = [importlib.import_module(f".{it.name}", figures.__name__) for it in pkgutil.iter_modules(figures.__path__)]
-    charts = {it for module in modules for name, it in vars(module).items() if name.endswith("_chart") and name[0] != "_"}
+    modules = [
+        importlib.import_module(f".{it.name}", figures.__name__)
+        for it in pkgutil.iter_modules(figures.__path__)
+    ]
+    charts = {
+        it
+        for module in modules
+        for name, it in vars(module).items()
+        if name.endswith("_chart") and name[0] != "_"
+    }
     offered = {getattr(it, "__wrapped__", it) for it in vars(cellparts.plot).values() if callable(it)}
     assert [chart.__name__ for chart in charts - offered] == []
 
@@ -46,8 +54,12 @@ def test_long_names_stay_whole_or_keep_what_tells_them_apart(result):
 
 
 def test_groups_that_hardly_differ_stay_pale_in_a_heat_map(result):
-    scores = pd.DataFrame({"alike": np.repeat(np.arange(6.0), 2) + [0, 0.1] * 6, "apart": [0, 5.0] * 6}, result.sheet.index)
-    alike, apart = np.abs(cellparts.plot.group_means(replace(result, fractions=scores, unit="scores"), "group").data[0].z)
+    scores = pd.DataFrame(
+        {"alike": np.repeat(np.arange(6.0), 2) + [0, 0.1] * 6, "apart": [0, 5.0] * 6}, result.sheet.index
+    )
+    alike, apart = np.abs(
+        cellparts.plot.group_means(replace(result, fractions=scores, unit="scores"), "group").data[0].z
+    )
     assert alike.max() < 0.05 and apart.min() > 0.95
 
 
@@ -69,7 +81,9 @@ def test_types_to_ignore_are_grey_and_give_no_headline(result):
     marked = replace(result, ignored_types=ignored)
     shown = view(marked)
     assert "NK cells" in headline(marked, shown, "group") and "NK cells" not in named
-    assert len({shown.colours[name] for name in shown.ignored}) == 1 and "In grey" in caveats(marked, shown)[0]
+    assert (
+        len({shown.colours[name] for name in shown.ignored}) == 1 and "In grey" in caveats(marked, shown)[0]
+    )
     assert view(marked, "main").ignored == ()
 
 
