@@ -78,10 +78,10 @@ def test_types_to_ignore_give_no_finding_even_through_a_file(blood, blood_mixtur
     assert "NK cells" in compare_groups(result, "group").sentence
     result = replace(result, ignored_types=("NK",))
     richest = cellparts.html_report(result, sample=truth["NK"].idxmax()).decode().split("</head>")[1]
-    assert "% NK cells" not in richest and "did not learn NK cells" in richest
+    assert "% NK cells" not in richest and "no figure is given" in richest
     for fractions in (result, fractions_table(result)):
         tests = compare_groups(fractions, "group", sheet=sheet)
-        assert "NK cells" not in list(tests.table["cell_type"]) and "did not learn NK" in tests.notes[-1]
+        assert "NK cells" not in list(tests.table["cell_type"]) and "no finding: NK cells" in tests.notes[-1]
         by_type = differential(values, fractions, "group", sheet=sheet, method="celldiff")
         assert set(by_type.results) == set(blood.cell_types) - {"NK"}
 
@@ -172,3 +172,13 @@ def test_the_tumours_own_expression_is_tested_in_one_step(shared, mirror):
     found = differential(samples, result, "group", cell_type="tumour")
     assert found.method == "plain" and "PTPRC" not in found.features  # a gene of immune cells
     assert found.hits().loc["TOP2A", "estimate"] > 1  # tumours divide
+
+
+def test_the_tumours_own_betas_keep_its_change_and_lose_that_of_purity(rng):
+    share = np.where(CASE, 0.65, 0.45) + rng.uniform(-0.2, 0.2, 60)
+    own = np.array([np.full(60, 0.9), np.where(CASE, 0.7, 0.3)])
+    values = betas(own * share + 0.1 * (1 - share) + rng.normal(0, 0.01, (2, 60)))
+    assert list(differential(values, None, "group", sheet=SHEET, method="plain").calls["plain"]) == [1, 1]
+    found = differential(values, two_types(share), "group", sheet=SHEET, cell_type="tumour")
+    purity_only, real = found.result("plain")["estimate"]
+    assert abs(purity_only) < 0.02 and 0.3 < real < 0.42  # corrected betas are drawn towards the cohort's

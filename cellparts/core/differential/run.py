@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ..groups.comparison import plan_comparison
-from ..groups.outcomes import ignored_labels, ignored_types_note
+from ..groups.outcomes import ignored_types_note, view_of
 from ..groups.selection import Filter, Readings, exclusions, filtered
 from ..groups.unreliable import both_results, rerun_with_unreliable
 from ..io.fractions import FAILED_QUALITY, FractionSource, FractionUnit, read_fractions
@@ -69,28 +69,33 @@ def differential(
     if cell_type and (method != "plain" or main_types):
         raise InputError("One cell type's own values are tested as they are. Give no other method with it.")
     read = read_samples(samples, sheet=sheet, modality=modality, progress=portion(progress, 0, 0.3))
-    estimating, notes = portion(progress, 0.3, 0.5), tuple[str, ...]()
-    if cell_type:
-        read, given = own_values(read, fractions, cell_type, tissue, estimating)
-        notes = read.notes
-    elif fractions is not None:
+    notes = tuple[str, ...]()
+    if fractions is not None:
         given = read_fractions(fractions, unit=fractions_are)
-    elif method == "plain":
+    elif method == "plain" and not cell_type:
         given = no_fractions(read)
     else:
-        result = deconvolve(read, tissue=tissue, progress=estimating)
+        result = deconvolve(read, tissue=tissue, progress=portion(progress, 0.3, 0.5))
         given, notes = (
             read_fractions(result),
             (f"The fractions are by {result.method} on {result.panel.name}.",),
         )
     subtypes = given.for_samples(read.values.columns)
     shares = pool_main_types(given).for_samples(read.values.columns) if main_types else subtypes
-    ignored = ignored_labels(given, "main") if main_types else given.ignored_types
+    ignored = view_of(given, "main").ignored if main_types else given.ignored_types
     rows = filtered(read.sheet.join(shares.sheet.drop(columns=read.sheet.columns, errors="ignore")), only)
     batches = rows[[column(rows, batch).name] if batch else []]
 
     def run(keep: bool, progress: Progress) -> Differences:
         failed = {} if keep else dict.fromkeys(read.rejected, FAILED_QUALITY)
+        left_out, tested = failed | shares.unusable(keep), read
+        if cell_type:
+            tested = own_values(read, shares, cell_type, left_out, portion(progress, 0, 0.6))
+            without = rows.index.difference(tested.values.columns, sort=False)
+            left_out, progress = (
+                dict.fromkeys(without, f"too little {cell_type}") | left_out,
+                portion(progress, 0.6, 1),
+            )
         comparison = plan_comparison(
             rows,
             phenotype,
@@ -99,10 +104,12 @@ def differential(
             covariates=covariates,
             patient=patient,
             treat=treat,
-            left_out=exclusions(batches, failed | shares.unusable(keep)),
+            left_out=exclusions(batches, left_out),
         )
         pooled = subtypes.values if main_types and method in WITHIN_TYPES else None
-        found = analyse(read, shares, pooled, comparison, batches, method, robust, progress)
+        found = analyse(tested, shares, pooled, comparison, batches, method, robust, progress)
+        if cell_type:
+            return replace(found, notes=(*found.notes, *tested.notes))
         return _without_types(found, ignored) if method in WITHIN_TYPES else found
 
     twice = not keep_unreliable and (shares.unreliable.any() or bool(read.rejected))
@@ -115,7 +122,7 @@ def differential(
 
 
 def _without_types(found: Differences, ignored: Sequence[str]) -> Differences:
-    """Types that a model did not learn stay in the design, but give no result."""
+    """Types that cannot be measured reliably stay in the design, but give no result."""
     results = {name: tests for name, tests in found.results.items() if name not in ignored}
     if not results:
         raise InputError(f"No cell type is left to test. {ignored_types_note(ignored)[0]}")

@@ -1,13 +1,15 @@
 """The composition that a differential analysis rests on, in the form that each method needs."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import pandas as pd
 
 from ..explore import composition
-from ..io.fractions import Fractions, FractionSource, read_fractions
-from ..model import ChoiceError, InputError, Progress, Result, Samples, portion
-from ..pipeline import deconvolve
+from ..io.fractions import Fractions
+from ..model import ChoiceError, InputError, Progress, Samples
+from ..model.messages import listing
+from ..model.tree import TREE, classify
 
 _LEAST_TOTAL = 0.9
 
@@ -19,28 +21,34 @@ def no_fractions(samples: Samples) -> Fractions:
 
 
 def own_values(
-    samples: Samples, fractions: FractionSource | None, cell_type: str, tissue: str | None, progress: Progress
-) -> tuple[Samples, Fractions]:
-    """One cell type's own values in each sample, and the composition that they were worked out from."""
+    samples: Samples, shares: Fractions, cell_type: str, left_out: Collection[str], progress: Progress
+) -> Samples:
+    """One cell type's own values in the samples that hold enough of it, with notes on this step alone.
+
+    Args:
+        shares: with a row for each of the samples.
+        left_out: samples that are not to shape the others' values.
+    """
+    from ..tumour.methylation.correction import corrected
     from ..tumour.rna.expression import cell_expression
 
-    if samples.modality != "rna":
-        raise InputError("One cell type's own values can be estimated from RNA only. Use 'celldmc'.")
-    if fractions is None:
-        fractions = deconvolve(samples, tissue=tissue, progress=portion(progress, 0, 0.7))
-    elif isinstance(fractions, Fractions) and fractions.result:
-        fractions = fractions.result
-    if not isinstance(fractions, Result):
+    if samples.modality == "rna":
+        if (result := shares.result) is None:
+            raise InputError(
+                "A table of fractions cannot split expression by cell type. Name the tissue instead."
+            )
+        # Each sample is split alone, and the comparison then leaves out those that are unreliable.
+        everyone = replace(result, diagnostics=result.diagnostics.assign(verdict="ok"))
+        return cell_expression(everyone, cell_type, progress=progress)
+    if samples.modality != "methylation" or classify(cell_type) != TREE["tumour"]:
+        raise InputError("Besides expression, only the tumour's own betas can be estimated. Use 'celldmc'.")
+    tumour = [name for name in shares.values if classify(name) == TREE["tumour"]]
+    if not tumour or shares.scores:
         raise InputError(
-            "A table of fractions cannot split expression by cell type. Name the tissue instead."
+            f"There is no tumour share among {listing(shares.values.columns)}. Name the tissue instead."
         )
-    # Unreliable samples are split too, so that the analysis can tell whether leaving them out matters.
-    everyone = replace(
-        fractions,
-        diagnostics=fractions.diagnostics.assign(verdict="ok"),
-        sheet=samples.sheet.reindex(fractions.sheet.index),
-    )
-    return cell_expression(everyone, cell_type, progress=portion(progress, 0.7, 1)), read_fractions(fractions)
+    share = shares.values[tumour].sum(axis=1, skipna=False).drop(list(left_out))
+    return corrected(replace(samples, notes=()), share, with_normals=True, progress=progress)
 
 
 def pool_main_types(shares: Fractions) -> Fractions:

@@ -1,13 +1,13 @@
 """Fractions as the outcomes of a test: in one view, as they are or as log-ratios."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from ..explore.composition import SMALLEST_IMMUNE_TOTAL, view
+from ..explore.composition import SMALLEST_IMMUNE_TOTAL, View, view
 from ..io.fractions import Fractions
 from ..model import InputError
 from ..model.messages import listing
@@ -58,10 +58,10 @@ def outcomes(
         )
     # Asking to add values up says that they are shares. Until then, those in doubt stand as they are.
     unsummed = fractions.scores or (fractions.in_doubt and not log_ratio and name in (None, "all"))
-    shown = view(fractions.result or fractions.values, "all" if unsummed else name)
-    values = shown.shares.drop(columns=ignored_labels(fractions, shown.name))
+    shown = view_of(fractions, "all" if unsummed else name)
+    values = shown.shares.drop(columns=list(shown.ignored))
     if values.empty:
-        raise InputError(f"No cell type is left to test. {ignored_types_note(fractions.ignored_types)[0]}")
+        raise InputError(f"No cell type is left to test. {ignored_types_note(shown.ignored)[0]}")
     measure = "Score" if fractions.scores else "Estimate" if unsummed else shown.measure
     small = f"under {SMALLEST_IMMUNE_TOTAL:.0%} immune, too little to split"
     unusable = dict.fromkeys(values.index[shown.too_small], small) | fractions.unusable(keep_unreliable)
@@ -79,19 +79,16 @@ def outcomes(
         colours=shown.colours,
         unusable=unusable,
         simulated=fractions.simulated,
-        notes=ignored_types_note(fractions.ignored_types),
+        notes=ignored_types_note(shown.ignored),
     )
 
 
-def ignored_labels(fractions: Fractions, name: str) -> list[str]:
-    """The labels of a view that stand for nothing but the cell types that are to be ignored."""
-    if not fractions.ignored_types:
-        return []
-    marks = (fractions.values.fillna(0) * 0 + 1).assign(**dict.fromkeys(fractions.ignored_types, 0.0))
-    shares = view(replace(fractions.result, fractions=marks) if fractions.result else marks, name).shares
-    return list(shares.columns[~(shares > 0).any()])
+def view_of(fractions: Fractions, name: str | None) -> View:
+    """One view of fractions from any source."""
+    return view(fractions.result or fractions.values, name, ignored=fractions.ignored_types)
 
 
 def ignored_types_note(types: Collection[str]) -> tuple[str, ...]:
     """The note that says which cell types give no finding, if there are any."""
-    return (f"The model did not learn {listing(types, 12)}, so they give no finding.",) if types else ()
+    note = f"These cannot be measured reliably here, so they give no finding: {listing(types, 12)}."
+    return (note,) if types else ()

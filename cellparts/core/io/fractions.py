@@ -21,7 +21,7 @@ from .upload import Source
 FractionUnit = Literal["shares", "scores"]
 UNRELIABLE_REASONS = UNRELIABLE_FIT, FAILED_QUALITY = "unreliable fit", "failed quality control"
 IGNORED_COLUMN = "types to ignore"
-"""The column in which a table of fractions lists the cell types that its model did not learn."""
+"""The column in which a table of fractions lists the cell types that could not be measured reliably."""
 
 _FIT_FIGURE = re.compile(
     r".* (lower|upper|detection limit)|p.?value|(pearson.)?correlation|rmse|markers|coverage|error",
@@ -43,7 +43,7 @@ class Fractions:
         sheet: a row for each sample, in that order.
         scores: the values are not shares of a whole.
         in_doubt: they may be scores, or shares of a part of each sample.
-        ignored_types: the cell types that the model did not learn, which give no finding.
+        ignored_types: the cell types that could not be measured reliably, which give no finding.
         result: the run that they come from, if one was given.
     """
 

@@ -12,7 +12,7 @@ from .provenance import record
 def fractions_table(result: Result) -> pd.DataFrame:
     """Samples × cell types, and the marks that must travel with them, where there are any.
 
-    ``verdict`` follows if a sample is unreliable, and "types to ignore" if the model did not learn one.
+    ``verdict`` follows if a sample is unreliable, and "types to ignore" if a type cannot be measured.
     """
     table = result.fractions
     if result.unreliable.any():
