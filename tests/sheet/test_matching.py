@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cellparts.core.sheet.matching import match_names
+from cellparts.core.sheet.names import match_names
 
 
 @pytest.mark.parametrize(

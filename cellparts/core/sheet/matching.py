@@ -8,10 +8,7 @@ import pandas as pd
 
 from ..model import InputError
 from ..model.messages import count, listing
-from .names import BARCODE as BARCODE
-from .names import PATIENT_LENGTH, barcode, match_parts
-from .names import file_stem as file_stem
-from .names import match_names as match_names
+from .names import BARCODE, PATIENT_LENGTH, barcode, match_names, match_parts
 from .patients import SAMPLE_TYPE, barcode_columns, names_patients, patient_column
 from .repeats import merge_repeats
 from .tidying import tidy_cells
