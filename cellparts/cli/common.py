@@ -21,7 +21,7 @@ Out = Annotated[
         "--out",
         "-o",
         callback=table_path,
-        help="Write here, not to standard output: .csv, .tsv, .csv.gz, .xlsx or .parquet.",
+        help="Write here, not to standard output: .csv, .tsv, .csv.gz, .xlsx, .parquet or .h5ad.",
     ),
 ]
 Sheet = Annotated[

@@ -55,7 +55,7 @@ def run(
             **reading,
         )
     tell(result)
-    emit(fractions_table(result), out, workbook(result))
+    emit(fractions_table(result), out, workbook(result), result.to_anndata)
     if diagnostics:
         emit(diagnostics_table(result), diagnostics)
     if save:

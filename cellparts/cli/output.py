@@ -5,12 +5,13 @@
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
 
+from ..core.io.upload import AnnDataLike
 from ..core.io.write import write_file
 from ..core.model import InputError
 from ..core.report.tables import Tables, csv_pieces, table_format, write_table
@@ -26,15 +27,21 @@ _inputs: list[Path] = []
 """The files and folders that the running command was given."""
 
 
-def emit(table: Tables, out: Path | None, workbook: Mapping[str, pd.DataFrame] | None = None) -> None:
+def emit(
+    table: Tables,
+    out: Path | None,
+    workbook: Mapping[str, pd.DataFrame] | None = None,
+    annotated: Callable[[], AnnDataLike] | None = None,
+) -> None:
     """Write a table in the format of ``out``'s extension, or as CSV to standard output.
 
     Args:
         workbook: the sheets to write in place of the table, if ``out`` is an Excel file.
+        annotated: makes what to write in its place, if ``out`` is an h5ad file.
     """
     if out is not None:
         _refuse_input(out)
-        write_table(table, out, workbook)
+        write_table(table, out, workbook, annotated)
         return
     try:
         sys.stdout.flush()

@@ -69,7 +69,7 @@ def test_an_effect_that_changes_sign_is_said_to_reverse(rng):
     assert "1 reverses direction" in found.sentence and "anew" not in found.sentence
 
 
-def test_types_to_ignore_give_no_finding_even_through_a_file(blood, blood_mixtures):
+def test_types_to_ignore_give_no_finding_even_through_a_file(blood, blood_mixtures, tmp_path):
     values, truth = blood_mixtures
     sheet = pd.DataFrame(
         {"group": np.where(truth["NK"] > truth["NK"].median(), "case", "control")}, truth.index
@@ -79,7 +79,8 @@ def test_types_to_ignore_give_no_finding_even_through_a_file(blood, blood_mixtur
     result = replace(result, ignored_types=("NK",))
     richest = cellparts.html_report(result, sample=truth["NK"].idxmax()).decode().split("</head>")[1]
     assert "% NK cells" not in richest and "no figure is given" in richest
-    for fractions in (result, fractions_table(result)):
+    result.to_anndata().write_h5ad(tmp_path / "result.h5ad")
+    for fractions in (result, fractions_table(result), tmp_path / "result.h5ad"):
         tests = compare_groups(fractions, "group", sheet=sheet)
         assert "NK cells" not in list(tests.table["cell_type"]) and "no finding: NK cells" in tests.notes[-1]
         by_type = differential(values, fractions, "group", sheet=sheet, method="celldiff")

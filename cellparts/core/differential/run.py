@@ -90,7 +90,9 @@ def differential(
         failed = {} if keep else dict.fromkeys(read.rejected, FAILED_QUALITY)
         left_out, tested = failed | shares.unusable(keep), read
         if cell_type:
-            tested = own_values(read, shares, cell_type, left_out, portion(progress, 0, 0.6))
+            tested, _ = own_values(
+                read, shares, cell_type, tissue, portion(progress, 0, 0.6), keep_unreliable=keep
+            )
             without = rows.index.difference(tested.values.columns, sort=False)
             left_out, progress = (
                 dict.fromkeys(without, f"too little {cell_type}") | left_out,

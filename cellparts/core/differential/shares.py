@@ -1,15 +1,15 @@
 """The composition that a differential analysis rests on, in the form that each method needs."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 import pandas as pd
 
 from ..explore import composition
-from ..io.fractions import Fractions
-from ..model import ChoiceError, InputError, Progress, Samples
+from ..io.fractions import Fractions, FractionSource, read_fractions
+from ..model import ChoiceError, InputError, Progress, Result, Samples, portion
 from ..model.messages import listing
 from ..model.tree import TREE, classify
+from ..pipeline import deconvolve
 
 _LEAST_TOTAL = 0.9
 
@@ -21,34 +21,48 @@ def no_fractions(samples: Samples) -> Fractions:
 
 
 def own_values(
-    samples: Samples, shares: Fractions, cell_type: str, left_out: Collection[str], progress: Progress
-) -> Samples:
-    """One cell type's own values in the samples that hold enough of it, with notes on this step alone.
+    samples: Samples,
+    fractions: FractionSource | None,
+    cell_type: str,
+    tissue: str | None,
+    progress: Progress,
+    *,
+    keep_unreliable: bool = False,
+) -> tuple[Samples, Fractions]:
+    """One cell type's own values in the samples that hold enough of it, and the fractions behind them.
 
-    Args:
-        shares: with a row for each of the samples.
-        left_out: samples that are not to shape the others' values.
+    Without ``fractions``, they are estimated by the protocol recommended for ``tissue``.
     """
-    from ..tumour.methylation.correction import corrected
-    from ..tumour.rna.expression import cell_expression
-
+    if fractions is None:
+        fractions = deconvolve(samples, tissue=tissue, progress=portion(progress, 0, 0.7))
+        progress = portion(progress, 0.7, 1)
+    shares = read_fractions(fractions).for_samples(samples.values.columns)
     if samples.modality == "rna":
-        if (result := shares.result) is None:
-            raise InputError(
-                "A table of fractions cannot split expression by cell type. Name the tissue instead."
-            )
-        # Each sample is split alone, and the comparison then leaves out those that are unreliable.
-        everyone = replace(result, diagnostics=result.diagnostics.assign(verdict="ok"))
-        return cell_expression(everyone, cell_type, progress=progress)
+        return _own_expression(samples, shares.result, cell_type, keep_unreliable, progress), shares
     if samples.modality != "methylation" or classify(cell_type) != TREE["tumour"]:
         raise InputError("Besides expression, only the tumour's own betas can be estimated. Use 'celldmc'.")
+    from ..tumour.methylation.correction import corrected
+
     tumour = [name for name in shares.values if classify(name) == TREE["tumour"]]
     if not tumour or shares.scores:
+        raise InputError(f"There is no tumour share among {listing(shares.values.columns)}. Name the tissue.")
+    share = shares.values[tumour].sum(axis=1, skipna=False).drop(list(shares.unusable(keep_unreliable)))
+    return corrected(replace(samples, notes=()), share, with_normals=True, progress=progress), shares
+
+
+def _own_expression(
+    samples: Samples, result: Result | None, cell_type: str, keep_unreliable: bool, progress: Progress
+) -> Samples:
+    from ..tumour.rna.expression import cell_expression
+
+    if result is None:
         raise InputError(
-            f"There is no tumour share among {listing(shares.values.columns)}. Name the tissue instead."
+            "A table of fractions cannot split expression by cell type. Name the tissue instead."
         )
-    share = shares.values[tumour].sum(axis=1, skipna=False).drop(list(left_out))
-    return corrected(replace(samples, notes=()), share, with_normals=True, progress=progress)
+    result = replace(result, sheet=samples.sheet.reindex(result.sheet.index))
+    if keep_unreliable:
+        result = replace(result, diagnostics=result.diagnostics.assign(verdict="ok"))
+    return cell_expression(result, cell_type, progress=progress)
 
 
 def pool_main_types(shares: Fractions) -> Fractions:

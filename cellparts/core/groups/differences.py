@@ -76,7 +76,7 @@ class GroupTests:
     def explanation(self) -> str:
         """How the tests were made and how to read them, for someone without statistics."""
         return (
-            f"Test: {'; '.join(self.table['test'].unique())}. {self.comparison.direction} q is the p-value "
+            f"Test: {min(self.table['test'], key=len)}. {self.comparison.direction} q is the p-value "
             "corrected for testing many things at once; under 0.05 counts as a finding. No clear difference "
             "does not prove that there is none: the interval shows what remains possible."
         )

@@ -12,8 +12,10 @@ from ..model.messages import choose, listing
 from ..model.tree import classify
 from ..sheet.matching import with_barcode_columns
 from ..sheet.names import match_names, match_parts
+from .files import File
 from .folders import only_file
 from .formats.excel import is_workbook, workbook_sheets
+from .formats.known import HDF5_START
 from .sheets import SHEET_TAB, SheetSource, matched_sheets, read_sheet
 from .tables import Matrix, read_matrix
 from .upload import Source
@@ -121,12 +123,27 @@ def _from_source(source: Source | pd.DataFrame, unit: str | None) -> Fractions:
     if isinstance(source, pd.DataFrame):
         return _from_table(read_matrix(source), unit)
     file = only_file(source)
+    if file.head.startswith(HDF5_START):
+        return _from_h5ad(file, unit)
     tabs = list(workbook_sheets(file)) if is_workbook(file) else []
     tab = next((name for name in ("Fractions", "Scores") if name in tabs), None)
     fractions = _from_table(read_matrix(file, table=tab), unit or ("scores" if tab == "Scores" else None))
     return (
         read_fractions(fractions, sheet=read_sheet(file, table=SHEET_TAB)) if SHEET_TAB in tabs else fractions
     )
+
+
+def _from_h5ad(file: File, unit: str | None) -> Fractions:
+    """The h5ad file that ``deconvolve`` writes also states its unit, and the cell types to ignore."""
+    import h5py
+
+    table = read_matrix(file)
+    with file.seekable() as stream, h5py.File(stream) as content:
+        if "uns/cellparts/unit" not in content:
+            return _from_table(table, unit)
+        scores, ignored = content["uns/cellparts/unit"][()] == b"scores", content["var/ignored"][()]
+    fractions = _from_table(table, unit or ("scores" if scores else "shares"))
+    return replace(fractions, ignored_types=tuple(table.values.columns[: len(ignored)][ignored]))
 
 
 def _from_table(table: Matrix, unit: str | None) -> Fractions:

@@ -4,7 +4,7 @@ import io
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TypeAlias
@@ -13,8 +13,10 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.types import is_numeric_dtype
 
+from ..io.upload import AnnDataLike
 from ..io.write import write_file
 from ..model import InputError, LimitError
+from ..model.annotated import to_anndata
 from ..parallel import spread
 
 _SEPARATORS = {"": ",", ".csv": ",", ".tsv": "\t", ".txt": "\t"}
@@ -30,25 +32,33 @@ def table_format(path: str | os.PathLike[str]) -> tuple[str, bool]:
     """The extension that decides a table's format, and whether ``.gz`` follows it. Others are refused."""
     name = Path(path).name.lower()
     extension, compressed = Path(name.removesuffix(".gz")).suffix, name.endswith(".gz")
-    if extension in _SEPARATORS or (extension in (".xlsx", ".parquet") and not compressed):
+    if extension in _SEPARATORS or (extension in (".xlsx", ".parquet", ".h5ad") and not compressed):
         return extension, compressed
     raise InputError(
         f"Cannot write a table as {Path(path).name}. "
-        "End its name with .csv, .tsv or .txt (each also with .gz), .xlsx or .parquet."
+        "End its name with .csv, .tsv or .txt (each also with .gz), .xlsx, .parquet or .h5ad."
     )
 
 
 def write_table(
-    table: Tables, path: str | os.PathLike[str], workbook: Mapping[str, pd.DataFrame] | None = None
+    table: Tables,
+    path: str | os.PathLike[str],
+    workbook: Mapping[str, pd.DataFrame] | None = None,
+    annotated: Callable[[], AnnDataLike] | None = None,
 ) -> None:
     """Write a table in the format that the path's extension names; as CSV if it has none.
 
     Args:
         workbook: the sheets to write in place of the table, if the format is Excel's.
+        annotated: makes what to write in its place, if the format is h5ad.
     """
     extension, compressed = table_format(path)
     if extension == ".xlsx":
         write_file(path, xlsx_bytes(workbook or {"Table": pd.concat(_parts(table))}))
+    elif extension == ".h5ad":
+        from ..io.formats.h5ad import h5ad_bytes
+
+        write_file(path, h5ad_bytes(annotated() if annotated else _annotated(pd.concat(_parts(table)))))
     elif extension == ".parquet":
         write_file(path, _parquet_bytes(pd.concat(_parts(table))))
     else:
@@ -136,6 +146,12 @@ def _parquet_bytes(table: pd.DataFrame) -> bytes:
         raise InputError("Parquet cannot hold two columns of one name, as this table has. Use CSV.")
     mixed = table.columns[table.dtypes == "object"]
     return table.astype(dict.fromkeys(mixed, "str")).to_parquet(index=False)
+
+
+def _annotated(table: pd.DataFrame) -> AnnDataLike:
+    """The columns of numbers as X, and the others as obs."""
+    table = table.reset_index() if table.index.nlevels > 1 or table.index.has_duplicates else table
+    return to_anndata(table.select_dtypes("number"), table.select_dtypes(exclude="number"))
 
 
 def _gzipped(pieces: Iterable[bytes]) -> Iterator[bytes]:
