@@ -121,7 +121,7 @@ def _each_sheet(source: SheetSource | Sequence[File]) -> list[OneSheet | File]:
     try:
         return [only_file(file)]
     except InputError:
-        members = {inner.name: inner for inner, *_ in gather([source], [])}
+        members = {inner.name: inner for inner, *_ in gather([source])}
         if "clinical.tsv" not in members:
             raise
     # The download has a file for each kind of record, and those that a project lacks have no rows.
