@@ -10,7 +10,7 @@ import pandas as pd
 
 from cellparts.core.prepare.arrays.design import TYPE_I_GREEN, TYPE_I_RED, TYPE_II, Manifest, X, Y
 
-FULL_SIZES = {"450K": (485_512, 622_399), "EPIC": (865_859, 1_051_815), "EPICv2": (936_990, 1_105_209)}
+EPIC_SIZE = (865_859, 1_051_815)
 """Probes and bead addresses."""
 
 _SNPS = 60
@@ -142,7 +142,8 @@ def simulated_scans(
     signals = signals * random.lognormal(0, 0.04, signals.shape) + random.gamma(9, 35, signals.shape)
     addresses = np.concatenate([probes["a"], probes["b"][~type_ii], manifest.controls["address"]])
     order = np.argsort(addresses)
-    return addresses[order], *np.minimum(signals[order], 65535).astype(np.uint16).T
+    means = np.minimum(signals[order], 65535).astype(np.uint16)
+    return addresses[order], means[:, 0], means[:, 1]
 
 
 def write_pair(folder: Path, stem: str, scans: Sequence[np.ndarray], *, gzipped: bool = False) -> None:

@@ -25,7 +25,7 @@ from cellparts.core.io.catalogue import fetched_files
 from cellparts.core.prepare.arrays.design import TYPE_I_GREEN, TYPE_I_RED, TYPE_II, Manifest
 
 from .harness import CELLPARTS, Row, clock, run_process
-from .raw_files import FULL_SIZES, invented_manifest, simulated_scans, write_manifest, write_pair
+from .raw_files import EPIC_SIZE, invented_manifest, simulated_scans, write_manifest, write_pair
 
 PAIRS = 96
 """One plate."""
@@ -63,7 +63,7 @@ def noob_speed(folder: Path) -> Iterator[Row]:
 
 
 def cohort_memory(folder: Path, pairs: int = 1000) -> Iterator[Row]:
-    manifest = invented_manifest(*FULL_SIZES["EPIC"], list(cellparts.load_panel("blood-epic").features))
+    manifest = invented_manifest(*EPIC_SIZE, list(cellparts.load_panel("blood-epic").features))
     run = _linked(folder / "epic", simulated_scans(manifest, 0), pairs, gzipped=False)
     listed = write_manifest(manifest, folder / "epic.csv")
     for normalise in ("noob", "funnorm"):

@@ -12,7 +12,8 @@ from pandas.testing import assert_frame_equal
 
 import cellparts
 from benchmarks.raw_files import invented_manifest, simulated_scans, write_manifest, write_pair
-from cellparts.core.io.arrays.manifests import catalogue_manifest
+from cellparts.core.io.arrays import manifests
+from cellparts.core.io.upload import Upload
 from cellparts.core.model import InputError
 from cellparts.core.prepare.quality import quality_summary, quality_table
 
@@ -167,7 +168,7 @@ def test_prepare_writes_betas_quality_and_p_values(cli, run, manifest, tmp_path)
 
 def test_full_size_450k_mixtures_give_their_shares_with_the_catalogues_manifest(mirror, blood, tmp_path):
     cellparts.fetch("manifest-450k")
-    array = catalogue_manifest("450K")
+    array = manifests.catalogue_manifest("450K")
     cpgs = array.probes[~array.probes["probe"].str.startswith("rs")]
     assert cpgs["design"].value_counts(sort=False).sort_index().tolist() == [46_289, 350_036, 89_187]
     truth = pd.DataFrame(np.random.default_rng(0).dirichlet(np.ones(6), 2), ["1_A", "1_B"], blood.cell_types)
@@ -176,3 +177,25 @@ def test_full_size_450k_mixtures_give_their_shares_with_the_catalogues_manifest(
     result = cellparts.deconvolve(tmp_path, blood)
     assert (result.samples.platform, result.samples.features_in_file) == ("450K", 485_512)
     assert_allclose(result.fractions[truth.columns], truth, atol=0.02)
+
+
+def test_an_epicv2_scan_takes_the_catalogues_manifest_in_mepylomes_layout(
+    small_array, run, manifest, tmp_path, monkeypatch
+):
+    probes = small_array.probes
+    listed = {
+        "IlmnID": probes["probe"],
+        "AddressA_ID": probes["a"],
+        "AddressB_ID": probes["b"],
+        "Color_Channel": probes["design"].map({0: 0, 1: -1, 2: 1}),
+        "Chromosome": probes["chromosome"],
+    }
+    controls = small_array.controls.set_axis(["Control_Type", "Extended_Type", "Address_ID"], axis=1)
+    files = [Upload("m.csv", it.to_csv(index=False).encode()) for it in (pd.DataFrame(listed), controls)]
+    monkeypatch.setattr(manifests, "fetched_files", {"manifest-epicv2": files}.get)
+    scans = simulated_scans(small_array, 1)
+    unlisted = np.arange(1_105_209 - len(scans[0]))
+    write_pair(tmp_path / "whole", "77_R01C01", [np.append(unlisted, it) for it in scans])
+    samples = cellparts.read_samples(tmp_path / "whole")
+    assert samples.platform == "EPICv2"
+    assert_frame_equal(samples.values, cellparts.read_samples(run, manifest=manifest).values[["77_R01C01"]])

@@ -204,3 +204,11 @@ def test_real_files_find_their_build_and_their_probes(shared, mirror):
     assert samples.values.count().tolist() == [23, 293, 293]
     assert samples.quality["assay"].str[-4:].tolist() == ["hg19", "hg38", "hg38"]
     assert_allclose(samples.values.iloc[:, 1], samples.values.iloc[:, 2])
+
+
+def test_a_real_modkit_file_gives_its_counts(shared, monkeypatch):
+    probes = pd.DataFrame({"probe": ["cg1", "cg2"], "chromosome": 1, "position": [3_000_827, 3_001_007]})
+    monkeypatch.setattr(positions, "fetched_files", lambda name: [probes, probes.assign(chromosome=2)])
+    monkeypatch.setattr(positions, "probe_places", lambda table: table)
+    samples = cellparts.read_samples(shared / "data/formats/sequencing/modkit_m_and_h.bed", genome="hg19")
+    assert samples.values.iloc[:, 0].to_dict() == {"cg1": 2 / 28, "cg2": 0}

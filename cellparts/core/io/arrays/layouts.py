@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...model import InputError, Progress
 from ...model.number_text import strings
-from ...prepare.arrays.design import Layout, Manifest, array_with
+from ...prepare.arrays.design import NOT_HUMAN, Layout, Manifest, array_with
 from ...prepare.arrays.funnorm import probe_groups
 from ...prepare.arrays.signals import GREEN_NORMALISERS, RED_NORMALISERS
 from ...prepare.quality import density_rows
@@ -86,7 +86,7 @@ class Selections:
 
     def _layout(self, scan: Scan) -> Layout:
         array = array_with(len(scan.addresses))
-        if array in ("mouse", "mammal"):
+        if array in NOT_HUMAN:
             raise InputError(f"{scan.name} is from Illumina's {array} array. Only human arrays can be read.")
         if not pd.Index(scan.addresses).is_unique:
             raise InputError(f"{scan.name} is damaged: it lists a bead address twice. Copy it again.")

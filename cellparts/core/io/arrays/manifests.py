@@ -3,7 +3,7 @@
 import csv
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -143,7 +143,7 @@ def _rows(file: File) -> Iterator[Iterator[Sequence[str]]]:
         raise InputError(f"{file.name} is not an array manifest in CSV: {error}.") from error
 
 
-def _columns(header: Sequence[str], spellings: dict[str, tuple[str, ...]]) -> dict[str, int]:
+def _columns(header: Sequence[str], spellings: Mapping[str, tuple[str, ...]]) -> dict[str, int]:
     names = [cell.strip().lower() for cell in header]
     found = {column: [names.index(it) for it in known if it in names] for column, known in spellings.items()}
     return {column: places[0] for column, places in found.items() if places}

@@ -12,6 +12,7 @@ TYPE_I_GREEN, TYPE_II, TYPE_I_RED = 0, 1, 2
 UNPLACED, X, Y = 0, 23, 24
 """Chromosomes are numbered, with these besides 1 to 22."""
 
+NOT_HUMAN = ("mouse", "mammal")
 _ADDRESSES = {
     "27K": [range(55_200, 55_400)],
     "450K": [range(621_000, 623_000)],
@@ -55,9 +56,10 @@ class Manifest:
 
     @cached_property
     def array(self) -> str | None:
-        """The kind of array, if the manifest is a whole one. Scans hold some unlisted addresses."""
+        """The kind of human array, if the manifest is a whole one. Scans hold up to 4% more addresses."""
         addresses = len(self.probes) + int((self.probes["b"] >= 0).sum()) + len(self.controls)
-        return array_with(addresses, slack=0.02)
+        array = array_with(addresses, slack=0.05)
+        return None if array in NOT_HUMAN else array
 
     @cached_property
     def replicates(self) -> int:

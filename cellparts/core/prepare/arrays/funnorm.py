@@ -67,7 +67,7 @@ def summarise(signals: Signals, noob: Noob, groups: np.ndarray, rows: np.ndarray
             if group != _Y_GROUP and len(members):
                 quantiles[signal, group] = histogram.quantiles(np.linspace(0, 1, _QUANTILES))
     quantiles[..., 0], quantiles[..., -1] = 0, quantiles[..., -2] + 1000
-    x_level, y_level = (median_log2(sum(corrected[group])) for group in (_X_GROUP, _Y_GROUP))
+    x_level, y_level = (median_log2(np.add(*corrected[group])) for group in (_X_GROUP, _Y_GROUP))
     return Summary(
         controls=control_summary(signals),
         female=y_level - x_level < _FEMALE_BELOW,
@@ -138,7 +138,7 @@ def _betas(summary: Summary, target: Array, y_target: Array) -> Array:
                 signals[signal, wanted] = _at(shares, y_target[signal])
             else:
                 signals[signal, wanted] = _at(shares * reach, target[signal, group])
-    return beta(*signals, offset=ILLUMINA_OFFSET)
+    return beta(signals[0], signals[1], ILLUMINA_OFFSET)
 
 
 def _at(shares: Array, rising: Array) -> Array:
