@@ -22,8 +22,8 @@ def signal_chart(samples: Samples) -> Chart:
     signals = table.iloc[:, :2].to_numpy()
     ends = np.array([min(signals.min(), LOWEST_INTENSITY) - 1, max(signals.max(), LOWEST_INTENSITY) + 1])
     figure.add_trace(_limit(ends, 2 * LOWEST_INTENSITY - ends))
-    figure.update_xaxes(title="Methylated signal (log₂ median)", range=ends)
-    figure.update_yaxes(title="Unmethylated signal (log₂ median)", range=ends)
+    figure.update_xaxes(title="Methylated (log₂ median)", range=ends)
+    figure.update_yaxes(title="Unmethylated (log₂ median)", range=ends)
     return finish(figure, table, simulated=samples.simulated, height=_HEIGHT)
 
 

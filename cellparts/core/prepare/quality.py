@@ -81,29 +81,29 @@ def findings(samples: Samples, markers: ArrayLike) -> tuple[dict[str, str], dict
     """What raw input adds to a verdict: reasons why samples are unreliable, and doubts, by sample.
 
     Args:
-        markers: how many markers each sample's estimate rests on.
+        markers: how many markers each sample's estimate rests on, or NaN where that is not known.
     """
-    unreliable, doubts = {}, sample_doubts(samples)
+    unreliable, doubts = {}, _doubts(samples)
     if "reads" in samples.quality:
         depths = samples.quality["reads"]
         for name, reads in (depths * np.asarray(markers, float)).items():
             total = "" if np.isnan(reads) else f", or {reads:,.0f} reads in all at the markers"
             sentence = f"Its coverage is about {depths[name]:.0f} per CpG{total}"
-            if reads < TOO_FEW_READS or depths[name] < TOO_SHALLOW:
+            if depths[name] == 0:
+                unreliable[name] = "No probe's CpG has enough reads."
+            elif reads < TOO_FEW_READS or depths[name] < TOO_SHALLOW:
                 unreliable[name] = f"{sentence}: too little to tell cell types apart."
             elif reads < FEW_READS or depths[name] < SHALLOW:
                 doubts.setdefault(name, []).append(f"{sentence}, so shares may be several points off.")
     return unreliable, doubts
 
 
-def sample_doubts(samples: Samples) -> dict[str, list[str]]:
+def _doubts(samples: Samples) -> dict[str, list[str]]:
     """What a laboratory should look into before it relies on a sample, whatever the panel."""
     table, doubts = samples.quality, defaultdict(list)
     if "reads" in table:
         for name in table.index[table["reads"].isna() & table["probes_measured"].notna()]:
             doubts[name].append("Its file has no read counts, so its coverage is unknown.")
-        for name in table.index[table["probes_measured"] == 0]:
-            doubts[name].append("No probe's CpG has enough reads.")
     if "failed_probes" not in table:
         return dict(doubts)
     failed = table["failed_probes"]
@@ -127,9 +127,10 @@ def sample_doubts(samples: Samples) -> dict[str, list[str]]:
 
 def quality_status(samples: Samples) -> pd.DataFrame:
     """Each sample's ``status`` (passed, check or failed) and its ``findings``, in words."""
-    doubts, names = sample_doubts(samples), samples.quality.index
-    status = ["failed" if it in samples.rejected else "check" if it in doubts else "passed" for it in names]
-    found = [" ".join([samples.rejected.get(it, ""), *doubts.get(it, [])]).strip() for it in names]
+    too_shallow, doubts = findings(samples, markers=np.nan)
+    failed, names = {**too_shallow, **samples.rejected}, samples.quality.index
+    status = ["failed" if it in failed else "check" if it in doubts else "passed" for it in names]
+    found = [" ".join([failed.get(it, ""), *doubts.get(it, [])]).strip() for it in names]
     return pd.DataFrame({"status": status, "findings": found}, names)
 
 

@@ -187,6 +187,7 @@ def test_the_verdict_follows_the_reads_at_the_markers(sites, blood):
 
     thin = sites.assign(n=1, m=np.random.default_rng(0).binomial(1, sites["m"] / sites["n"]))
     assert diagnosis(sites)["verdict"] == "ok"
+    assert cellparts.quality_table(cellparts.read_samples(written(thin)))["status"]["S1"] == "failed"
     assert diagnosis(thin)["verdict"] == "unreliable" and "about 2 per CpG" in diagnosis(thin)["reason"]
     assert diagnosis(sites.head(140))["verdict"] == "check"
     assert "reads in all at the markers" in diagnosis(sites.head(140))["reason"]
