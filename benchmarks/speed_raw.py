@@ -50,14 +50,19 @@ def noob_speed(folder: Path) -> Iterator[Row]:
         green, red = sorted(run.iterdir())[:2]
         ours = cellparts.read_samples([green, red], detection_p=1).values.iloc[:, 0]
         np.testing.assert_allclose(ours, plain.betas(green, red), atol=1e-9)
-        theirs = PAIRS * min(_cpu_seconds(partial(plain.betas, green, red)) for _ in range(5))
+        one_pair = partial(plain.betas, green, red)
         for what, keep in (("every probe", None), ("a panel's markers", markers)):
             read = partial(cellparts.read_samples, run, keep=keep)
+            # Taken in turns, so that a busy machine slows both alike.
+            turns = [
+                (_cpu_seconds(read), sum(_cpu_seconds(one_pair) for _ in range(PAIRS // 8))) for _ in range(3)
+            ]
+            one_core, theirs = np.median(turns, axis=0) * [1, 8]
             yield Row(
                 job=f"Noob, {PAIRS} {'gzipped ' * gzipped}450K pairs, {what} (CPU seconds on one core)",
-                one_core=min(_cpu_seconds(read) for _ in range(2)),
+                one_core=one_core,
                 all_cores=clock(read),
-                against="plain NumPy, scaled from one pair",
+                against="plain NumPy, scaled from an eighth",
                 theirs=theirs,
             )
 
