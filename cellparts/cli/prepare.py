@@ -57,4 +57,4 @@ def run(
         note(*quality_summary(cohort), *(f"{name}: {words}" for name, words in findings.head(20).items()))
         if save_quality:
             emit(table, save_quality)
-    emit(betas_table(cohort), out)
+    emit(betas_table(cohort), out, annotated=cohort.to_anndata)
