@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 from ..model.tree import TREE
 from ..sheet.columns import column
 from ..tumour.result import Purity
-from .base import ACCENT, GREY, Chart, finish, label, wrapped
+from .base import ACCENT, DOUBT, GREY, Chart, finish, label, wrapped
 
 _MOST_NAMED, _MOST_GENES = 70, 4000
 _INTERVAL = "#667085"
@@ -36,16 +36,19 @@ def shares_chart(found: Purity, truth: pd.Series | None = None, by: str | None =
         figure.add_scatter(x=places, y=values, name=name, mode="markers", marker=marker, hovertext=names)
 
     for verdict, (title, colour, pattern) in _VERDICTS.items():
-        if (rows := table["verdict"] == verdict).any():
+        if (rows := (table["verdict"] == verdict) & (table["tumour"] > 0)).any():
             marker = {"color": colour, "pattern_shape": pattern, "line_width": 0}
             shares = table["tumour"].where(rows)
             figure.add_bar(x=places, y=shares, name=title, marker=marker, hovertext=names)
     if table["upper"].notna().any():
         ends = table[["lower", "upper"]].assign(gap=np.nan).to_numpy().ravel()
-        line = {"color": _INTERVAL, "width": 1.2 if len(table) <= _MOST_NAMED else 0.3}
+        line = {"color": _INTERVAL, "width": 1.2 if len(table) <= _MOST_NAMED else 0.5}
         figure.add_scatter(
             x=places.repeat(3), y=ends, name="90% interval", mode="lines", line=line, hoverinfo="skip"
         )
+    if (unseen := (table["verdict"] == "check") & (table["tumour"] < 0.02)).any():
+        mark = {"color": DOUBT, "symbol": "triangle-up", "size": 9}
+        add_points(pd.Series(0.02, table.index).where(unseen), "None found, to check", mark)
     if "cells" in table:
         add_points(table["cells"], "Share of the cells", {"color": ACCENT, "symbol": "diamond"})
     if truth is not None:

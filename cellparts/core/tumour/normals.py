@@ -1,4 +1,4 @@
-"""Which samples the sheet says are free of tumour."""
+"""Which samples the sheet says are free of tumour, and which it calls tumours."""
 
 import re
 from collections.abc import Sequence
@@ -14,6 +14,9 @@ _SAYS_WHAT_A_SAMPLE_IS = re.compile(
     r"(group|type|class|status|state|tissue|condition|diagnosis)( ch1)?"
 )
 _NORMAL = re.compile(r"(solid tissue |adjacent |matched |tumou?r adjacent )?normal( tissue| adjacent)?")
+_TUMOUR = re.compile(
+    r"(primary |recurrent )?(solid )?(tumou?r|cancer|carcinoma|malignant|metastatic)( tissue)?"
+)
 
 
 def in_groups(sheet: pd.DataFrame, groups: str | Sequence[str]) -> pd.Series:
@@ -38,8 +41,17 @@ def called_normal(sheet: pd.DataFrame) -> pd.Series:
 
     "Benign" and "control" do not count: whether those hold tumour may be the study's question.
     """
+    return _called(sheet, _NORMAL)
+
+
+def called_tumour(sheet: pd.DataFrame) -> pd.Series:
+    """True where such a column says "tumour" or "cancer"."""
+    return _called(sheet, _TUMOUR)
+
+
+def _called(sheet: pd.DataFrame, words: re.Pattern[str]) -> pd.Series:
     marked = pd.Series(False, sheet.index)
     for name, values in sheet.items():
         if _SAYS_WHAT_A_SAMPLE_IS.fullmatch(words_of(name)):
-            marked |= values.isin([it for it in values.dropna().unique() if _NORMAL.fullmatch(words_of(it))])
+            marked |= values.isin([it for it in values.dropna().unique() if words.fullmatch(words_of(it))])
     return marked

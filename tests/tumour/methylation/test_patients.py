@@ -42,3 +42,19 @@ def test_the_tumour_is_taken_from_epithelium_and_then_from_fibroblasts(mirror):
     expected = np.array([[0.4, 0.1, 0.2, 0.3], [0.6, 0, 0.1, 0.3]])
     assert found.fractions[["Tumour", "Epi", "Fib", "CD8T"]].to_numpy() == pytest.approx(expected, abs=0.01)
     assert not found.rough
+
+
+def test_mixtures_of_blood_cells_on_their_own_markers_read_zero(shared):
+    found = cellparts.purity(shared / "data" / "methylation" / "mix_blood" / "betas.csv.gz")
+    assert (found.shares["tumour"] == 0).all() and "cannot show a tumour" in " ".join(found.notes)
+
+
+def test_the_sheet_settles_only_what_the_data_leave_open(kidney_folder):
+    betas, faint = kidney_folder / "betas.csv.gz", "TCGA-AL-3473-01A-01D-1191-05"
+    told = cellparts.purity(betas, sheet=kidney_folder / "samples.csv").shares
+    assert ((told["tumour"] > 0.25) == (told.index.str[13] == "0")).all()
+    assert told.loc[faint, "verdict"] == "check" and told.loc[faint, "lower"] == 0
+    values = cellparts.read_samples(betas).values.set_axis([f"S{number}" for number in range(21)], axis=1)
+    all_called_tumours = pd.DataFrame({"group": "tumour"}, values.columns)
+    shares = cellparts.purity(values, sheet=all_called_tumours).shares
+    assert (shares["tumour"][told.index.str[13] == "1"] == 0).all()

@@ -9,7 +9,7 @@ import pandas as pd
 from ...model import Array, ChoiceError, OverlapError, Panel, Progress, Samples
 from ...model.messages import count, listing
 from ...sheet.patients import NOBODY, barcode_columns, patients_of
-from ..normals import called_normal, in_groups
+from ..normals import called_normal, called_tumour, in_groups
 from .edge import on_common_scale
 from .tables import FEWEST_CPGS, Atlas, Cpgs
 
@@ -23,7 +23,7 @@ class Cohort:
     Attributes:
         values: every CpG × samples, as read. ``rows`` are the positions of ``cpgs`` in it.
         patients: a number for each sample's patient.
-        named_normal: true where the user says that a sample is free of tumour.
+        named_normal, named_tumour: true where the sheet says that a sample is free of tumour, or is one.
         sound: false for a sample that failed quality control, which no other is compared with.
     """
 
@@ -32,6 +32,7 @@ class Cohort:
     cpgs: Cpgs
     patients: np.ndarray
     named_normal: np.ndarray
+    named_tumour: np.ndarray
     sound: np.ndarray
 
     def betas(self, samples: np.ndarray) -> Array:
@@ -64,12 +65,14 @@ def cohort_of(samples: Samples, panel: Panel, normal_group: str = "", patient: s
             f"among features such as {listing(examples[:3])}, and {telling:,} are on or off in blood. "
             f"At least {FEWEST_CPGS} and {FEWEST_CPGS // 4} are needed. Use the unfiltered matrix."
         )
+    normal = _normals(samples.sheet, normal_group).to_numpy()
     return Cohort(
         values=samples.values.to_numpy(),
         rows=features.get_indexer(cpgs.names),
         cpgs=cpgs,
         patients=pd.factorize(_patients(samples.sheet, patient))[0],
-        named_normal=_normals(samples.sheet, normal_group).to_numpy(),
+        named_normal=normal,
+        named_tumour=called_tumour(samples.sheet).to_numpy() & ~normal & (normal_group != NOBODY),
         sound=~samples.values.columns.isin(samples.rejected),
     )
 

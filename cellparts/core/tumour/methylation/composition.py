@@ -45,7 +45,8 @@ def composition(tumour: Array, betas: pd.DataFrame, panel: Panel) -> Composition
     subtypes, held = _stage(immune, betas, immune.shape[1] + 1)
     few = f"The samples hold {held} of the {len(immune)} markers of immune types"
     if subtypes is None:
-        return Composition(fractions, notes=(*notes, f"{few}, so the immune cells are not divided."))
+        notes.append(f"{few}, so the immune cells are not divided.")
+        return Composition(fractions.rename(columns={panel.second.parent: "Immune"}), notes=tuple(notes))
     total = fractions.pop(panel.second.parent)
     # A sample that the second stage cannot fit keeps its immune total, divided as in the others.
     fractions[immune.columns] = subtypes.fillna(subtypes.mean()).mul(total, axis=0)

@@ -11,7 +11,7 @@ from .background import Background, find_background
 from .cohort import Cohort
 from .edge import EDGE
 from .peers import OWN_CHANGE
-from .signs import ALIKE, SURE, evidence_alone, evidence_from_peers, measure
+from .signs import ALIKE, SURE, are_blood_markers, evidence_alone, evidence_from_peers, measure
 from .tables import FEWEST_CPGS
 
 _NAMED_NORMAL = -5.0  # log odds
@@ -49,6 +49,7 @@ def tumour_shares(
 
     Columns:
         tumour, lower, upper: the share under the likelier reading, and a 90% interval over both readings.
+            Where the data leave it open and the sheet calls a sample a tumour, that reading is given.
         chance: that the sample holds tumour.
         if_tumour: the share if it does.
         selected: from 0 to 1, how far the CpGs look like a selection of the most variable.
@@ -69,17 +70,24 @@ def tumour_shares(
     signs = signs.join(pd.concat(parts, ignore_index=True))
 
     odds = alone + evidence_from_peers(signs["own_change"].to_numpy(), neutral, background.support)
-    if background.normal is None and not learned and usable.sum() >= 3:
-        # In a cohort of tumours, a sample that resembles no other is likelier to be one too.
+    unnamed = usable & ~cohort.named_normal
+    if (background.normal is None or cohort.named_normal.any()) and not learned and unnamed.sum() >= 3:
+        # Where no normals hide among the samples, and most are tumours, one that resembles no other is
+        # likelier to be a tumour too.
         unlike = signs["own_change"].to_numpy() > ALIKE * neutral
-        odds += unlike * np.interp(np.mean(odds[usable] > 0), [0.5, 0.8], [0, 1])
-    table = _readings(signs, expit(np.maximum(odds, signs["least_odds"].to_numpy()) + said), calibration)
+        odds += (unnamed & unlike) * np.interp(np.mean(odds[unnamed] > 0), [0.5, 0.8], [0, 1])
+    odds = np.maximum(odds, signs["least_odds"].to_numpy())
+    if are_blood_markers(cohort.cpgs):
+        odds = np.minimum(odds, -1)
+    table = _readings(signs, expit(odds + said), cohort.named_tumour, calibration)
     table[~usable] = np.nan
     facts = {"markers": signs["markers"], "compared": signs["own_change"].notna(), "usable": usable}
     return table.assign(**facts), background
 
 
-def _readings(signs: pd.DataFrame, chance: Array, calibration: Calibration) -> pd.DataFrame:
+def _readings(
+    signs: pd.DataFrame, chance: Array, named_tumour: np.ndarray, calibration: Calibration
+) -> pd.DataFrame:
     """The edge is the tumour's share plus a part of the rest, since some stroma has the tumour's state."""
     selected = np.interp(signs["changed"], [0.3, 0.5], [0, 1])
     stroma = calibration.stroma + _SELECTED_STROMA * selected
@@ -87,7 +95,7 @@ def _readings(signs: pd.DataFrame, chance: Array, calibration: Calibration) -> p
     share = np.minimum(from_blood, signs["beyond"].to_numpy() / _BEYOND).clip(0.02, 1)
     margin = calibration.margin
     columns = {
-        "tumour": np.where(chance >= 0.5, share, 0),
+        "tumour": np.where(chance >= np.where(named_tumour, 1 - SURE, 0.5), share, 0),
         "lower": np.where(chance >= SURE, share - margin - 0.05 * selected, 0).clip(0, 1),
         "upper": np.where(chance > 1 - SURE, share + margin, share.clip(*_UNSEEN)).clip(0, 1),
         "chance": chance,

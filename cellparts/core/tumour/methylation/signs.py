@@ -71,6 +71,14 @@ def _plausible(betas: Array, cpgs: Cpgs) -> np.ndarray:
     return varies & ((betas.compress(steady, axis=1) > 0.5).mean(axis=1) < 0.2)
 
 
+def are_blood_markers(cpgs: Cpgs) -> bool:
+    """Whether the CpGs look chosen to tell blood cells apart: partly methylated in blood, with no islands.
+
+    At such CpGs a sample that is rich in lymphocytes has an edge as sharp as a tumour's.
+    """
+    return bool((cpgs.blood < 0.12).mean() < 0.05 and (np.abs(cpgs.blood - 0.5) < 0.3).mean() > 0.4)
+
+
 def evidence_alone(signs: pd.DataFrame) -> Array:
     """The log odds of tumour. Each sign is bounded, so that none can overrule all the others.
 

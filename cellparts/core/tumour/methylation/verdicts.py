@@ -1,12 +1,14 @@
 """What to say about each sample's tumour share, and about the cohort."""
 
+from collections.abc import Hashable, Mapping
+
 import numpy as np
 import pandas as pd
 
 from ...model.messages import count
 from .background import Background
 from .cohort import Cohort
-from .signs import SURE
+from .signs import SURE, are_blood_markers
 from .tables import FEWEST_CPGS
 
 _FEW_CPGS = 400
@@ -25,20 +27,23 @@ def reasons(shares: pd.DataFrame, named_normal: np.ndarray) -> tuple[dict[int, s
                 "These values do not follow the methylation of any human tissue. They may be flipped "
                 "(1 − β), matched to the wrong CpGs, or from a failed assay."
             )
-        elif found := _doubts(sample["chance"], sample["if_tumour"], sample["markers"], named_normal[row]):
+        elif found := _doubts(sample, named_normal[row]):
             doubts[row] = " ".join(found)
     return doubts, failures
 
 
-def _doubts(chance: float, if_tumour: float, markers: int, named_normal: bool) -> list[str]:
+def _doubts(sample: Mapping[Hashable, float], named_normal: bool) -> list[str]:
+    chance, if_tumour, markers = sample["chance"], sample["if_tumour"], sample["markers"]
     found = []
     if named_normal and chance >= 0.5:
         found.append("The sheet calls this sample normal, but its methylation looks like a tumour's.")
     elif 1 - SURE < chance < SURE:
-        likelier = "tumour" if chance >= 0.5 else "no tumour"
+        likelier = "tumour is likelier" if chance >= 0.5 else "no tumour is likelier"
+        if chance < 0.5 and sample["tumour"]:
+            likelier = "the latter is given because the sheet calls it a tumour"
         found.append(
             f"The data cannot tell tumour from normal tissue here: it holds either none or about "
-            f"{if_tumour:.0%}, and {likelier} is likelier."
+            f"{if_tumour:.0%}, and {likelier}."
         )
     if markers < _FEW_CPGS:
         found.append(f"Only {markers} usable CpGs were measured.")
@@ -73,7 +78,11 @@ def notes(cohort: Cohort, shares: pd.DataFrame, background: Background, learned:
             "No normal tissue was at hand to compare with. A sample that is mostly normal epithelium, with "
             "a little tumour, can then read as no tumour or as too much. Normals of this tissue would help."
         )
-    if shares["selected"].median() > 0.5:
+    if are_blood_markers(cohort.cpgs):
+        said.append(
+            "These CpGs look chosen to tell blood cells apart, and cannot show a tumour. Use all CpGs."
+        )
+    elif shares["selected"].median() > 0.5:
         said.append(
             "Many of the file's CpGs have changed, as in a selection of the most variable ones. Shares tend "
             "to read high on such CpGs, so the intervals reach lower. The whole array is better."
