@@ -235,7 +235,10 @@ def test_the_compiled_parser_gives_python_s_own_floats(form):
     np.testing.assert_array_equal(compiled_parse([*cells, "NA", ""]), [*map(float, cells), np.nan, np.nan])
 
 
-@given(st.text("0123456789.-+eNA x", max_size=25))
+@given(
+    st.text("0123456789.-+eNA x", max_size=25)
+    | st.from_regex(r"0\.[0-9]{0,8}[/:é0-9][0-9]{0,22}", fullmatch=True)
+)
 def test_the_compiled_parser_gives_up_rather_than_misread(cell):
     if (found := compiled_parse([cell])) is not None:
         np.testing.assert_array_equal(found, [np.nan if cell in ("", "NA") else float(cell)])

@@ -66,10 +66,9 @@ def keep_rows(values: Array, kept: np.ndarray) -> Array:
 
 def average_repeats(ids: pd.Index, values: Array) -> tuple[pd.Index, Array, pd.Index]:
     """One row for each identifier, the mean of its values that are present; and which were repeated."""
-    later = ids.duplicated()
-    if not later.any():
+    if len(ids.array.unique()) == len(ids):  # Arrow tells this far sooner than an Index does
         return ids, values, ids[:0]
-    repeated = ids.duplicated(keep=False)
+    later, repeated = ids.duplicated(), ids.duplicated(keep=False)
     means = pd.DataFrame(values[repeated], ids[repeated], copy=False).groupby(level=0, sort=False).mean()
     values = values if values.flags.writeable else values.copy()
     values[repeated & ~later] = means.to_numpy()

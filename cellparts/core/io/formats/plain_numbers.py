@@ -1,7 +1,7 @@
 """A compiled parser for the rows of a large table that hold nothing but plain decimal numbers.
 
-It is written by hand because it is several times quicker than Arrow's parser, Polars' or pandas' on
-such rows (see ``benchmarks/speed_input.py``). At anything else it gives up, and Arrow's takes over.
+It is written by hand because it is at least twice as quick as the parsers of Arrow, Polars and pandas
+on such rows. At anything else it gives up, and Arrow's takes over.
 """
 
 import numpy as np
@@ -55,7 +55,8 @@ def _number(text: np.ndarray, start: np.uint64, point: int) -> tuple[float, np.u
     digits, at = _digits(text, first, 0)
     length, decimals = int(np.int64(at - first)), 0
     if text[at] == point:
-        digits, end = _digits(text, at + _ONE, digits)
+        digits, end = _eight_digits(text, at + _ONE, digits)
+        digits, end = _digits(text, end, digits)
         decimals, at = int(np.int64(end - at - _ONE)), end
     if length + decimals == 0:
         missing = text[start] == _N and text[start + _ONE] == _A
@@ -84,6 +85,23 @@ def _digits(text: np.ndarray, at: np.uint64, number: int) -> tuple[int, np.uint6
         number = 10 * number + int(np.int64(text[at]) - _ZERO)
         at += _ONE
     return number, at
+
+
+@_inlined
+def _eight_digits(text: np.ndarray, at: np.uint64, number: int) -> tuple[int, np.uint64]:
+    """The same for exactly eight digits, if there are so many, taken as the bytes of one integer."""
+    if at + np.uint64(8) > len(text):
+        return number, at
+    word = 0
+    for byte in range(8):
+        word |= int(np.int64(text[at + np.uint64(byte)])) << 8 * byte
+    word -= 0x3030303030303030
+    if (word | (word + 0x7676767676767676)) & ~0x7F7F7F7F7F7F7F7F:  # a byte was below "0" or above "9"
+        return number, at
+    word = (10 * word + (word >> 8)) & 0x00FF00FF00FF00FF
+    word = (100 * word + (word >> 16)) & 0x0000FFFF0000FFFF
+    word = (10_000 * word + (word >> 32)) & 0xFFFFFFFF
+    return 100_000_000 * number + word, at + np.uint64(8)
 
 
 @_kernel
