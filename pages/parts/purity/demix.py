@@ -10,9 +10,11 @@ import streamlit as st
 import cellparts
 from cellparts.core.figures.purity import profile_chart, shares_chart
 from cellparts.core.io.bundle import SAMPLE_DATA
+from cellparts.core.io.catalogue import entry
 from cellparts.core.io.fractions import read_fractions
 from cellparts.core.io.sheets import read_sheet
 from cellparts.core.io.upload import Source
+from cellparts.core.pipeline.tissues import BLOOD, TISSUES
 from cellparts.core.prepare.rna_scale import RNA_SCALES
 from cellparts.core.report.tables import csv_bytes
 from cellparts.core.sheet.columns import groupings, levels
@@ -22,11 +24,13 @@ from cellparts.core.tumour.result import Purity
 from ...common.cache import compute_once
 from ...common.commands import file_word, option_words, show_command
 from ...common.controls import multiselect, select
+from ...common.problems import fetched
 from ...common.text import show_notes
 from ...common.uploads import upload
 from ...common.widgets import download, show_chart, show_table
 
 _DEMO = SAMPLE_DATA / "ovarian_simulated"
+_CELLS = "tumour-rna"  # the download behind the share of cells
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,8 @@ def show_purity(inputs: Inputs) -> None:
         "DeMix measures the mRNA that differs from the normal samples. That includes the stroma and immune "
         "cells that a tumour draws in, so it is usually well above the tumour's share of the cells."
     )
+    if not found.simulated:
+        fetched(_CELLS, key="demix", why="One download adds the tumour's share of the cells.")
     if truth is not None:
         tumour = found.shares["tumour"]
         st.caption(
@@ -110,8 +116,9 @@ def show_purity(inputs: Inputs) -> None:
 
 def _run(inputs: Inputs, *, expression: bool) -> Purity:
     work = partial(cellparts.purity, inputs.samples, expression=expression, **dict(inputs.options))
+    key = inputs, entry(_CELLS).fetched
     return compute_once(
-        f"purity {expression}", inputs, lambda progress: work(progress=progress), "Running DeMix", keep=1
+        f"purity {expression}", key, lambda progress: work(progress=progress), "Running DeMix", keep=1
     )
 
 
@@ -137,7 +144,14 @@ def _pick_design(sheet: pd.DataFrame) -> dict[str, Any]:
         about = "The level in pure tumour of five to ten genes, in the normals' units. They fix the scale."
         known = next(iter(upload("Reference genes", "purity reference genes", help=about)), None)
         scale = select("Scale", {"": "Detect it", **{name: name for name in RNA_SCALES}}, "purity scale")
-    return {"matched": pairing == " name" or pairing, "reference_genes": known, "scale": scale}
+        solid = [name for name in TISSUES if name != BLOOD]
+        tissue = select("Tissue, for the share of cells", solid, "demix tissue", none="Not named")
+    return {
+        "matched": pairing == " name" or pairing,
+        "reference_genes": known,
+        "scale": scale,
+        "tissue": tissue,
+    }
 
 
 def _show_profiles(found: Purity) -> None:
