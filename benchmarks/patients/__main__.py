@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import cellparts
-from cellparts.core.model import CellpartsError, Protocol
+from cellparts.core.model import CellpartsError, Panel, Protocol
 
 from .calibration import calibrated, fitted_on, without
 from .cohorts import BLOOD, MAIN, RNA_TISSUES, Patients, load, with_purity
@@ -17,6 +17,7 @@ from .scores import against, answers, in_normals, markdown
 
 SHIPPED = Protocol("tumour")
 _MOST_SINGLY = 60
+_FEWEST_SHARED = 15
 
 
 def methylation() -> None:
@@ -41,9 +42,10 @@ def protocols() -> None:
     """Every protocol with a tumour column, as shipped, against purity."""
     for name in ("carcinoma", "tumour-rna", "breast-rna", "lung-rna", "tumour-rna-lung"):
         cellparts.fetch(name)
-    built = cellparts.build_panel("carcinoma", strategy="cove", name="carcinoma", assess=False)
-    offered = [SHIPPED, *(Protocol(built, method) for method in ("cove", "rpc", "cp"))]
-    runs = [(load(name), it) for name in with_purity("methylation") for it in offered]
+    runs = []
+    for cohort in map(load, with_purity("methylation")):
+        built = _carcinoma_panel(cohort)
+        runs += [(cohort, SHIPPED), *((cohort, Protocol(built, method)) for method in ("cove", "rpc", "cp"))]
     for name, tissue in RNA_TISSUES.items():
         cohort = load(name, "rna")
         prism = Protocol("lung-rna" if tissue == "lung" else "breast-rna", "prism")
@@ -58,6 +60,15 @@ def protocols() -> None:
         normals = {"in normals": in_normals(table).get("median", np.nan)}
         rows[cohort.name, protocol.label] = against(table, "purity") | normals
     print(markdown(rows, "Cohort", "Protocol"))
+
+
+def _carcinoma_panel(cohort: Patients) -> Panel:
+    """A panel from the catalogue's carcinoma profiles: on the cohort's own CpGs, if they share enough."""
+    reference = cellparts.load_reference("carcinoma")
+    shared = reference.values.index.intersection(cohort.samples.values.index)
+    if len(shared) >= _FEWEST_SHARED:
+        reference = replace(reference, values=reference.values.loc[shared])
+    return cellparts.build_panel(reference, strategy="cove", name="carcinoma", assess=False)
 
 
 def conditions() -> None:

@@ -9,6 +9,7 @@ from ..model import Panel, Samples
 from ..model.messages import count
 
 _WHOLE = {"cells": "cells", "dna": "DNA", "mrna": "mRNA"}
+_TRACE = 0.1  # a smaller share counts as found only if its interval leaves out zero
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -55,7 +56,7 @@ class Purity:
             cells = sound.get("cells", pd.Series()).dropna()
             beside = f" Tumour cells make up {cells.median():.0%} of the cells." if len(cells) else ""
             return f"mRNA that differs from the normals makes up {_spread(tumour, 'total')}.{beside}{check}"
-        found = tumour[tumour > 0]
+        found = tumour[(tumour >= _TRACE) | (sound["lower"][tumour.index] > 0)]
         if found.empty:
             return f"No tumour was found in {count(len(tumour), 'sample')}.{check}"
         lead = "Tumour makes up"

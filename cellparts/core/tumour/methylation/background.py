@@ -97,12 +97,15 @@ def find_background(cohort: Cohort, odds: Array, sound: np.ndarray, neutral: flo
         return Peers(columns, blood[columns], compared, patients[chosen])
 
     peers = peers_of(np.arange(min(len(surveyed), FIRST_PEERS)))
-    for _ in range(2):
+    for is_last in (False, True):
         own = peers.own_change(betas, patients)
         support = float(np.interp(max((own < ALIKE * neutral).sum(), 2 * named.sum()), [1, 4], [0, 1]))
-        normal = np.flatnonzero(odds[surveyed] + evidence_from_peers(own, neutral, support) < -SURE_ODDS)
-        if len(normal) >= FEWEST_NORMALS:
-            peers = peers_of(evenly(normal, MOST_PEERS))
+        weighed = odds[surveyed] + evidence_from_peers(own, neutral, support)
+        normal, likely = np.flatnonzero(weighed < -SURE_ODDS), np.flatnonzero(weighed < 0)
+        # Until some are sure, all that lean towards normal are peers, as a tissue may come in several kinds.
+        chosen = normal if is_last and len(normal) >= FEWEST_NORMALS else likely
+        if len(chosen) >= FEWEST_NORMALS:
+            peers = peers_of(evenly(chosen, MOST_PEERS))
     # A sample that only looks normal alone may be a tumour with little in it, which would hide the others'.
     normal = normal[(own[normal] < 1.3 * neutral) | named[normal]]
     if not len(normal):
