@@ -121,6 +121,10 @@ def test_scores_do_not_follow_depth(reads, rows, verdict):
     assert result.diagnostics["verdict"].tolist() == [verdict, verdict, "unreliable"]
 
 
+def test_shares_of_a_total_of_one_are_no_counts(tpm):
+    assert cellparts.read_samples(tpm / 1e7).scale == "tpm"
+
+
 def test_each_scale_names_itself():
     assert [RnaScale.named(name).name for name in RNA_SCALES] == list(RNA_SCALES)
 

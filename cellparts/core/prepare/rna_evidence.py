@@ -167,7 +167,7 @@ def is_whole(numbers: Array) -> bool:
 def lowest_are_whole(numbers: Array) -> bool:
     """Whether values that came out of rounded logs were whole. Only the low ones can still show it."""
     small = numbers[(numbers > 0) & (numbers < 20)]
-    return bool(small.size and np.all(np.abs(small - np.rint(small)) < 0.02))
+    return bool(small.size and np.all(np.abs(small - np.maximum(np.rint(small), 1)) < 0.02))
 
 
 def _total_a_million(numbers: Array, least: float = 0.7) -> bool:
