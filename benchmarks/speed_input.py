@@ -46,7 +46,7 @@ def _text(path: Path) -> Iterator[Row]:
             against="pandas.read_csv",
             theirs=theirs,
             memory_mb=run_process(command)[1],
-            target="3×" if keep is None else "3×; the CLI under 1 GB",
+            target="2× on one core, 3× on two" if keep is None else "3×; the CLI under 1 GB",
         )
 
 

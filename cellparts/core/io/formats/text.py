@@ -24,7 +24,7 @@ from ..rows import TABLE_END, RowFinder, is_remark
 from .geo import is_series_matrix, series_sheet
 
 _CHUNK_BYTES = 1 << 22
-_WORTH_COMPILED_BYTES = 1 << 25
+_WORTH_COMPILED_BYTES = 1 << 28  # loading Numba takes about as long as it saves on so many
 _MOST_TITLES = 10_000
 _PREVIEW_BYTES = 1 << 19
 _WIDEST_FOR_ARROW = 4000  # past this, its cost for each column outweighs its speed
@@ -170,7 +170,8 @@ class TextTable(RawTable):
     def _parse_plain(self, request: Request, text: pa.Array) -> Array | None:
         """Our own parser, once there has been enough to read to repay loading it. None where it gives up."""
         self._bytes_parsed += text.nbytes
-        if self._bytes_parsed < _WORTH_COMPILED_BYTES or self._cells_in_line != len(self.header):
+        expected = max(self._bytes_parsed, min(8 * self._bytes_parsed, self.file.size))
+        if expected < _WORTH_COMPILED_BYTES or self._cells_in_line != len(self.header):
             return None
         from .plain_numbers import parse_rows
 
