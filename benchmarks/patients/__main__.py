@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,6 @@ from .scores import against, answers, in_normals, markdown
 
 SHIPPED = Protocol("tumour")
 _MOST_SINGLY = 60
-_FEWEST_SHARED = 15
 
 
 def methylation() -> None:
@@ -66,9 +66,11 @@ def _carcinoma_panel(cohort: Patients) -> Panel:
     """A panel from the catalogue's carcinoma profiles: on the cohort's own CpGs, if they share enough."""
     reference = cellparts.load_reference("carcinoma")
     shared = reference.values.index.intersection(cohort.samples.values.index)
-    if len(shared) >= _FEWEST_SHARED:
-        reference = replace(reference, values=reference.values.loc[shared])
-    return cellparts.build_panel(reference, strategy="cove", name="carcinoma", assess=False)
+    build = partial(cellparts.build_panel, strategy="cove", name="carcinoma", assess=False)
+    try:
+        return build(replace(reference, values=reference.values.loc[shared]))
+    except CellpartsError:
+        return build(reference)
 
 
 def conditions() -> None:

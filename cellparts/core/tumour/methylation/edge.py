@@ -58,16 +58,18 @@ def edge(moves: Array, quantile: float = EDGE) -> Array:
     steps = np.fmin(np.fmax(moves * (_STEPS / _FURTHEST), 0), _STEPS - 1).astype(np.uint8)
     counts = np.array([np.bincount(row, minlength=_STEPS) for row in steps]).reshape(-1, _STEPS)
     below = np.pad(counts.cumsum(axis=1), ((0, 0), (1, 0)))
-    levels = np.linspace(0, _FURTHEST, _STEPS + 1)
-    total = moves.shape[1]
-    found = np.empty(len(moves))
-    for row, ranks in enumerate(below):
-        level = np.interp(total - max(8, 0.003 * total), ranks, levels)
-        for _ in range(8):
-            unchanged = np.interp(_CHANGED * level, levels, ranks)
-            level = np.interp(unchanged + quantile * (total - unchanged) - 0.5, ranks, levels)
-        found[row] = level
-    return found
+    rows, total = np.arange(len(moves)), moves.shape[1]
+
+    def step_at(rank: Array) -> Array:
+        step = ((below <= rank[:, None]).sum(axis=1) - 1).clip(0, _STEPS - 1)
+        return step + ((rank - below[rows, step]) / counts[rows, step].clip(1)).clip(0, 1)
+
+    found = step_at(np.full(len(moves), total - max(8, 0.003 * total)))
+    for _ in range(8):
+        part, step = np.modf(_CHANGED * found)
+        unchanged = below[rows, step.astype(int)] + part * counts[rows, step.astype(int)]
+        found = step_at(unchanged + quantile * (total - unchanged) - 0.5)
+    return found * (_FURTHEST / _STEPS)
 
 
 def edge_beyond(betas: Array, blood: Array, normal: Array) -> Array:

@@ -14,7 +14,7 @@ from .signs import SURE
 from .tables import FEWEST_CPGS, Atlas, Cpgs, Learned
 
 _GROUP = 2  # the fewest samples behind a stored profile
-_MOST_AVERAGED = 120
+_MOST_AVERAGED = 60
 
 
 def learned_panel(result: Result) -> Panel | None:

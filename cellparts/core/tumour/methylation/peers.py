@@ -57,10 +57,11 @@ class Peers:
         others = (self.patients != patients[:, None]) & (distances[:, :-3] > _REPLICATE**2 * len(ones))
 
         weights = np.zeros((len(values), len(parts)))
-        for row, allowed in enumerate(others):
-            used = np.flatnonzero(np.append(allowed, [True] * 3))
+        for allowed in np.unique(others, axis=0):  # most samples may use every peer
+            used, rows = np.flatnonzero(np.append(allowed, [True] * 3)), (others == allowed).all(axis=1)
             root = np.linalg.cholesky(gram[np.ix_(used, used)])
-            weights[row, used] = nnls(root.T, np.linalg.solve(root, products[row, used]), maxiter=1000)[0]
+            targets = np.linalg.solve(root, products[np.ix_(rows, used)].T).T
+            weights[np.ix_(rows, used)] = [nnls(root.T, target, maxiter=1000)[0] for target in targets]
         blends = weights @ parts
         moved = (np.abs(values - self.blood) > _MOVED) | (np.abs(blends - self.blood) > _MOVED)
         counted = moved & (np.abs(self.blood - 0.5) > 0.3) & ~np.isnan(values)
