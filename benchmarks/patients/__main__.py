@@ -14,7 +14,7 @@ from cellparts.core.model import CellpartsError, Panel, Protocol
 from .calibration import calibrated, fitted_on, without
 from .cohorts import BLOOD, MAIN, RNA_TISSUES, Patients, load, with_purity
 from .correction import correction_rows
-from .scores import against, answers, in_normals, markdown
+from .scores import Rows, against, answers, in_normals, markdown
 
 SHIPPED = Protocol("tumour")
 _MOST_SINGLY = 60
@@ -24,7 +24,7 @@ def methylation() -> None:
     """Every cohort under the left-out constants, and the cohorts that are free of tumour."""
     tables = {name: answers(calibrated(without(name)), load(name)) for name in with_purity("methylation")}
     for truth in ("dna_share", "purity"):
-        rows = {(name,): against(table, truth) for name, table in tables.items()}
+        rows: Rows = {(name,): against(table, truth) for name, table in tables.items()}
         main = pd.DataFrame([rows[name,] for name in MAIN])
         rows["mean of the four",] = (
             main[["r", "RMSE", "bias", "covered", "ok", "ok but far off"]].mean().to_dict()
@@ -50,7 +50,7 @@ def protocols() -> None:
         cohort = load(name, "rna")
         prism = Protocol("lung-rna" if tissue == "lung" else "breast-rna", "prism")
         runs += [(cohort, cellparts.recommend(cohort.samples, tissue).protocol), (cohort, prism)]
-    rows = {}
+    rows: Rows = {}
     for cohort, protocol in runs:
         try:
             table = answers(protocol, cohort)
@@ -104,7 +104,8 @@ def conditions() -> None:
         "800 random CpGs": changed(lambda it: it.sample(800, random_state=random)),
         "The 500 most variable CpGs": changed(lambda it: it.loc[it.var(axis=1).nlargest(500).index]),
     }
-    protocol, rows = Protocol(cellparts.load_panel("tumour")), {}
+    protocol = Protocol(cellparts.load_panel("tumour"))
+    rows: Rows = {}
     for title, way in ways.items():
         tables = [answers(protocol, *way(load(name))) for name in MAIN]
         figures = pd.DataFrame([against(table, "dna_share") for table in tables])

@@ -7,6 +7,7 @@ import cellparts
 from cellparts.core.stats.metrics import rmse
 
 from ..harness import real_data
+from .scores import Rows
 
 _NOISE = 0.015
 _DRAWS = 3
@@ -18,12 +19,13 @@ _DESIGNS = {
 }
 
 
-def correction_rows() -> dict[tuple[str, ...], dict[str, float]]:
+def correction_rows() -> Rows:
     """Each cancer line makes up 30–90% of one sample. The rest is one profile of each kind, drawn anew."""
     folder = real_data() / "data" / "methylation" / "cells_carcinoma"
     profiles = pd.read_csv(folder / "betas.csv.gz", index_col=0)
     kinds = pd.read_csv(folder / "samples.csv", index_col=0)["group"]
-    random, rows = np.random.default_rng(11), {}
+    random = np.random.default_rng(11)
+    rows: Rows = {}
 
     def draw(kind: str, size: int, replace: bool = True) -> np.ndarray:
         return profiles[random.choice(kinds.index[kinds == kind], size, replace)].to_numpy()
@@ -32,7 +34,7 @@ def correction_rows() -> dict[tuple[str, ...], dict[str, float]]:
         figures, size = [], tumours + normals
         for _ in range(_DRAWS):
             weights = random.dirichlet(list(others.values()), size).T
-            mixed = sum(weight * draw(kind, size) for kind, weight in zip(others, weights, strict=True))
+            mixed = np.sum([part * draw(kind, size) for kind, part in zip(others, weights, strict=True)], 0)
             own, shares = draw("cancer_ep", tumours, replace=False), random.uniform(0.3, 0.9, tumours)
             mixed[:, :tumours] += shares * (own - mixed[:, :tumours])
             names = [f"S{number}" for number in range(size)]
@@ -40,6 +42,7 @@ def correction_rows() -> dict[tuple[str, ...], dict[str, float]]:
                 0, 1
             )
             found = cellparts.purity(betas, tumour_betas=True)
+            assert found.tumour_betas is not None
             # A tumour that was missed keeps its raw betas.
             corrected = found.tumour_betas.values.reindex(columns=names[:tumours]).fillna(betas)
             raw, left = (

@@ -11,6 +11,8 @@ from .cohorts import Patients
 
 FAR_OFF = 0.2
 
+Rows = dict[tuple[str, ...], dict[str, float]]
+
 
 def answers(protocol: Protocol, *cohorts: Patients) -> pd.DataFrame:
     """Each sample's tumour share, interval and verdict beside its truth. Each cohort is run by itself."""
@@ -62,7 +64,7 @@ def in_normals(table: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def markdown(rows: dict[tuple[str, ...], dict[str, float]], *headings: str) -> str:
+def markdown(rows: Rows, *headings: str) -> str:
     """Rows of figures as a table. Counts are whole, and rates are percentages."""
     counts = ("tumours", "normals", "far off", "of those, flagged")
     rates = ("covered", "ok", "ok but far off", "under 0.10", "over, and ok")

@@ -121,10 +121,9 @@ def _with_normals(
     """The samples and any separate normals as one cohort, and the options that name normals and patients."""
     options = {"patient": matched} if isinstance(matched, str) else {}
     if normals is None:
-        if not normal_group or isinstance(normal_group, str):
-            return cohort, options | ({"normal_group": normal_group} if normal_group else {})
-        if len(normal_group) == 1:
-            return cohort, options | {"normal_group": normal_group[0]}
+        groups = [normal_group] if isinstance(normal_group, str) else list(normal_group or ())
+        if len(groups) <= 1:
+            return cohort, options | {"normal_group": group for group in groups if group}
     is_normal = in_groups(cohort.sheet, normal_group or ())
     if normals is not None:
         if normals.modality != cohort.modality:

@@ -130,4 +130,6 @@ def _offer_panel(panel: Panel) -> None:
     )
     with st.container(horizontal=True):
         download("Download the panel", partial(panel_bytes, panel), panel.name + EXTENSION)
-        st.button("Keep it in this tab", on_click=state.add_panel, args=(panel,))
+        if st.button("Keep it in this tab"):
+            state.add_panel(panel)
+            st.rerun()

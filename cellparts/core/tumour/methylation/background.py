@@ -43,7 +43,7 @@ class Background:
 
         Those are log odds of tumour from the comparison with normal tissue, which no other sign lowers.
         """
-        own, beyond, gains = np.full(len(betas), np.nan), np.inf, -np.inf
+        own, beyond, gains = (np.full(len(betas), value) for value in (np.nan, np.inf, -np.inf))
         if self.peers is not None:
             own = self.peers.own_change(betas, patients)
         if self.normal is not None:

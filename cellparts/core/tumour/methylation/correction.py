@@ -82,4 +82,4 @@ def _refitted(values: Array, scored: np.ndarray, shares: Array, blood: Array) ->
     low, high = (shares - _SHARE_DOUBT).clip(LITTLE_TUMOUR), (shares + _SHARE_DOUBT).clip(max=1)
     for _ in range(30):
         model.improve((low * (shares > 0), high * (shares > 0)))
-    return model.shares
+    return model.shares.astype(float)
