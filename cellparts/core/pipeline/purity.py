@@ -123,7 +123,7 @@ def _with_normals(
     if normals is None:
         groups = [normal_group] if isinstance(normal_group, str) else list(normal_group or ())
         if len(groups) <= 1:
-            return cohort, options | {"normal_group": group for group in groups if group}
+            return cohort, options | ({"normal_group": groups[0]} if any(groups) else {})
     is_normal = in_groups(cohort.sheet, normal_group or ())
     if normals is not None:
         if normals.modality != cohort.modality:
