@@ -32,7 +32,7 @@ def make_on_request(action: str, inputs: object, make: Callable[[Progress], Pane
     place = st.empty()
     if not place.button(action, type="primary", icon=":material/play_arrow:"):
         return None
-    with progress_bar(action) as progress:
+    with progress_bar("Working") as progress:
         panel = state.add_panel(make(progress))
     work.made[key] = panel.name
     place.empty()

@@ -119,7 +119,7 @@ def _pick_method(panel: Panel, current: Protocol) -> None:
             options=list(group),
             index=None,
             format_func=lambda name: get_method(name).title,
-            captions=[method.summary for method in group.values()],
+            captions=[method.when_to_use or method.summary for method in group.values()],
         )
         if picked and picked != current.method:
             study.protocol = Protocol(current.panel, picked)
@@ -131,7 +131,7 @@ def _pick_method(panel: Panel, current: Protocol) -> None:
     options = {option.name: value for option, value in values.items() if value != option.default}
     if options != dict(current.options):
         study.protocol = replace(current, options=options)
-    st.caption(plain(method.citation))
+    st.caption(plain(f"{method.summary} Source: {method.citation}."))
 
 
 def _grouped_methods(panel: Panel) -> dict[str, dict[str, Method]]:
@@ -149,7 +149,10 @@ def _grouped_methods(panel: Panel) -> dict[str, dict[str, Method]]:
 
 
 def _pick_option(option: Option, method: Method, current: Protocol) -> Any:
-    label, key = option.name.replace("_", " ").capitalize(), f"option {method.name} {option.name}"
+    label, key = (
+        option.name.replace("_", " ").capitalize().replace("Mrna", "mRNA"),
+        f"option {method.name} {option.name}",
+    )
     value: Any = current.options.get(option.name, option.default)
     if option.choices:
         return menu(label, option.choices, key, value, help=option.help)

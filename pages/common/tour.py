@@ -43,8 +43,8 @@ STEPS = (
     Step(
         "cell_types",
         "Why it works",
-        "Each point is a pure profile. The main types lie far apart. Switch to **Immune types** to see "
-        "how close their subtypes are.",
+        "Each point is a pure profile. Tumour and immune cells lie far from the rest. Switch to "
+        "**Immune types** to see how close their subtypes are.",
     ),
     Step(
         "benchmark",

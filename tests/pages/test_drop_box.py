@@ -107,3 +107,24 @@ def test_a_matrix_is_read_once_for_every_page(app, cohort):
     app.drop({"sheet.csv": cohort["sheet.csv"]}).visit("composition").visit("differences").visit("compare")
     assert list(app.workspace.cache["measurements"].values()) == [read]
     assert cellparts.read_samples("betas.csv").values.equals(read.values)
+
+
+def test_two_batches_keep_both_their_sheets(app, cohort):
+    betas, sheet = cohort.values()
+    app.visit("samples").drop({"a.csv": betas.iloc[:, :5], "a-sheet.csv": sheet.iloc[:5]})
+    app.drop({"b.csv": betas.iloc[:, 5:], "b-sheet.csv": sheet.iloc[5:]}).press("Keep both, as one cohort")
+    assert list(app.visit("composition").computed().sheet["group"]) == list(sheet["group"])
+
+
+def test_a_table_of_sorted_cells_can_be_taken_as_samples_after_all(app, blood):
+    app.visit("samples").drop({"sorted.csv": blood.centroids})
+    assert list(app.workspace.panels) == ["sorted"]
+    assert app.press("These are samples").metric[0].value == "6" and not app.workspace.panels
+
+
+def test_a_new_sheet_drops_only_the_settings_that_it_cannot_keep(app, cohort):
+    app.visit("samples").drop(cohort).visit("differences").pick("differences covariates", ["age", "site"])
+    app.visit("samples").drop({"new-sheet.csv": cohort["sheet.csv"].drop(columns="site")}).visit(
+        "differences"
+    )
+    assert app.workspace.study.display.covariates == ["age"] and not app.error

@@ -50,9 +50,9 @@ def sample_chart(result: Result, shown: View, by: str | None = None, sort: str |
         traces += _cover(x, names, verdicts == "unreliable", "Unreliable", _HATCHING)
     traces += _flags(x, names, verdicts)
     layout["yaxis2"] = {"overlaying": "y", "range": [0, 1.03], "visible": False, "fixedrange": True}
-    layout["xaxis"] = _sample_axis(table.index, x)
+    layout["xaxis"] = sample_axis(table.index, x)
     if by and gap:
-        layout["xaxis2"] = _headings(groups, x)
+        layout["xaxis2"] = group_headings(groups, x)
         traces.append({"type": "scatter", "x": [], "y": [], "xaxis": "x2", "showlegend": False})
     return assemble(traces, layout, table, simulated=result.simulated, height=_height(result, shown))
 
@@ -149,7 +149,8 @@ def _named_on_hover(names: np.ndarray) -> Part:
     return {"hovertext": names.tolist(), "hovertemplate": "%{hovertext}<extra></extra>"}
 
 
-def _sample_axis(samples: pd.Index, x: np.ndarray) -> Part:
+def sample_axis(samples: pd.Index, x: np.ndarray) -> Part:
+    """The axis under bars at ``x``: the samples' names if they are few, and otherwise their number."""
     axis = {"range": [-0.8, x[-1] + 0.8], **_NO_LINES}
     if len(samples) > _MOST_NAMES:
         return axis | {"showticklabels": False, "title": {"text": f"{len(samples):,} samples"}}
@@ -163,7 +164,7 @@ def _sample_axis(samples: pd.Index, x: np.ndarray) -> Part:
     }
 
 
-def _headings(groups: pd.Series, x: np.ndarray) -> Part:
+def group_headings(groups: pd.Series, x: np.ndarray) -> Part:
     """Each group's name over its bars, wrapped to keep clear of the next. If it cannot, all of them slant."""
     codes, names = groups.cat.codes.to_numpy(), groups.cat.categories.to_list()
     middles = np.bincount(codes, x) / np.bincount(codes)

@@ -143,6 +143,7 @@ METHOD = Method(
     name="aric",
     title="ARIC",
     summary="Drops each sample's collinear and outlying markers, then weighs the rest to favour rare types.",
+    when_to_use="For large panels with similar cell types.",
     citation="Zhang et al. 2022",
     solve=solve,
     usual_panel=PanelRecipe("pairwise", {"per_pair": 1000}),  # it chooses its own markers, from a wider list

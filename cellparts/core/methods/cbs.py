@@ -37,6 +37,7 @@ METHOD = Method(
     name="cbs",
     title="Support vectors (EpiDISH CBS)",
     summary="Support-vector regression as EpiDISH runs it, with each cell type's profile standardised.",
+    when_to_use="To compare with studies that used EpiDISH's CBS.",
     citation="Teschendorff et al. 2017",
     solve=solve,
     modalities=("methylation", "rna", "other"),

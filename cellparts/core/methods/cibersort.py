@@ -79,6 +79,7 @@ METHOD = Method(
     name="cibersort",
     title="Support vectors (CIBERSORT)",
     summary="Support-vector regression with a p-value for each sample's fit, as MethylCIBERSORT uses it.",
+    when_to_use="When you need a p-value for each sample's fit.",
     citation="Newman et al. 2015",
     solve=solve,
     modalities=("methylation", "rna", "other"),

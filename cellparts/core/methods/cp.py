@@ -22,6 +22,7 @@ METHOD = Method(
     name="cp",
     title="Constrained projection (Houseman)",
     summary="The closest mixture whose shares add up to at most 100%, or to exactly 100%.",
+    when_to_use="To compare with blood studies that used minfi.",
     citation="Houseman et al. 2012",
     solve=solve,
     modalities=("methylation", "rna", "other"),

@@ -95,6 +95,7 @@ METHOD = Method(
     name="dwls",
     title="Dampened weighted least squares (DWLS)",
     summary="Least squares in which weakly expressed genes count too, which helps rare cell types.",
+    when_to_use="When rare cell types matter most.",
     citation="Tsoucas et al. 2019",
     solve=solve,
     modalities=("rna", "other"),

@@ -53,6 +53,7 @@ METHOD = Method(
     name="epic",
     title="EPIC",
     summary="Shares of the panel's types among all cells, trusting steady genes most; the rest is Other.",
+    when_to_use="When the tissue has cells that the panel lacks.",
     citation="Racle et al. 2017",
     solve=solve,
     modalities=("rna",),

@@ -51,6 +51,7 @@ METHOD = Method(
     name="music",
     title="MuSiC",
     summary="Least squares that relies on the genes that are most alike between the panel's donors.",
+    when_to_use="For single-cell panels from several donors.",
     citation="Wang et al. 2019",
     solve=solve,
     modalities=("rna",),

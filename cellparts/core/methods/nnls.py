@@ -18,6 +18,7 @@ METHOD = Method(
     name="nnls",
     title="Non-negative least squares",
     summary="The closest mixture with no negative share; on methylation the total is left free.",
+    when_to_use="As a plain baseline.",
     citation="Lawson and Hanson 1974; Vellame et al. 2023",
     solve=solve,
     modalities=("methylation", "rna", "other"),

@@ -39,6 +39,7 @@ METHOD = Method(
     name="refdeconv",
     title="refDeconv (scDeconv)",
     summary="Least squares that drops the most negative cell type until none is negative.",
+    when_to_use="To compare with studies that used scDeconv.",
     citation="Liu 2022",
     solve=solve,
     modalities=("methylation", "rna", "other"),

@@ -32,6 +32,7 @@ METHOD = Method(
     name="rpc",
     title="Robust regression (EpiDISH RPC)",
     summary="Regression that gives less weight to markers that fit badly.",
+    when_to_use="When some probes may have failed.",
     citation="Teschendorff et al. 2017",
     solve=solve,
     modalities=("methylation", "rna", "other"),

@@ -129,6 +129,7 @@ class Method:
 
     Attributes:
         summary: one plain sentence for menus and help.
+        when_to_use: a line for the user who must choose between it and others on the same panel.
         needs: the panel tables without which it cannot run.
         needs_spread: it needs to know how individuals vary about each centroid.
         panel_kind: the kind of panel that it runs on.
@@ -149,6 +150,7 @@ class Method:
     name: str
     title: str
     summary: str
+    when_to_use: str = ""
     citation: str
     solve: Callable[[Problem], Fit]
     modalities: tuple[Modality, ...] = ("methylation", "rna")

@@ -46,7 +46,7 @@ def show_adjusted(found: Differences) -> None:
     """What adjusting for composition did to each finding."""
     show_chart(charts.before_and_after_chart(found), "before-and-after")
     short = found.side_by_side.head(ROWS_LISTED)[["fate", "adjusted estimate", "adjusted q", "unadjusted q"]]
-    show_features(found, short, ADJUSTED)
+    show_features(found, short.set_axis(["fate", "change", "q", "q before"], axis=1), ADJUSTED)
     with st.expander("Are the p-values sound?", icon=":material/verified:"):
         st.caption(
             "Points on the grey band are chance. A λ far above 1 means that something moves "

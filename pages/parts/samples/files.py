@@ -69,7 +69,8 @@ def _join(before: list[CohortFile], now: list[CohortFile]) -> None:
     cohort = state.cohort()
     uploads = [[file.source for file in files if isinstance(file.source, Upload)] for files in (now, before)]
     added = [CohortFile(upload, "samples", recognise(upload).description) for upload in distinct(*uploads)]
-    others = [file for file in cohort.files if file not in now]
+    earlier_sheets = [file for file in workspace().earlier[-1].cohort.files if file.kind == "sheet"]
+    others = dict.fromkeys([*earlier_sheets, *(file for file in cohort.files if file not in now)])
     _set_files([*before, *added, *others], "")
 
 

@@ -57,6 +57,7 @@ METHOD = Method(
     name="cove",
     title="COVE",
     summary="Allows for how each cell type varies between people and laboratories; can give 90% intervals.",
+    when_to_use="When people and laboratories vary, or you want 90% intervals.",
     citation="Cellparts",
     solve=solve,
     usual_panel=PanelRecipe("cove"),
