@@ -1,7 +1,7 @@
 """``python -m benchmarks.dashboard [CHECKOUT]``: how long the dashboard's pages take, on simulated data.
 
-A real server is driven over its own socket, as a browser drives it. The times run from the request to the
-end of the page, and leave out the browser's drawing. Name another checkout to time its first visits too.
+A real server is driven over its own socket, as a browser drives it. The times are the server's CPU seconds
+for a request, so they leave out the browser's drawing. Name another checkout to time its first visits too.
 """
 
 import os
@@ -15,12 +15,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import median
+from statistics import mean
 
 import numpy as np
 import pandas as pd
+import psutil
 import requests
 from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.Common_pb2 import StringArray
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.sync.client import ClientConnection, connect
@@ -28,9 +30,6 @@ from websockets.sync.client import ClientConnection, connect
 import cellparts
 from cellparts.core.io.bundle import BUNDLE
 from pages.common.shell import SECTIONS
-
-BROWSER_START = 3.0
-"""Seconds from the server's start to the first request: about what a browser takes to open and load."""
 
 _EMPTY_PAGE = """
 from pages.common.shell import page
@@ -42,21 +41,21 @@ with page("Empty", "Nothing but the frame."):
 class Tab:
     """One browser session, without the browser."""
 
-    def __init__(self, connection: ClientConnection, port: int) -> None:
-        self.connection, self.port, self.session = connection, port, ""
+    def __init__(self, connection: ClientConnection, port: int, server: psutil.Process) -> None:
+        self.connection, self.port, self.server, self.session = connection, port, server, ""
         self.widgets: dict[str, str] = {}
 
     def request(self, page: str, *changed: WidgetState) -> float:
-        """Ask for a page. Returns the seconds until it has run to its end."""
+        """Ask for a page. Returns the CPU seconds until it has run to its end."""
         message = BackMsg()
         message.rerun_script.page_name = "" if page == "home" else page
         message.rerun_script.widget_states.widgets.extend(changed)
-        start = time.perf_counter()
+        start = _cpu_seconds(self.server)
         self.connection.send(message.SerializeToString())
         while True:
             reply = ForwardMsg.FromString(self.connection.recv(decode=False))
             if reply.HasField("script_finished") and reply.script_finished == reply.FINISHED_SUCCESSFULLY:
-                return time.perf_counter() - start
+                return _cpu_seconds(self.server) - start
             self.session = self.session or reply.new_session.initialize.session_id
             if kind := reply.delta.new_element.WhichOneof("type"):
                 element = getattr(reply.delta.new_element, kind)
@@ -79,8 +78,8 @@ class Tab:
 
 
 @contextmanager
-def fresh_server(checkout: Path, wait: float = 0) -> Iterator[Tab]:
-    """A new server, and a session that opens ``wait`` seconds after it starts to listen."""
+def fresh_server(checkout: Path, *, settled: bool = True) -> Iterator[Tab]:
+    """A new server, and a session that opens as soon as it listens, or once it has ``settled``."""
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
@@ -88,16 +87,25 @@ def fresh_server(checkout: Path, wait: float = 0) -> Iterator[Tab]:
     command = [sys.executable, "-m", "streamlit", "run", "app.py", *flags]
     with tempfile.TemporaryDirectory() as home:
         settings = {**os.environ, "CELLPARTS_HOME": home, "PYTHONPATH": str(checkout)}
-        server = subprocess.Popen(command, cwd=checkout, env=settings, stdout=subprocess.DEVNULL)
+        server = subprocess.Popen(
+            command, cwd=checkout, env=settings, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         try:
             while server.poll() is None and not _listens(port):
                 time.sleep(0.02)
-            time.sleep(wait)
+            process = psutil.Process(server.pid)
+            while settled and process.cpu_percent(0.5) > 2:
+                pass
             with connect(f"ws://127.0.0.1:{port}/_stcore/stream", max_size=None, proxy=None) as connection:
-                yield Tab(connection, port)
+                yield Tab(connection, port, process)
         finally:
             server.kill()
             server.wait()
+
+
+def _cpu_seconds(process: psutil.Process) -> float:
+    used = process.cpu_times()
+    return used.user + used.system
 
 
 def _listens(port: int) -> bool:
@@ -105,23 +113,23 @@ def _listens(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def first_visits(checkout: Path, wait: float) -> dict[str, float]:
-    """Each page's first visit, each on a server of its own."""
+def first_visits(checkout: Path) -> dict[str, float]:
+    """Each page's first visit, each on a server of its own that has finished starting."""
     times = {}
     for page in (name for section in SECTIONS.values() for name in section):
-        with fresh_server(checkout, wait) as tab:
+        with fresh_server(checkout) as tab:
             times[page] = tab.request(page)
     return times
 
 
 def changes(samples: int = 500, repeats: int = 20) -> dict[str, float]:
-    """The median time of each kind of change on the Composition page, and of an empty page's rerun."""
+    """The mean time of each kind of change on the Composition page, and of an empty page's rerun."""
     betas = cellparts.ovarian_pairs(samples, seed=1)[0].values
     columns = {"group": ["control", "case", "other"], "site": ["north", "south"]}
     sheet = pd.DataFrame(
         {name: np.resize(values, samples) for name, values in columns.items()}, betas.columns
     )
-    with fresh_server(BUNDLE, BROWSER_START) as tab:
+    with fresh_server(BUNDLE) as tab:
         tab.drop(
             {"betas.parquet": betas.to_parquet(), "sheet.csv": sheet.rename_axis("sample").to_csv().encode()}
         )
@@ -129,16 +137,16 @@ def changes(samples: int = 500, repeats: int = 20) -> dict[str, float]:
 
         def timed(key: str, field: str, values: list[object], *held: WidgetState) -> float:
             states = [WidgetState(id=tab.widgets[key], **{field: value}) for value in values]  # type: ignore[arg-type]
-            return median(
-                tab.request("composition", state, *held) for state in islice(cycle(states), repeats)
-            )
+            return mean(tab.request("composition", state, *held) for state in islice(cycle(states), repeats))
 
         times = {"group": timed("group", "string_value", ["site", "group"])}
         views = [{"data": [name]} for name in ("Immune subtypes", "All types", "Main types")]
         times["view"] = timed("view", "string_array_value", list(views))
         opened = WidgetState(id=tab.widgets["filter menu"], bool_value=True)
         tab.request("composition", opened)
-        by_group = WidgetState(id=tab.widgets["filter columns"], string_array_value={"data": ["group"]})
+        by_group = WidgetState(
+            id=tab.widgets["filter columns"], string_array_value=StringArray(data=["group"])
+        )
         tab.request("composition", opened, by_group)
         kept = [{"data": names} for names in (["case", "control"], ["case", "other"])]
         times["filter"] = timed("keep group", "string_array_value", list(kept), opened, by_group)
@@ -148,16 +156,17 @@ def changes(samples: int = 500, repeats: int = 20) -> dict[str, float]:
         shutil.copytree(BUNDLE / ".streamlit", copy / ".streamlit")
         shutil.copy(BUNDLE / "app.py", copy)
         (copy / "pages" / "composition.py").write_text(_EMPTY_PAGE)
-        with fresh_server(copy, BROWSER_START) as tab:
-            times["an empty page"] = median(tab.request("composition") for _ in range(repeats))
+        with fresh_server(copy) as tab:
+            tab.request("composition")
+            times["an empty page"] = mean(tab.request("composition") for _ in range(repeats))
     return times
 
 
 if __name__ == "__main__":
     print(pd.Series(changes(), name="Seconds, 500 samples").round(3).to_string(), flush=True)
-    visits = {
-        "At once": first_visits(BUNDLE, 0),
-        f"After {BROWSER_START:g} s": first_visits(BUNDLE, BROWSER_START),
-    }
-    visits |= {folder: first_visits(Path(folder), 0) for folder in sys.argv[1:]}
-    print(pd.DataFrame(visits).round(2).to_string())
+    checkouts = [BUNDLE, *map(Path, sys.argv[1:])]
+    visits = pd.DataFrame({str(checkout): first_visits(checkout) for checkout in checkouts})
+    for checkout in checkouts:
+        with fresh_server(checkout, settled=False) as hasty:
+            visits.loc["home, at once", str(checkout)] = hasty.request("home")
+    print(visits.round(2).to_string())

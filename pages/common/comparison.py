@@ -1,5 +1,7 @@
 """The controls that say who is compared with whom. They set the workspace's display, for every page."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -13,7 +15,7 @@ from .text import plain
 _AUTOMATIC, _INDEPENDENT = " automatic", " none"  # no sheet column starts with a space
 
 
-def pick_groups(values: pd.Series, *, several: bool) -> dict[str, str | None]:
+def pick_groups(values: pd.Series, *, several: bool) -> dict[str, Any]:
     """The group and its reference; nothing for a quantity. ``several`` offers all groups at once."""
     display = state.display()
     if len(order := group_order(values)) < 2 or display.treat.get(str(values.name)) == "quantity":
@@ -27,8 +29,8 @@ def pick_groups(values: pd.Series, *, several: bool) -> dict[str, str | None]:
     every = "Each group" if several and len(others) > 1 else ""
     with first:
         usual = None if every else values.value_counts()[others].idxmax()
-        shown = display.compare if display.compare in others else usual
-        if (group := menu("Compare", others, "compared group", shown, none=every)) != shown:
+        compared = display.compare if display.compare in others else usual
+        if (group := menu("Compare", others, "compared group", compared, none=every)) != compared:
             display.compare = group
     return {"group": group, "reference": reference}
 
@@ -59,7 +61,7 @@ def pick_pairing(sheet: pd.DataFrame, key: str) -> None:
         st.toggle, "Include unreliable samples", f"{key} unreliable", display.keep_unreliable
     )
     for name in dict.fromkeys([state.group(), *display.covariates]):
-        if name in sheet and as_numbers(sheet[name]) is not None:
+        if name and name in sheet and as_numbers(sheet[name]) is not None:
             readings = {"quantity": "A quantity", "categories": "Categories"}
             picked = menu(
                 f"Read {plain(name)} as",

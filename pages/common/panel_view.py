@@ -9,7 +9,7 @@ from cellparts.core.builders.tables import Quality, SizeCurve, Thresholds
 from cellparts.core.builders.trained import describe_model
 from cellparts.core.figures.cell_types import markers_chart
 from cellparts.core.figures.panel_quality import confusion_chart, size_curve_chart
-from cellparts.core.model import Panel, Progress, Protocol
+from cellparts.core.model import Panel, PanelTables, Progress, Protocol
 from cellparts.core.model.tree import TREE
 from cellparts.core.panels.describe import facts, remarks
 from cellparts.core.panels.store import EXTENSION, panel_bytes
@@ -47,7 +47,11 @@ def show_panel(panel: Panel) -> None:
     if panel.name in workspace().panels and (said := remarks(panel)):
         st.caption(plain(" ".join(said)))
     _show_buttons(panel)
-    recorded = {"Accuracy by size": SizeCurve, "Recognition": Quality, "Thresholds": Thresholds}
+    recorded: dict[str, type[PanelTables]] = {
+        "Accuracy by size": SizeCurve,
+        "Recognition": Quality,
+        "Thresholds": Thresholds,
+    }
     names = [title for title, tables in recorded.items() if tables.find(panel)]
     names += ["Markers", "About"] if panel.kind == "profiles" else ["About"]
     tabs = dict(zip(names, st.tabs(names, key=f"panel tabs {names}"), strict=True))

@@ -50,7 +50,7 @@ def pick_protocol() -> None:
             "Panel",
             _panel_titles(recommended),
             "panel",
-            current and current.panel_name,
+            current.panel_name if current else None,
             none="" if current else "Choose one",
         )
         if name is None:

@@ -17,7 +17,7 @@ def stoppable(slot: str, key: object, compute: Callable[[Progress], Value], doin
     if stopped.get(slot) == key:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info("Stopped. Change a setting, or run it again.")
-            st.button("Run again", key=f"resume {slot}", on_click=stopped.pop, args=(slot,))
+            st.button("Run again", key=f"resume {slot}", on_click=stopped.__delitem__, args=(slot,))
         return None
     stopped.pop(slot, None)
     button, due = st.empty(), time.monotonic() + 1

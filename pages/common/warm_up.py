@@ -47,7 +47,13 @@ def _work() -> None:
 
 def _steps() -> Iterator[bool]:
     """Short pieces of work, those of the first pages first."""
-    for module in ("pandas", "pages.common.shell", "pages.common.widgets", "pages.common.protocol"):
+    for module in (
+        "pandas",
+        "PIL.Image",
+        "pages.common.shell",
+        "pages.common.widgets",
+        "pages.common.protocol",
+    ):
         import_module(module)
         yield True
     import cellparts
@@ -65,9 +71,14 @@ def _steps() -> Iterator[bool]:
     for method in ("rpc", "cbs", "nnls"):
         cellparts.deconvolve(samples.take(samples.sheet.index[:2]), result.panel, method)
         yield True
-    for name in cellparts.__all__:
+    for name in dir(cellparts):
         getattr(cellparts, name)
         yield True
-    for module in ("scipy.cluster.hierarchy", "scipy.spatial"):
+    for module in (
+        "scipy.cluster.hierarchy",
+        "scipy.spatial",
+        "plotly.colors",
+        "cellparts.core.benchmark.engine",
+    ):
         import_module(module)
         yield True

@@ -1,5 +1,7 @@
 """From upload to finding, on whole arrays and on real tumours."""
 
+import io
+
 import numpy as np
 import pandas as pd
 
@@ -18,6 +20,11 @@ def test_kidney_tumours_need_no_choice(app, shared):
     tumour = tumour_by_group(drop_folder(app, shared / "data/methylation/tumours_kidney", "betas.csv.gz"))
     assert tumour.median()["tumour"] > 0.6 and tumour.max()["normal"] < 0.05
     assert "One download gives a fuller answer" in app.text
+    found = app.visit("differences").computed("differences")
+    assert "Tumour only." in app.text and found.sentence in app.run_commands()[-1][1]
+    app.visit("cell_types").pick("types source", "cohort").pick("pca type", "Tumour")
+    written = pd.read_csv(io.StringIO(app.run_commands()[-1][0]))
+    np.testing.assert_allclose(written["PC1"], app.computed("pca").table["PC1"], atol=1e-4)
 
 
 def test_lung_rna_takes_one_download_to_the_genes_of_its_tumour_cells(app, shared, mirror):

@@ -1,6 +1,7 @@
 """No lost work, and none that reaches another session."""
 
 import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -73,3 +74,18 @@ def test_a_saved_analysis_reopens_on_the_same_screen(working, new_app, blood, mo
     assert list(again.workspace.panels) == ["mine"]
     assert again.workspace.pins["a run"]["overall"].loc[0, "rmse"] == 0.25
     assert again.pick("method General methods", "cp", within="method menu").computed().method == "cp"
+
+
+def test_a_duplicated_tab_changes_only_its_own_copy(working):
+    copy = working.workspace.copy()
+    copy.study.display.covariates.append("age")
+    copy.controls["bars"] = "means"
+    assert copy.study.display.group == "site"
+    assert working.workspace.study.display.covariates == [] and "bars" not in working.workspace.controls
+
+
+def test_a_version_1_analysis_opens_over_other_work_and_can_be_undone(working):
+    old = Path(__file__).parents[1] / "report" / "version1.cellparts"
+    app = working.visit("samples").drop({old.name: old.read_bytes()}).visit("composition")
+    assert "where group is a: 1 of 2" in app.text and app.get("plotly_chart") and not app.error
+    assert "betas.csv" in app.press("Undo").text

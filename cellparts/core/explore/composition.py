@@ -124,7 +124,10 @@ def types_with_own_values(result: Result) -> dict[str, str]:
     """The columns whose own values can be estimated in each sample, with their labels, tumour first."""
     from ..tumour.rna.expression import has_cell_expression
 
-    return type_labels(result.fractions, result.panel) if has_cell_expression(result) else {}
+    labels = type_labels(result.fractions, result.panel)
+    if result.panel.modality == "methylation" and not result.simulated:  # of betas, only the tumour's
+        return {name: label for name, label in labels.items() if classify(name) == TREE["tumour"]}
+    return labels if has_cell_expression(result) else {}
 
 
 def sample_groups(result: Result, by: str | None) -> pd.Series:

@@ -91,7 +91,7 @@ def matched_sheets(
     """The columns of one or several sheets, with a row for each sample, and notes.
 
     A sheet can also match through what is ``known`` of the samples, or what another sheet says of them:
-    their titles, or their patients. Where two sheets have the same column, the earlier has the last word.
+    their titles, or their patients. Where two sheets have the same column, the later only fills gaps.
     """
     waiting = []
     for one in _each_sheet(source):
@@ -106,7 +106,7 @@ def matched_sheets(
         both = joined.join(known.drop(columns=joined.columns, errors="ignore"))
         aliases = both[[label for label in both if label in _OTHER_NAMES or names_patients(label)]]
         sheet, own_notes = match_sheet(rows, samples, name, aliases=aliases)
-        joined = joined.join(sheet.drop(columns=joined.columns, errors="ignore"))
+        joined = joined.join(sheet.drop(columns=joined.columns, errors="ignore")).fillna(sheet)
         notes += own_notes
     return joined, list(dict.fromkeys(notes))
 

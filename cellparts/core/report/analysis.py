@@ -109,7 +109,14 @@ def _from_version_1(saved: dict[str, Any]) -> dict[str, Any]:
         "compare": test.get("group"),
         **{name: test[name] for name in shared if name in test},
     }
-    added = {"tissue": None, "files": {}, "reading": {}, "panels": [], "pins": {}, "controls": {}}
+    added: dict[str, Any] = {
+        "tissue": None,
+        "files": {},
+        "reading": {},
+        "panels": [],
+        "pins": {},
+        "controls": {},
+    }
     return {**saved, "display": display, **added}
 
 

@@ -1,5 +1,7 @@
 """The Composition page's Export menu."""
 
+from typing import Any
+
 import streamlit as st
 
 import cellparts
@@ -18,7 +20,7 @@ def show_exports(shown: Result, by: str | None) -> None:
     """Reports and tables of the samples on screen, and the saved analysis of them all."""
     if state.is_imported() or not (box := popover("Export", "export", "download", type="primary")):
         return
-    comparison = state.display().comparison(by)
+    comparison: Any = state.display().comparison(by)
     with box:
         try:
             if by and comparison:

@@ -1,5 +1,7 @@
 """The Composition page's test of whether composition goes with survival."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -64,7 +66,7 @@ def show_survival(result: Result, by: str | None) -> list[object]:
     return comparison_words(flags)
 
 
-def _pick_outcome(sheet: pd.DataFrame) -> dict[str, str | None]:
+def _pick_outcome(sheet: pd.DataFrame) -> dict[str, Any]:
     """A known endpoint, or any two columns, as arguments of ``survival``."""
     display = state.display()
     titles = {it.name: it.name.capitalize() for it in endpoints(sheet)} | {_OTHER: "Other columns"}
