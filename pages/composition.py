@@ -33,9 +33,8 @@ def show_bars(result: Result, by: str | None) -> None:
         )
         orders = {label: f"Sort by {label}" for label in shown.shares} | {"": "File order"}
         sort = select("Sort", orders, "sort", label_visibility="collapsed", width=230) if each else ""
-    untested = " :gray[Whether that is more than chance is tested below.]" * bool(
-        by and result.unit != "scores"
-    )
+    compared = by and result.sheet[by].nunique() > 1 and result.unit != "scores"
+    untested = " :gray[The test is below.]" if compared else ""
     answer.markdown(f"**{plain(headline(result, shown, by))}**{untested}")
     show_chart(
         sample_chart(result, shown, by, sort) if each else group_chart(result, shown, by), "composition"

@@ -74,11 +74,9 @@ def _steps() -> Iterator[bool]:
     for name in dir(cellparts):
         getattr(cellparts, name)
         yield True
-    for module in (
-        "scipy.cluster.hierarchy",
-        "scipy.spatial",
-        "plotly.colors",
-        "cellparts.core.benchmark.engine",
-    ):
+    for module in ("scipy.cluster.hierarchy", "scipy.spatial", "plotly.colors"):
         import_module(module)
         yield True
+    cellparts.purity(samples.take(samples.sheet.index[::4]))
+    yield True
+    cellparts.benchmark(method="rpc", mixtures=20)

@@ -10,7 +10,7 @@ from ..model.tree import TREE
 from ..scoring.agreement import Agreement
 from .base import DOUBT, GREY, Chart, finish, label, wrapped
 
-_MOST_LEAVES = 240  # beyond this, a column is too thin to follow
+_MOST_LEAVES = 300  # beyond this, a column is too thin to follow
 
 
 def means_chart(agreement: Agreement) -> Chart:

@@ -7,7 +7,8 @@ import plotly.graph_objects as go
 from ..model.tree import TREE
 from ..sheet.columns import column
 from ..tumour.result import Purity
-from .base import ACCENT, DOUBT, GREY, Chart, finish, label, wrapped
+from .base import ACCENT, DOUBT, GREY, Chart, finish, label
+from .composition import group_headings, sample_axis
 
 _MOST_NAMED, _MOST_GENES = 70, 4000
 _INTERVAL = "#667085"
@@ -54,15 +55,11 @@ def shares_chart(found: Purity, truth: pd.Series | None = None, by: str | None =
     if truth is not None:
         table = table.assign(true=truth)
         add_points(table["true"], "True", {"color": "white", "line": {"color": "black", "width": 1}})
-    for group, middle in pd.Series(places, table["group"]).groupby(level=0).mean().items() if by else ():
-        text = f"<b>{wrapped(group)}</b>"
-        figure.add_annotation(x=middle, y=1, yref="paper", yanchor="bottom", text=text, showarrow=False)
-
-    legend = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1.1 if by else 1.02, "yanchor": "bottom"}
-    figure.update_layout(barmode="overlay", legend=legend, margin_t=70 if by else 44)
-    named = len(table) <= _MOST_NAMED
-    figure.update_xaxes(tickvals=places if named else [], ticktext=names if named else [], tickfont_size=10)
-    figure.update_xaxes(range=[-1, places.max() + 1], zeroline=False, showgrid=False)
+    figure.update_layout(barmode="overlay", xaxis=sample_axis(table.index, places), margin_t=48)
+    if by:
+        groups = table["group"].astype(pd.CategoricalDtype(table["group"].unique()))
+        figure.add_scatter(x=[], y=[], xaxis="x2", showlegend=False)
+        figure.update_layout(xaxis2=group_headings(groups, places))
     title = f"Tumour share of {found.whole}"
     figure.update_yaxes(title=title, tickformat=".0%", hoverformat=".1%", range=[0, 1])
     return finish(figure, table, simulated=found.simulated, height=440)
