@@ -67,7 +67,11 @@ def run(
     ] = None,
     event: Annotated[str | None, typer.Option(metavar="COLUMN", help="Whether the event happened.")] = None,
     event_value: Annotated[
-        str | None, typer.Option(metavar="VALUE", help="The value that marks an event.")
+        str | None,
+        typer.Option(metavar="VALUE", help="The value that marks an event, or several with commas."),
+    ] = None,
+    start: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The date from which survival is counted.")
     ] = None,
     out: Out = None,
 ) -> None:
@@ -88,12 +92,14 @@ def run(
         "log_ratio": log_ratio,
         "keep_unreliable": keep_unreliable,
     }
-    if survival or endpoint or time or event or event_value:
+    if survival or endpoint or time or event or event_value or start:
         if by or compare or reference:
             raise InputError(
                 "Survival is split by cell share, not by group. Use --only or --covariate for the groups."
             )
-        found = cellparts.survival(shares, time, event, endpoint=endpoint, event_value=event_value, **shared)
+        found = cellparts.survival(
+            shares, time, event, endpoint=endpoint, event_value=event_value, start=start, **shared
+        )
         note(*found.notes, found.sentence)
         emit(found.table, out)
         return

@@ -185,7 +185,8 @@ def group_order(
             "for groups. Choose another column, or name the two groups to compare."
         )
     if reference is None:
-        reference = control_like([level for level in found if level != group])
+        others, sizes = [level for level in found if level != group], values.value_counts()
+        reference = control_like([level for level in others if sizes[level] > 1] or others)
     elif (reference := choose(str(reference), found, what)) == group:
         raise InputError(f"'{group}' cannot be compared with itself. Choose another reference.")
     return [reference, *([group] if group else [level for level in found if level != reference])]

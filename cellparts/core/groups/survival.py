@@ -89,6 +89,7 @@ def survival(
     sheet: SheetSource | None = None,
     endpoint: str | None = None,
     event_value: str | None = None,
+    start: str | None = None,
     covariates: str | Sequence[str] = (),
     patient: str | bool = True,
     treat: Readings | None = None,
@@ -104,6 +105,8 @@ def survival(
         time, event: sample sheet columns. By default, those of the endpoint.
         endpoint: such as "PFS" or "progression-free survival". By default, overall survival.
         event_value: the value that marks an event, unless it is plain, as 1, "yes" and "dead" are.
+            Several are joined by commas.
+        start: where the times are dates, the column of the date from which they are counted.
 
     The other arguments are those of ``compare_groups``.
 
@@ -111,7 +114,7 @@ def survival(
     """
     read = read_fractions(fractions, sheet=sheet, unit=fractions_are)
     rows = selection.filtered(read.sheet, only)
-    chosen = choose_endpoint(read.sheet, endpoint, time, event)
+    chosen = choose_endpoint(read.sheet, endpoint, time, event, start)
     times, events, coding = follow_up(rows, chosen, event_value)
     owners = patients_of(rows, patient)
     adjusting = selection.covariate_columns(rows, covariates)
@@ -180,7 +183,8 @@ def _fit(
             f"With {total} events for {count(1 + terms.shape[1], 'term')}, the hazard ratios are rough."
         )
     basis = f"{count(len(patients), 'patient')}, {count(total, 'event')}"
-    basis += f"; '{endpoint.time}' and '{endpoint.event}'"
+    basis += "; " + " and ".join(f"'{name}'" for name in dict.fromkeys([endpoint.time, endpoint.event]))
+    basis += f", from '{endpoint.start}'" if endpoint.start else ""
     basis += f"; allowing for {joined(adjusting.columns)}" if adjusting.shape[1] else ""
     return Survival(
         sentence=f"{_finding(table, shares, endpoint)} ({basis}).",

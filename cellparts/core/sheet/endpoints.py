@@ -1,37 +1,26 @@
-"""Survival endpoints: which of a sheet's times and events belong together.
-
-A column is chosen unasked only if every word of its name is understood. So "OS_MONTHS" and
-"days_to_death" are times of overall survival, and "days_to_surgery" and "age_at_death" are not.
-"""
+"""Survival endpoints: which of a sheet's times and events belong together."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from ..model import ChoiceError, InputError
-from .columns import as_numbers, column, words_of
+from .columns import as_numbers, column
+from .dates import holds_dates
+from .endpoint_names import (
+    ENDPOINT_WORDS,
+    EVENT_WORDS,
+    OVERALL,
+    UNSTATED,
+    endpoint_named,
+    event_meaning,
+    is_last_follow_up,
+    name_words,
+)
 
-OVERALL, UNSTATED = "overall survival", "survival"
-_ENDPOINT_WORDS = {
-    "disease-specific survival": r"dss|b?css|(disease|cancer|cause) specific",
-    "progression-free interval": r"pfi|progression free interval",
-    "progression-free survival": r"pfs|progress(ion|ed)?( free)?",
-    "disease-free interval": r"dfi|disease free interval",
-    "disease-free survival": r"dfs|disease free",
-    "relapse-free survival": r"rfs|(relapsed?|recurrence|recurred)( free)?",
-    "event-free survival": r"efs|event free",
-    "metastasis-free survival": r"d?mfs|(distant )?metastasis( free)?",
-    "time to a new tumour": r"new tumou?r event( after initial treatment| dx)?",
-    OVERALL: r"os|overall|death|dead|died|deceased|vital|alive|living",
-}
-_LAST_FOLLOW_UP = r"last (known )?(follow ?up|fu|fup|contact|alive|seen|visit)|follow ?up|fu"
-_TIME_WORDS = r"time|futime|duration|length|days?|weeks|months?|mos?|years|yrs?|surv(ival)?"
-_EVENT_WORDS = r"events?|status|fustat|cens(or(ed|ing)?)?|outcome|ind(icator)?"
-_FILLER = r"to|of|or|in|at|is|from diagnosis|since diagnosis|patient s|patient|ch1|[dmyte]|0|1|yes|no"
-_GDC_TABLE = r"(demographic|diagnoses|follow.ups)"
-_HAPPENED = r"1( 0)?|y|yes|true|dead|death|died|deceased|dod|event|(relaps|progress|recurr)\w*( progressed)?"
-_CENSORED = r"0( 0)?|n|no|false|alive( .*disease)?|living|censored|ned|awd|no \w+|\w+ ?free"
+_STARTS_FOLLOW_UP = r"diagnos|\bdx\b|surg|resect|operat|biops|enrol|random|baseline|start|entry|inclusion"
 
 
 @dataclass(frozen=True)
@@ -41,35 +30,71 @@ class Endpoint:
     Attributes:
         name: such as "overall survival"; just "survival" if the columns do not say which kind.
         follow_up: the columns that give the last follow-up of those who have no ``time``.
+        start: where those columns hold dates, the column of the date from which time is counted.
     """
 
     name: str
     time: str
     event: str
     follow_up: tuple[str, ...] = ()
+    start: str | None = None
 
 
 def endpoints(sheet: pd.DataFrame) -> list[Endpoint]:
     """One for each endpoint that the sheet holds, overall survival first."""
     first = {endpoint.name: endpoint for endpoint in reversed(_pairings(sheet))}
-    return [first[name] for name in (OVERALL, UNSTATED, *list(_ENDPOINT_WORDS)[:-1]) if name in first]
+    return [first[name] for name in (OVERALL, UNSTATED, *list(ENDPOINT_WORDS)[:-1]) if name in first]
 
 
 def choose_endpoint(
-    sheet: pd.DataFrame, name: str | None = None, time: str | None = None, event: str | None = None
+    sheet: pd.DataFrame,
+    name: str | None = None,
+    time: str | None = None,
+    event: str | None = None,
+    start: str | None = None,
 ) -> Endpoint:
     """The endpoint with what the user has stated; by default, overall survival.
 
     Raises:
         ChoiceError: if several remain, or the columns' names do not say which belong together.
     """
-    time, event = (stated and str(column(sheet, stated).name) for stated in (time, event))
+    time, event, start = (stated and str(column(sheet, stated).name) for stated in (time, event, start))
+    chosen = _time_and_event(sheet, name, time, event, dated=bool(start))
+    if holds_dates(sheet[chosen.time]):
+        return replace(chosen, start=start or _start(sheet, chosen.time))
+    if start:
+        raise InputError(f"'{chosen.time}' holds no dates, so it cannot be counted from '{start}'.")
+    return chosen
+
+
+def _start(sheet: pd.DataFrame, time: str) -> str:
+    """The column of dates at which follow-up begins. It is taken unasked if only one is named so."""
+    dates = [
+        name
+        for name in sheet
+        if name != time and name_words(name) not in ("dob", "date of birth") and holds_dates(sheet[name])
+    ]
+    dates = [name for name in dates if endpoint_named(name) is None or name_words(name) == "date"]
+    if not dates:
+        raise InputError(
+            f"'{time}' holds dates, but there is none to count from. Add the date of diagnosis or surgery."
+        )
+    likely = [name for name in dates if re.search(_STARTS_FOLLOW_UP, name_words(name))]
+    if len(likely) != 1:
+        raise ChoiceError(f"'{time}' holds dates. From which date is survival counted?", "start", dates)
+    return likely[0]
+
+
+def _time_and_event(
+    sheet: pd.DataFrame, name: str | None, time: str | None, event: str | None, *, dated: bool
+) -> Endpoint:
     if time and event:
         return _paired(sheet, time, event)
-    possible = [it for it in _pairings(sheet) if time in (None, it.time) and event in (None, it.event)]
+    pairings = _dated_pairings(sheet) if dated or (time and holds_dates(sheet[time])) else _pairings(sheet)
+    possible = [it for it in pairings if time in (None, it.time) and event in (None, it.event)]
     kinds = list(dict.fromkeys(it.name for it in possible))
     if name is not None:
-        name = name if name == UNSTATED else _kind(name) or name
+        name = name if name == UNSTATED else endpoint_named(name) or name
         if name not in kinds:
             held = f"It has: {', '.join(kinds)}." if kinds else "Name its time and event columns."
             raise InputError(f"No columns of the sample sheet are named as those of {name}. {held}")
@@ -88,66 +113,59 @@ def choose_endpoint(
     return possible[0]
 
 
-def is_last_follow_up(name: str) -> bool:
-    """Whether a column is called the time of the last follow-up."""
-    return _kind(name) == UNSTATED and re.search(rf"\b({_LAST_FOLLOW_UP})\b", _words(name)) is not None
-
-
-def event_meaning(value: object) -> bool | None:
-    """True for a value such as "1:DECEASED", False for one such as "Alive", and None if it is not plain."""
-    words = words_of(value)
-    if coded := re.fullmatch(r"([01]) (\D.*)", words):
-        # The digit decides cBioPortal's "0:ALIVE OR DEAD TUMOR FREE", but not against plain words.
-        happened = coded[1] == "1"
-        return happened if event_meaning(coded[2]) in (None, happened) else None
-    return True if re.fullmatch(_HAPPENED, words) else False if re.fullmatch(_CENSORED, words) else None
-
-
 def mismatch(endpoint: Endpoint) -> str:
     """A warning if the user has paired the columns of two endpoints; otherwise empty."""
-    kinds = _kind(endpoint.time), _kind(endpoint.event)
+    kinds = endpoint_named(endpoint.time), endpoint_named(endpoint.event)
     if len(set(kinds) - {None, UNSTATED}) < 2:
         return ""
     return f"By their names, '{endpoint.time}' belongs to {kinds[0]} and '{endpoint.event}' to {kinds[1]}."
 
 
-def _words(name: str) -> str:
-    return words_of(re.sub(rf"^{_GDC_TABLE}\.|\.{_GDC_TABLE}$", "", name, flags=re.IGNORECASE))
-
-
-def _kind(name: str) -> str | None:
-    """The endpoint that a column's name speaks of; None if any of its words is about something else."""
-    words, kind = re.sub(rf"\b({_LAST_FOLLOW_UP})\b", "", _words(name)), UNSTATED
-    for endpoint, pattern in _ENDPOINT_WORDS.items():
-        words, found = re.subn(rf"\b({pattern})\b", "", words)
-        kind = endpoint if found and kind == UNSTATED else kind
-    rest = re.sub(rf"\b({_TIME_WORDS}|{_EVENT_WORDS}|{_FILLER})\b", "", words)
-    return None if rest.strip() else kind
-
-
 def _holds_times(values: pd.Series) -> bool:
-    mostly_numbers = pd.to_numeric(values, errors="coerce").count() > values.count() / 2
-    return values.nunique() > 2 and (mostly_numbers or as_numbers(values) is not None)
+    """Whether a column holds lengths of time, as opposed to dates or calendar years."""
+    numbers = pd.to_numeric(values, errors="coerce")
+    if values.nunique() <= 2 or holds_dates(values):
+        return False
+    if "year" in name_words(str(values.name)) and numbers.min() > 1900:
+        return False
+    return numbers.count() > values.count() / 2 or as_numbers(values) is not None
 
 
 def _is_event(values: pd.Series) -> bool:
     """Whether a column whose name is about an endpoint holds its events."""
     name, found = str(values.name), values.dropna().unique()
-    coded = len(found) <= 4 and any(event_meaning(value) is not None for value in found)
-    if _holds_times(values):
+    coded = len(found) <= 6 and any(event_meaning(value) is not None for value in found)
+    if _holds_times(values) or holds_dates(values):
         return False
-    if _kind(name) != UNSTATED:
+    if endpoint_named(name) != UNSTATED:
         return coded or len(found) == 2
-    return coded and re.search(rf"\b({_EVENT_WORDS}|survival$)\b", _words(name)) is not None
+    return coded and re.search(rf"\b({EVENT_WORDS}|survival$)\b", name_words(name)) is not None
 
 
 def _pairings(sheet: pd.DataFrame) -> list[Endpoint]:
-    """Every time and event whose names go together, the most explicit first."""
-    kinds = {name: kind for name in sheet if (kind := _kind(name))}
-    times = {name: kind for name, kind in kinds.items() if _holds_times(sheet[name])}
+    """Every time and event whose names go together. Dates serve for the endpoints that have no times."""
+    timed = _pairings_among(sheet, _holds_times)
+    return timed + [it for it in _dated_pairings(sheet) if it.name not in {other.name for other in timed}]
+
+
+def _dated_pairings(sheet: pd.DataFrame) -> list[Endpoint]:
+    """The same among columns of dates. Without a column of events, a date of death is its own event."""
+    found = _pairings_among(sheet, holds_dates)
+    if any(it.name == OVERALL for it in found):
+        return found
+    deaths = [name for name in sheet if endpoint_named(name) == OVERALL and holds_dates(sheet[name])]
+    return [it for name in deaths if (it := _paired(sheet, name, name)).follow_up] + found
+
+
+def _pairings_among(sheet: pd.DataFrame, is_time: Callable[[pd.Series], bool]) -> list[Endpoint]:
+    """The pairings whose time is of one sort, the most explicit first."""
+    kinds = {name: kind for name in sheet if (kind := endpoint_named(name))}
+    times = {
+        name: kind for name, kind in kinds.items() if is_time(sheet[name]) and name_words(name) != "date"
+    }
     events = {name: kind for name, kind in kinds.items() if _is_event(sheet[name])}
     found = []
-    for kind in (*_ENDPOINT_WORDS, UNSTATED):
+    for kind in (*ENDPOINT_WORDS, UNSTATED):
         own_times, own_events = ([name for name in side if side[name] == kind] for side in (times, events))
         unstated = [name for name in times if times[name] == UNSTATED]
         if kind == UNSTATED:
@@ -175,31 +193,31 @@ def _pairings(sheet: pd.DataFrame) -> list[Endpoint]:
 def _could_time(name: str, kind: str, contested: bool) -> bool:
     """Whether a time of no stated endpoint belongs to this one, where other events may claim it too."""
     # The last follow-up is a time of death, but not of a relapse that came before it.
-    if is_last_follow_up(name) or "surv" in _words(name):
+    if is_last_follow_up(name) or "surv" in name_words(name):
         return kind == OVERALL or not (contested or is_last_follow_up(name))
     return not contested
 
 
 def _preferred(names: list[str], pattern: str) -> list[str]:
-    return [name for name in names if re.search(pattern, _words(name))] or names
+    return [name for name in names if re.search(pattern, name_words(name))] or names
 
 
 def _paired(sheet: pd.DataFrame, time: str, event: str) -> Endpoint:
     """The endpoint of two columns. A time that only those with the event have is completed by follow-up."""
-    kinds = {_kind(time), _kind(event)} - {None, UNSTATED}
+    kinds = {endpoint_named(time), endpoint_named(event)} - {None, UNSTATED}
     untimed = sheet[time].isna() | (pd.to_numeric(sheet[time], errors="coerce") <= 0)
     common = sheet[event].map(sheet[event].value_counts()) > 0.05 * len(sheet)
     incomplete = (untimed[common].groupby(sheet[event]).mean() > 0.5).any() or is_last_follow_up(time)
-    follow_up = [
-        name for name in sheet if name != time and is_last_follow_up(name) and _holds_times(sheet[name])
-    ]
+    is_time = holds_dates if holds_dates(sheet[time]) else _holds_times
+    follow_up = [name for name in sheet if name != time and is_last_follow_up(name) and is_time(sheet[name])]
     name = str(kinds.pop()) if len(kinds) == 1 else UNSTATED
-    return Endpoint(name, time, event, tuple(follow_up) if incomplete else ())
+    return Endpoint(name, time, event, tuple(follow_up) if incomplete or time == event else ())
 
 
 def _same_times(times: pd.DataFrame) -> bool:
     """Whether the columns give the same times, in days and in months for example."""
-    return bool((times.apply(pd.to_numeric, errors="coerce").corr() > 0.9999).all(axis=None))
+    numbers = times.apply(pd.to_numeric, errors="coerce")
+    return times.shape[1] == 1 or bool((numbers.corr() > 0.9999).all(axis=None))
 
 
 def _same_events(events: pd.DataFrame) -> bool:
@@ -208,13 +226,14 @@ def _same_events(events: pd.DataFrame) -> bool:
 
 def _ask_for_columns(sheet: pd.DataFrame, time: str | None, event: str | None) -> Endpoint:
     """Where names do not settle it. Beside a stated time, the sheet's only event is taken."""
-    events = [name for name in sheet if _kind(name) and _is_event(sheet[name])]
+    events = [name for name in sheet if endpoint_named(name) and _is_event(sheet[name])]
     if time and len(events) == 1 and not mismatch(only := _paired(sheet, time, events[0])):
         return only
     if time:
         missing, choices = "event", events + [name for name in sheet if sheet[name].nunique() == 2]
     else:
-        missing, choices = "time", [name for name in sheet if name != event and _holds_times(sheet[name])]
+        missing = "time"
+        choices = [it for it in sheet if it != event and (_holds_times(sheet[it]) or holds_dates(sheet[it]))]
     if not choices:
         raise InputError(f"Survival needs a column for the {missing}, and the sample sheet has none.")
     question = (

@@ -8,30 +8,39 @@ import pandas as pd
 from ..model import ChoiceError, InputError
 from ..model.messages import choose, count
 from .columns import as_numbers, levels, words_of
-from .endpoints import Endpoint, event_meaning, is_last_follow_up, mismatch
+from .dates import as_days
+from .endpoint_names import days_in_unit, event_meaning, is_last_follow_up
+from .endpoints import Endpoint, mismatch
 
-_DAYS_IN = {"day": 1.0, "week": 7.0, "month": 365.25 / 12, "year": 365.25}
-_SAYS_WHO_HAD_NO_EVENT = r"cens|alive|living|surviv(ed|or|al$)|free$|\b0 (dead|death|died|deceased|event|yes)"
+_OTHER_UNIT = 8  # the longest times of the dead and of the living never differ by this factor
+_LEGEND = r"(?i)\b([a-z]+) ?= ?(\d)\b|\b(\d) ?= ?([a-z]+)"  # as in "status (0=alive, 1=dead)"
+_SAYS_WHO_HAD_NO_EVENT = (
+    r"cens|cnsr|alive|living|surviv(ed|or|al$)|free$|\b0 (dead|death|died|deceased|event|yes)"
+)
 
 
 def follow_up(
     sheet: pd.DataFrame, endpoint: Endpoint, event_value: str | None = None
 ) -> tuple[pd.Series, pd.Series, list[str]]:
     """Times, events (1, or 0 where censored), and notes on how they were read. Blanks stay blank."""
-    happened = _event_values(sheet[endpoint.event], event_value)
-    events = sheet[endpoint.event].isin(happened).astype(float).where(sheet[endpoint.event].notna())
-    times, source = _times(sheet[endpoint.time]), f"'{endpoint.time}'"
+    marks = sheet[endpoint.event]
+    if endpoint.event == endpoint.time and endpoint.start:
+        events, meaning = marks.notna().astype(float), f"A date in '{endpoint.event}'"
+    else:
+        happened = _event_values(marks, event_value, endpoint.name)
+        events = marks.isin(happened).astype(float).where(marks.notna())
+        meaning = f"'{endpoint.event}' = {' or '.join(happened)}"
+    each = _times_in_one_unit(sheet, endpoint)
+    times, source = each[endpoint.time], f"'{endpoint.time}'"
+    if endpoint.start:
+        source = f"the days from '{endpoint.start}' to {source}"
     if endpoint.follow_up:
-        others = [_times(sheet[name]) * _unit_ratio(name, endpoint.time) for name in endpoint.follow_up]
-        latest = pd.concat([times, *others], axis=1).max(axis=1)
+        latest = each.max(axis=1)
         # When the event came is not known from the last follow-up, so such a time stays blank.
         times = times.where((events == 1) & (not is_last_follow_up(endpoint.time)), latest).rename(times.name)
         source += f", or for the censored the last follow-up ({', '.join(endpoint.follow_up)})"
     _check_both_kinds_have_times(times, events)
-    coding = (
-        f"The time is {source}. '{endpoint.event}' = {' or '.join(happened)} counts as the event; "
-        "other times are censored."
-    )
+    coding = f"The time is {source}. {meaning} counts as the event; other times are censored."
     return times, events, [coding, mismatch(endpoint)]
 
 
@@ -46,25 +55,44 @@ def _times(values: pd.Series) -> pd.Series:
     return times
 
 
-def _unit_ratio(name: str, wanted: str) -> float:
-    """What turns one column's times into another's unit, where both names state theirs."""
-    units = [re.search("|".join(_DAYS_IN), label.casefold()) for label in (name, wanted)]
-    return _DAYS_IN[units[0][0]] / _DAYS_IN[units[1][0]] if units[0] and units[1] else 1.0
+def _times_in_one_unit(sheet: pd.DataFrame, endpoint: Endpoint) -> pd.DataFrame:
+    """The endpoint's time and its columns of last follow-up, all in the unit of the first."""
+    names = [endpoint.time, *endpoint.follow_up]
+    if endpoint.start:
+        days = as_days(sheet[list(dict.fromkeys([endpoint.start, *names]))])
+        return days[names].sub(days[endpoint.start], axis=0)
+    times = pd.DataFrame({name: _times(sheet[name]) for name in names})
+    longest, wanted = times.max(), days_in_unit(endpoint.time)
+    for name in endpoint.follow_up:
+        if wanted and (unit := days_in_unit(name)):
+            times[name] *= unit / wanted
+        elif longest[[name, endpoint.time]].max() > _OTHER_UNIT * longest[[name, endpoint.time]].min() > 0:
+            raise InputError(
+                f"'{endpoint.time}' reaches {longest[endpoint.time]:g} and '{name}' {longest[name]:g}, so "
+                "their units seem to differ. Put the unit in both names, as in 'follow-up (months)'."
+            )
+    return times
 
 
-def _event_values(values: pd.Series, stated: str | None) -> list[str]:
+def _event_values(values: pd.Series, stated: str | None, endpoint: str) -> list[str]:
     found = levels(values)
     if stated is not None:
-        return [choose(str(stated), found, f"value in '{values.name}'")]
+        named = [str(stated)] if str(stated) in found else str(stated).split(",")
+        return [choose(value.strip(), found, f"value in '{values.name}'") for value in named]
+    legend = {
+        after or before: event_meaning(first or last)
+        for first, after, before, last in re.findall(_LEGEND, str(values.name))
+    }
+    if found and all(legend.get(value) is not None for value in found):
+        return [value for value in found if legend[value]]
+    meanings = {value: event_meaning(value, endpoint) for value in found}
     # In a column called "censored" or "alive", a 1 or a "yes" may mean either.
     bare = any(words_of(value) in ("1", "1 0", "y", "yes", "true") for value in found)
-    if None in map(event_meaning, found) or (
-        bare and re.search(_SAYS_WHO_HAD_NO_EVENT, words_of(values.name))
-    ):
+    if None in meanings.values() or (bare and re.search(_SAYS_WHO_HAD_NO_EVENT, words_of(values.name))):
         raise ChoiceError(
             f"It is not plain which value of '{values.name}' marks an event.", "event_value", found
         )
-    return list(filter(event_meaning, found))
+    return [value for value in found if meanings[value]]
 
 
 def _check_both_kinds_have_times(times: pd.Series, events: pd.Series) -> None:

@@ -31,6 +31,9 @@ _KINDS_OF_PEOPLE = ({"patient", "control"}, {"wt", "ko"}, {"male", "female"})
 _MOST_YEARS_APART = 10
 _NO_IDENTIFIER = re.compile(r"yes|no|y|n|true|false|case|control|patient|healthy|normal|tumou?r")
 _FEWEST_SETS, _LARGEST_SET = 5, 4
+_DONOR_IN_NAME = r"^(GTEX[-.]\w{4,6}|TARGET[-.]\d\d[-.]\w{6}|C3[LN][-.]\d{5}|P[-.]\d{7})(?:[-._]|$)"
+"""How the names of the samples of GTEx, TARGET, CPTAC and MSK-IMPACT begin."""
+_PATIENT_IN_TEXT = r"(?i)(?:^|[\W_])(?:patient|subject|donor|individual|participant|pt)[ _#-]*([a-z]?\d+)"
 
 
 def names_patients(name: str) -> bool:
@@ -56,7 +59,7 @@ def patients_of(sheet: pd.DataFrame, choice: str | bool = True, *, besides: Sequ
     own = "sample " + sheet.index.to_series().astype(str)
     if choice is False or (choice == NOBODY and NOBODY not in sheet):
         return own.rename(None)
-    sheet = sheet.join(_name_stems(sheet.index).drop(columns=sheet.columns, errors="ignore"))
+    sheet = sheet.join(_from_names(sheet).drop(columns=sheet.columns, errors="ignore"))
     name = str(column(sheet, choice).name) if isinstance(choice, str) else _found(sheet, besides)
     return own.rename(None) if name is None else sheet[name].astype(object).fillna(own)
 
@@ -149,6 +152,8 @@ def _contradicted(sheet: pd.DataFrame, name: str) -> str | None:
 def _looks_like_pairing(values: pd.Series) -> bool:
     """Whether a column holds identifiers that recur, each in a few samples."""
     name, sizes = words_of(values.name), values.value_counts()
+    if name == "bio sample":  # the sequence archives list each run of a specimen as a row
+        return bool((sizes > 1).any())
     if len(sizes) < _FEWEST_SETS or _NOT_A_PERSON.search(name) or named_like_groups(name):
         return False
     if re.search(rf"\b({_ID})$", name):
@@ -159,6 +164,20 @@ def _looks_like_pairing(values: pd.Series) -> bool:
     numbers = as_numbers(values)
     counts_up = numbers is not None and numbers.min() <= 1 and numbers.max() - numbers.min() + 1 == len(sizes)
     return numbers is None or counts_up
+
+
+def _from_names(sheet: pd.DataFrame) -> pd.DataFrame:
+    """What the samples' names, or GEO's titles, say about patients, as further columns.
+
+    A consortium's donor code is a fact, and is named so. The others are only offered as a choice.
+    """
+    names = sheet.index.astype(str).to_series(sheet.index)
+    if (donors := names.str.extract(_DONOR_IN_NAME)[0]).notna().all():
+        return donors.to_frame("barcode donor")
+    for where, text in {"name": names, "title": sheet.get("title", names).astype("str")}.items():
+        if (found := text.str.extract(_PATIENT_IN_TEXT)[0]).notna().all():
+            return found.to_frame(f"{where}s by patient number")
+    return _name_stems(sheet.index)
 
 
 def _name_stems(samples: pd.Index) -> pd.DataFrame:

@@ -7,7 +7,8 @@ import pandas as pd
 from ..model import InputError
 from ..model.messages import count, listing
 from .columns import as_numbers, words_of
-from .endpoints import event_meaning, is_last_follow_up
+from .dates import as_days, holds_dates
+from .endpoint_names import event_meaning, is_last_follow_up
 
 
 def merge_repeats(rows: pd.DataFrame, name: str, *, by_patient: bool) -> tuple[pd.DataFrame, list[str]]:
@@ -45,6 +46,9 @@ def _merged(cells: pd.Series, primary: pd.Series) -> pd.Series:
     """
     of_primary = primary | ~primary.groupby(level=0).transform("any")
     given = cells[of_primary.to_numpy()].dropna()
+    if is_last_follow_up(str(cells.name)) and holds_dates(given):
+        earliest_first = as_days(given.to_frame()).iloc[:, 0].to_numpy().argsort()
+        return given.iloc[earliest_first].groupby(level=0).last()
     if is_last_follow_up(str(cells.name)) and (times := as_numbers(given)) is not None:
         return times.groupby(level=0).max().map("{:.15g}".format)
     if re.search(r"vital status", words_of(cells.name)):

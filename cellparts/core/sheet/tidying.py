@@ -6,11 +6,15 @@ from ..model.messages import listing
 from ..model.number_text import BLANKS, cell_text, is_gap, strings, to_numbers
 
 _MISSING = (
-    r"'?--+|\?+|\.|#?n[/.]?a\.?|nan|null|#(value!|ref!|div/0!|num!)|missing|unknown|unk|no data"
-    r"|not[ _](available|applicable|reported|evaluated|recorded|known|collected|specified|done|assessed"
-    r"|allowed to collect|provided|performed)|\[(not [a-z ]+|unknown|discrepancy|pending|completed)\]"
+    r"'?--+|\?+|\.|#?n[/.]?a\.?|nan|null|#(value!|ref!|div/0!|num!)|<na>|nat|missing|unk|no data"
+    r"|un(known|specified|available|reported)( ?/ ?not \w+)?"
+    r"|(data )?not[ _]+(available|applicable|reported|evaluated|recorded|known|collected|specified|done"
+    r"|stated|assessed|allowed to collect|provided|performed)"
+    r"|\[(not [a-z ]+|unknown|discrepancy|pending|completed|redacted)\]"
 )
 """What clinics and the portals write for a missing value. "None", "ND" and "-" can be real answers."""
+_MISSING_CODE = r"-9{2,}(\.0+)?"
+"""What statistics programs write for a missing number."""
 _FORMULA_GUARD = r"^'(\s*[=+\-@])"
 _NUMBER = "[-+−]?[0-9]([0-9,.]|[ '\xa0\u202f][0-9]{3})*"
 _COULD_BE_THOUSANDS = r"[-+−]?[1-9]\d{0,2}[.,]\d{3}"
@@ -32,6 +36,10 @@ def tidy_cells(sheet: pd.DataFrame, name: str) -> tuple[pd.DataFrame, list[str]]
         if label in marks:
             meant = _plain_numbers(numeric[label], marks[label] or sheet_marks)
             changed = meant[meant.index.str.fullmatch(_COULD_BE_THOUSANDS) & (meant != meant.index)][:1]
+            coded = meant.str.fullmatch(_MISSING_CODE)
+            if coded.any() and not meant[~coded].str.startswith("-").any():
+                notes.append(f"In the column '{label}' of {name}, took {listing(meant[coded])} as missing.")
+                meant = meant[~coded]
         else:
             text = written.to_series().str.normalize("NFC").str.replace(_FORMULA_GUARD, r"\1", regex=True)
             folded = text.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.casefold()
