@@ -18,6 +18,7 @@ class Display:
         treat: for a column of numbers, whether it is a "quantity" or "categories".
         patient: the column that says which samples share a patient. True finds it; False means none.
         endpoint: the survival outcome by name. Otherwise ``time``, ``event`` and ``event_value`` give it.
+        start: the column of dates from which follow-up runs, where the times are dates.
         among: the one group in which survival is tested; None pools them.
         fractions_are: "shares" or "scores", where a test has had to ask.
     """
@@ -36,6 +37,7 @@ class Display:
     time: str | None = None
     event: str | None = None
     event_value: str | None = None
+    start: str | None = None
     among: str | None = None
     fractions_are: str | None = None
 

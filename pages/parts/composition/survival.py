@@ -9,6 +9,7 @@ import cellparts
 from cellparts.core.figures.groups import hazard_chart, survival_chart
 from cellparts.core.model import Result
 from cellparts.core.sheet.columns import as_numbers, levels
+from cellparts.core.sheet.dates import holds_dates
 from cellparts.core.sheet.endpoints import endpoints
 
 from ...common import state
@@ -26,7 +27,12 @@ _OTHER = " other"  # no endpoint's name starts with a space
 def has_follow_up() -> bool:
     """Whether the sheet has columns that could be a follow-up time and an event."""
     whole = state.result()
-    return compute_once("follow-up", whole, lambda _: bool(_times(whole.sheet) and _events(whole.sheet)), "")
+    return compute_once(
+        "follow-up",
+        whole,
+        lambda _: bool(endpoints(whole.sheet) or (_times(whole.sheet) and _events(whole.sheet))),
+        "",
+    )
 
 
 def show_survival(result: Result, by: str | None) -> list[object]:
@@ -74,18 +80,24 @@ def _pick_outcome(sheet: pd.DataFrame) -> dict[str, Any]:
     display.endpoint = menu("Endpoint", titles, "endpoint", shown)
     if display.endpoint != _OTHER:
         display.time = display.event = None
-        return {"endpoint": display.endpoint, "event_value": display.event_value}
+        return {"endpoint": display.endpoint, "event_value": display.event_value, "start": display.start}
     display.time = menu("Follow-up time", _times(sheet), "time", display.time, none="Choose a column")
     display.event = menu("Event", _events(sheet), "event", display.event, none="Choose a column")
     if not (display.time and display.event):
         return {}
     marks = levels(sheet[display.event])
     display.event_value = menu("An event is", marks, "event value", display.event_value, none="Automatic")
-    return {"time": display.time, "event": display.event, "event_value": display.event_value}
+    return {
+        "time": display.time,
+        "event": display.event,
+        "event_value": display.event_value,
+        "start": display.start,
+    }
 
 
 def _times(sheet: pd.DataFrame) -> list[str]:
-    return [name for name in sheet if sheet[name].nunique() > 2 and as_numbers(sheet[name]) is not None]
+    varied = [name for name in sheet if sheet[name].nunique() > 2]
+    return [name for name in varied if as_numbers(sheet[name]) is not None or holds_dates(sheet[name])]
 
 
 def _events(sheet: pd.DataFrame) -> list[str]:
