@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
@@ -30,7 +31,6 @@ class Row:
     against: str = ""
     theirs: float | None = None
     memory_mb: float | None = None
-    target: str = ""
 
 
 def clock(work: Callable[[], object], repeats: int = 1) -> float:
@@ -47,6 +47,17 @@ def on_one_core(work: Callable[[], object], repeats: int = 1) -> float:
     """``clock`` with our threads and those of BLAS held to one."""
     with cellparts.cores(1), threadpool_limits(1):
         return clock(work, repeats)
+
+
+def timed(job: str, work: Callable[[], object], repeats: int = 1, **others: Any) -> Row:
+    """The row of work done in this process, on one core and on all. ``others`` are its further fields."""
+    return Row(job=job, one_core=on_one_core(work, repeats), all_cores=clock(work, repeats), **others)
+
+
+def timed_command(job: str, command: Sequence[object]) -> Row:
+    """The row of a whole command, with its peak memory."""
+    seconds, megabytes = run_process(command)
+    return Row(job=job, all_cores=seconds, memory_mb=megabytes)
 
 
 def run_r(script: str, *arguments: object) -> str:

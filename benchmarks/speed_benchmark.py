@@ -12,7 +12,7 @@ from cellparts.core.figures.benchmark import truth_chart
 from cellparts.core.methods import get_method
 from cellparts.core.model import Fit, Problem
 
-from .harness import CELLPARTS, Row, clock, on_one_core, run_process
+from .harness import CELLPARTS, Row, on_one_core, timed, timed_command
 
 MIXTURES = 10_000
 _SLOW_SOLVERS_GET = 2_000
@@ -35,14 +35,9 @@ def _overhead(method: str, mixtures: int, repeats: int) -> Row:
     result = cellparts.benchmark(method=method, mixtures=mixtures)
     whole = partial(run_benchmark, result.mixer, result.protocols, result.scenario)
     calls = solver_alone(result)
-    return Row(
-        job=f"Draw, mix, estimate and score {mixtures:,} mixtures with {method}, panels ready",
-        one_core=on_one_core(whole, repeats),
-        all_cores=clock(whole, repeats),
-        against="our solver alone",
-        theirs=on_one_core(lambda: [call() for call in calls], repeats),
-        target="at most 1.3× the solver's time",
-    )
+    job = f"Draw, mix, estimate and score {mixtures:,} mixtures with {method}, panels ready"
+    alone = on_one_core(lambda: [call() for call in calls], repeats)
+    return timed(job, whole, repeats, against="our solver alone", theirs=alone)
 
 
 def measure() -> Iterator[Row]:
@@ -50,8 +45,8 @@ def measure() -> Iterator[Row]:
     yield _overhead("cibersort", _SLOW_SOLVERS_GET, 1)
     yield _overhead("nnls", MIXTURES, 3)
     for mixtures in (MIXTURES, 10 * MIXTURES):
-        seconds, megabytes = run_process([CELLPARTS, "benchmark", "--mixtures", mixtures])
-        yield Row(job=f"cellparts benchmark --mixtures {mixtures}", all_cores=seconds, memory_mb=megabytes)
+        command = [CELLPARTS, "benchmark", "--mixtures", mixtures]
+        yield timed_command(f"cellparts benchmark --mixtures {mixtures}", command)
 
     shown = cellparts.benchmark(strategy=["pairwise", "one-vs-all"])
 
@@ -59,10 +54,5 @@ def measure() -> Iterator[Row]:
         moved = run_benchmark(shown.mixer, shown.protocols, replace(shown.scenario, immune_cap=0.4))
         truth_chart(moved.scores[moved.ranking.index[0]]).figure.to_json()
 
-    yield Row(
-        job="Moving the Benchmark page's slider: two protocols, scored and drawn",
-        one_core=on_one_core(slide, 3),
-        all_cores=clock(slide, 3),
-    )
-    seconds, megabytes = run_process([CELLPARTS, "study"])
-    yield Row(job="cellparts study", all_cores=seconds, memory_mb=megabytes)
+    yield timed("Moving the Benchmark page's slider: two protocols, scored and drawn", slide, 3)
+    yield timed_command("cellparts study", [CELLPARTS, "study"])

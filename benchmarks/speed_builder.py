@@ -12,7 +12,7 @@ import pandas as pd
 import cellparts
 from cellparts.core.model import Reference
 
-from .harness import CELLPARTS, Row, clock, on_one_core, run_process, run_r
+from .harness import CELLPARTS, Row, run_process, run_r, timed, timed_command
 
 CPGS, LIMMA_SHARE = 450_000, 5
 
@@ -52,26 +52,15 @@ def measure() -> Iterator[Row]:
         limma = LIMMA_SHARE * float(run_r(_LIMMA, subset, groups))
         against = f"limma, 45 contrasts (timed on 1/{LIMMA_SHARE} of the CpGs)"
         build = partial(cellparts.build_panel, reference)
-        for job, work, theirs in (
-            ("Pairwise panel", partial(build, assess=False), limma),
-            ("The same, rebuilt in 3 held-out folds too", build, limma),
-            ("One-vs-all panel with immune stage", partial(build, strategy="one-vs-all", assess=False), None),
-        ):
-            yield Row(
-                job=f"{job}: {size}",
-                one_core=on_one_core(work, 2),
-                all_cores=clock(work),
-                against=against if theirs else "",
-                theirs=theirs,
-                memory_mb=memory if work is build else None,
-                target="5×, under 2 GB" if job == "Pairwise panel" else "",
-            )
+        beside_limma = partial(timed, repeats=2, against=against, theirs=limma)
+        yield beside_limma(f"Pairwise panel: {size}", partial(build, assess=False))
+        yield beside_limma(f"The same, rebuilt in 3 held-out folds too: {size}", build, memory_mb=memory)
+        one_vs_all = partial(build, strategy="one-vs-all", assess=False)
+        yield timed(f"One-vs-all panel with immune stage: {size}", one_vs_all, 2)
         reference.values.to_parquet(betas, compression=None, use_dictionary=False)
         reference.sheet.to_csv(sheet)
-        seconds, memory = run_process([CELLPARTS, "panel", "build", betas, "--labels", sheet, "-o", out])
-    yield Row(
-        job=f"`panel build` from Parquet: {size}", all_cores=seconds, memory_mb=memory, target="under 2 GB"
-    )
+        command = [CELLPARTS, "panel", "build", betas, "--labels", sheet, "-o", out]
+        yield timed_command(f"`panel build` from Parquet: {size}", command)
 
 
 if __name__ == "__main__":

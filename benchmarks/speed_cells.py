@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -11,9 +12,10 @@ import pyarrow as pa
 from pyarrow import csv
 
 import cellparts
-from benchmarks.harness import CELLPARTS, Row, clock, on_one_core, run_process
 from cellparts.core.io.bundle import SAMPLE_DATA
 from cellparts.core.io.gene_tables import gene_tables
+
+from .harness import CELLPARTS, Row, timed, timed_command
 
 CELLS, GENES, DETECTED, TYPES = 100_000, 20_000, 2_000, 10
 BLOCK = 1000
@@ -61,28 +63,14 @@ def measure() -> Iterator[Row]:
         folder = Path(name)
         write_cells(folder)
         for form, source in (("h5ad", folder / "cells.h5ad"), ("10x", folder / "matrix.mtx")):
-            command = [
-                CELLPARTS,
-                "panel",
-                "build",
-                source,
-                "--labels",
-                folder / "labels.csv",
-                "-o",
-                folder / f"{form}.panel",
-            ]
-            seconds, megabytes = run_process(command)
+            files = [source, "--labels", folder / "labels.csv", "-o", folder / f"{form}.panel"]
             job = f"panel build, {form}: {CELLS:,} simulated cells × {GENES:,} genes, 10% non-zero"
-            yield Row(job=job, all_cores=seconds, memory_mb=megabytes, target="under 4 GB")
+            yield timed_command(job, [CELLPARTS, "panel", "build", *files])
 
     blood = cellparts.read_samples(SAMPLE_DATA / "pbmc_bulk" / "expression.csv.gz").values
     noise = np.random.default_rng(0).lognormal(0, 0.2, (len(blood), 1000))
     values = pd.DataFrame(noise * blood.to_numpy()[:, np.arange(1000) % 3], blood.index).rename(columns=str)
     samples = cellparts.Samples(values=values, modality="rna", rna_unit="tpm")
     for panel in map(cellparts.load_panel, ("til10", "mcp-counter")):
-
-        def work(panel: cellparts.Panel = panel) -> None:
-            cellparts.deconvolve(samples, panel)
-
         job = f"{panel.method}: 1,000 samples × {len(values):,} genes"
-        yield Row(job=job, one_core=on_one_core(work, 2), all_cores=clock(work, 2))
+        yield timed(job, partial(cellparts.deconvolve, samples, panel), 2)

@@ -12,7 +12,7 @@ from cellparts.core.simulate.compositions import compositions
 from cellparts.core.simulate.mixtures import mix
 from cellparts.core.simulate.ovarian import ovarian_reference
 
-from .harness import Row, clock, on_one_core
+from .harness import Row, on_one_core, timed
 
 SAMPLES, MARKERS, SVR_SAMPLES = 500, 1200, 8
 
@@ -27,19 +27,10 @@ def measure() -> Iterator[Row]:
     svr = on_one_core(
         lambda: [NuSVR(kernel="linear", nu=0.5).fit(x, z_scores(row)) for row in y[:SVR_SAMPLES]]
     )
+    against = f"libsvm's ν-SVR, one ν of CIBERSORT's three (scaled up from {SVR_SAMPLES} samples)"
     for kind, each in (("with intervals", panel), ("centroids only", replace(panel, spread=None, tables={}))):
+        job = f"`cove`, {SAMPLES} × {MARKERS:,} × {len(panel.cell_types)} with a tumour, {kind}"
         work = partial(cellparts.deconvolve, samples, each, "cove")
-        yield Row(
-            job=f"`cove`, {SAMPLES} × {MARKERS:,} × {len(panel.cell_types)} with a tumour, {kind}",
-            one_core=on_one_core(work, 2),
-            all_cores=clock(work, 2),
-            against=f"libsvm's ν-SVR, one ν of CIBERSORT's three (scaled up from {SVR_SAMPLES} samples)",
-            theirs=svr * SAMPLES / SVR_SAMPLES,
-            target="60×" if each is panel else "",
-        )
+        yield timed(job, work, 2, against=against, theirs=svr * SAMPLES / SVR_SAMPLES)
     features, profiles = reference.values.shape
-    yield Row(
-        job=f"Build and calibrate a COVE panel, {features:,} CpGs × {profiles} profiles",
-        one_core=on_one_core(build),
-        all_cores=clock(build),
-    )
+    yield timed(f"Build and calibrate a COVE panel, {features:,} CpGs × {profiles} profiles", build)

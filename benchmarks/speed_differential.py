@@ -11,7 +11,7 @@ import pandas as pd
 
 import cellparts
 
-from .harness import CELLPARTS, Row, clock, on_one_core, run_process, run_r
+from .harness import CELLPARTS, Row, run_process, run_r, timed, timed_command
 
 CPGS, SAMPLES, TYPES = 450_000, 200, 6
 CPGS_IN_R = 2000
@@ -40,10 +40,8 @@ def cohort(gap_rate: float = 0) -> tuple[cellparts.Samples, pd.DataFrame]:
         block[:] = (
             rng.uniform(0.1, 0.9, (len(block), TYPES)) @ shares.T + 0.05 * rng.random(block.shape)
         ).round(4)
-        block[
-            rng.integers(len(block), size=(gaps := int(gap_rate * block.size))),
-            rng.integers(SAMPLES, size=gaps),
-        ] = np.nan
+        gaps = int(gap_rate * block.size)
+        block[rng.integers(len(block), size=gaps), rng.integers(SAMPLES, size=gaps)] = np.nan
     values = pd.DataFrame(betas, [f"cg{number:08}" for number in range(CPGS)], names, copy=False)
     sheet = pd.DataFrame({"group": ["control", "case"] * (SAMPLES // 2)}, names)
     fractions = pd.DataFrame(shares, names, [f"type {number}" for number in range(TYPES)])
@@ -62,30 +60,18 @@ def measure() -> Iterator[Row]:
         fractions.to_csv(shares, index_label="sample")
         samples.sheet.to_csv(sheet)
         in_r = [float(seconds) * CPGS / CPGS_IN_R for seconds in run_r(_R, part, shares, sheet).split()]
+        against = f"R, lm per CpG (timed on {CPGS_IN_R:,})"
         for method, theirs in zip(("celldmc", "adjusted"), in_r, strict=True):
+            job = f"differential, {method}: {size}"
             work = partial(cellparts.differential, samples, fractions, "group", method=method)
-            yield Row(
-                job=f"differential, {method}: {size}",
-                one_core=on_one_core(work, 2),
-                all_cores=clock(work, 2),
-                against=f"R, lm per CpG (timed on {CPGS_IN_R:,})",
-                theirs=theirs,
-                memory_mb=run_process([sys.executable, "-m", __name__, method])[1],
-                target="100×, under 2 GB",
-            )
+            _, memory = run_process([sys.executable, "-m", __name__, method])
+            yield timed(job, work, 2, against=against, theirs=theirs, memory_mb=memory)
         samples.values.rename_axis("cpg").to_parquet(whole)
         words = ["--fractions", shares, "--sheet", sheet, "--phenotype", "group", "-o", out]
-        seconds, memory = run_process([CELLPARTS, "differential", whole, *words])
-        yield Row(
-            job=f"cellparts differential, Parquet in and CSV out: {size}",
-            all_cores=seconds,
-            memory_mb=memory,
-            target="under 2 GB",
-        )
+        job = f"cellparts differential, Parquet in and CSV out: {size}"
+        yield timed_command(job, [CELLPARTS, "differential", whole, *words])
     work = partial(cellparts.differential, *cohort(gap_rate=0.01), "group")
-    yield Row(
-        job=f"differential, celldmc, 1% missing: {size}", one_core=on_one_core(work, 2), all_cores=clock(work)
-    )
+    yield timed(f"differential, celldmc, 1% missing: {size}", work, 2)
 
 
 if __name__ == "__main__":

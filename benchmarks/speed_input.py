@@ -13,7 +13,7 @@ from pyarrow import csv
 
 import cellparts
 
-from .harness import CELLPARTS, Row, clock, on_one_core, run_process
+from .harness import CELLPARTS, Row, clock, run_process, timed, timed_command
 
 PANEL = "blood-450k"
 EPIC_PROBES = 865_000
@@ -39,15 +39,8 @@ def _text(path: Path) -> Iterator[Row]:
         ("every row", None, whole),
     ):
         read = partial(cellparts.read_samples, path, keep=keep)
-        yield Row(
-            job=f"{job}, {what}",
-            one_core=on_one_core(read),
-            all_cores=clock(read),
-            against="pandas.read_csv",
-            theirs=theirs,
-            memory_mb=run_process(command)[1],
-            target="2× on one core, 3× on two" if keep is None else "3×; the CLI under 1 GB",
-        )
+        _, memory = run_process(command)
+        yield timed(f"{job}, {what}", read, against="pandas.read_csv", theirs=theirs, memory_mb=memory)
 
 
 def _cohort(folder: Path, samples: int) -> Iterator[Row]:
@@ -55,13 +48,8 @@ def _cohort(folder: Path, samples: int) -> Iterator[Row]:
     betas.to_parquet(folder / "betas.parquet")
     write_files(folder / "gdc", betas)
     for form, path in ("per-sample files", folder / "gdc"), ("one Parquet matrix", folder / "betas.parquet"):
-        seconds, memory = run_process(_deconvolve(path))
-        yield Row(
-            job=f"CLI, {samples:,} samples × {COHORT_PROBES:,} CpGs as {form}",
-            all_cores=seconds,
-            memory_mb=memory,
-            target="flat memory, linear time",
-        )
+        job = f"CLI, {samples:,} samples × {COHORT_PROBES:,} CpGs as {form}"
+        yield timed_command(job, _deconvolve(path))
 
 
 def _deconvolve(path: Path) -> list[object]:

@@ -11,7 +11,7 @@ import cellparts
 from cellparts.core.simulate.tumours import log_normal_cohort
 from cellparts.core.stats.metrics import rmse
 
-from .harness import Row, clock, on_one_core, run_r
+from .harness import Row, run_r, timed
 
 _DEMIXT = """
 suppressMessages({library(DeMixT); library(SummarizedExperiment)})
@@ -35,17 +35,10 @@ def measure() -> Iterator[Row]:
         seconds, *theirs = map(float, run_r(_DEMIXT, *files).split())
     work = partial(cellparts.purity, small.mixed, small.normals)
     ours = rmse(work().shares["tumour"], small.shares)
-    yield Row(
-        job=f"DeMix, shares and expression: 150 genes × 20 samples, simulated (RMSE {ours:.3f})",
-        one_core=on_one_core(work, 3),
-        all_cores=clock(work, 3),
-        against=f"DeMixT_DE and DeMixT_S2 (RMSE {rmse(np.array(theirs), small.shares):.3f})",
-        theirs=seconds,
-        target="20×",
-    )
+    job = f"DeMix, shares and expression: 150 genes × 20 samples, simulated (RMSE {ours:.3f})"
+    against = f"DeMixT_DE and DeMixT_S2 (RMSE {rmse(np.array(theirs), small.shares):.3f})"
+    yield timed(job, work, 3, against=against, theirs=seconds)
     large = log_normal_cohort(20_000, 200, 30, seed=101)
     for job, expression in (("shares", False), ("shares and expression", True)):
         work = partial(cellparts.purity, large.mixed, large.normals, expression=expression)
-        yield Row(
-            job=f"DeMix, {job}: 20,000 genes × 200 samples", one_core=on_one_core(work), all_cores=clock(work)
-        )
+        yield timed(f"DeMix, {job}: 20,000 genes × 200 samples", work)

@@ -24,7 +24,7 @@ from cellparts.core.io.arrays.sesame import probe_places
 from cellparts.core.io.catalogue import fetched_files
 from cellparts.core.prepare.arrays.design import TYPE_I_GREEN, TYPE_I_RED, TYPE_II, Manifest
 
-from .harness import CELLPARTS, Row, clock, run_process
+from .harness import CELLPARTS, Row, clock, timed_command
 from .raw_files import EPIC_SIZE, invented_manifest, simulated_scans, write_manifest, write_pair
 
 PAIRS = 96
@@ -73,8 +73,8 @@ def cohort_memory(folder: Path, pairs: int = 1000) -> Iterator[Row]:
     listed = write_manifest(manifest, folder / "epic.csv")
     for normalise in ("noob", "funnorm"):
         options = ["--panel", "blood-epic", "--manifest", listed, "--normalise", normalise]
-        seconds, memory = run_process([CELLPARTS, "deconvolve", run, *options])
-        yield Row(job=f"Deconvolve {pairs:,} EPIC pairs, {normalise}", all_cores=seconds, memory_mb=memory)
+        job = f"Deconvolve {pairs:,} EPIC pairs, {normalise}"
+        yield timed_command(job, [CELLPARTS, "deconvolve", run, *options])
 
 
 def whole_genome(folder: Path, rows: int = 28_000_000) -> Iterator[Row]:
@@ -89,20 +89,12 @@ def whole_genome(folder: Path, rows: int = 28_000_000) -> Iterator[Row]:
             reads = 1 + random.poisson(14, len(start))
             methylated = random.binomial(reads, random.beta(0.4, 0.4, len(start)))
             name = pa.repeat(f"chr{chromosome}", len(start))
-            columns = [
-                name,
-                start,
-                start,
-                (100 * methylated / reads).round(2),
-                methylated,
-                reads - methylated,
-            ]
+            percent = (100 * methylated / reads).round(2)
+            columns = [name, start, start, percent, methylated, reads - methylated]
             options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
             csv.write_csv(pa.table(columns, names=list("abcdef")), file, options)
-    seconds, memory = run_process(
-        [sys.executable, "-c", f"import cellparts; cellparts.read_samples({str(path)!r})"]
-    )
-    yield Row(job=f"Read a coverage file of {rows:,} rows", all_cores=seconds, memory_mb=memory)
+    command = [sys.executable, "-c", f"import cellparts; cellparts.read_samples({str(path)!r})"]
+    yield timed_command(f"Read a coverage file of {rows:,} rows", command)
 
 
 class PlainNoob:

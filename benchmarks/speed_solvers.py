@@ -23,10 +23,9 @@ from cellparts.core.methods import get_method
 from cellparts.core.methods._svr import NUS, z_scores
 from cellparts.core.model import Array, Panel, Problem, Samples
 
-from .harness import CELLPARTS, ONE_THREAD, Row, clock, on_one_core, run_r
+from .harness import CELLPARTS, ONE_THREAD, Row, clock, on_one_core, run_r, timed
 
 SAMPLES, MARKERS, TYPES = 1000, 1200, 10
-TARGETS = {"nnls": 2, "cp": 2, "rpc": 20, "cbs": 50, "cibersort": 50, "aric": 20}
 SVR_SAMPLES, ARIC_SAMPLES = 8, 30
 
 RLM = """
@@ -57,7 +56,7 @@ def measure() -> Iterator[Row]:
             job = f"`{method}`, {SAMPLES:,} × {MARKERS:,} × {TYPES}"
             problem = pose(method, x, y)
             solve = get_method(method).solve
-            yield row(job, partial(solve, problem), target=f"{TARGETS[method]}×")
+            yield row(job, partial(solve, problem))
             yield row(
                 f"`{method}`, each sample with its own 5% of gaps", partial(solve, pose(method, x, gappy))
             )
@@ -88,12 +87,9 @@ def pose(method: str, x: Array, y: Array) -> Problem:
     return Problem(x=x, y=y, panel=panel, samples=samples, options=get_method(method).settings({}))
 
 
-def side_by_side(
-    job: str, work: Callable[[], object], *, against: str, theirs: float, target: str = ""
-) -> Row:
+def side_by_side(job: str, work: Callable[[], object], *, against: str, theirs: float) -> Row:
     repeats = 5 if clock(work) < 0.5 else 1  # this first run also loads the compiled kernels
-    one, every = on_one_core(work, repeats), clock(work, repeats)
-    return Row(job=job, one_core=one, all_cores=every, against=against, theirs=theirs, target=target)
+    return timed(job, work, repeats, against=against, theirs=theirs)
 
 
 def time_originals(x: Array, y: Array, folder: Path) -> dict[str, tuple[str, float]]:

@@ -20,7 +20,7 @@ from cellparts.core.panels.rna import embedded_cells
 from cellparts.core.simulate.ovarian import ovarian_pairs
 from cellparts.core.stats.metrics import rmse
 
-from .harness import Row, clock, on_one_core
+from .harness import Row, on_one_core, timed
 
 _RECORDED_SECONDS, _RECORDED_ITERATIONS = 75.0, 476
 _TIMED_ITERATIONS = 10
@@ -76,14 +76,9 @@ def _dtd() -> Iterator[Row]:
         one_core=ours,
         against="the DTD package, NOT run here: a recorded 75 s for 476 iterations at this size, pro rata",
         theirs=_RECORDED_SECONDS * (len(path) - 1) / _RECORDED_ITERATIONS,
-        target="20×",
     )
     whole = partial(cellparts.train_dtd, "lung")
-    yield Row(
-        job="train_dtd on the lung cells, with its held-out test",
-        one_core=on_one_core(whole),
-        all_cores=clock(whole),
-    )
+    yield timed("train_dtd on the lung cells, with its held-out test", whole)
 
 
 def _transfer() -> Iterator[Row]:
@@ -98,21 +93,18 @@ def _transfer() -> Iterator[Row]:
     with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         theirs = [_plain_learner(x, target, new, attempt) for attempt in range(_TIMED_LEARNERS)]
     seconds = (time.perf_counter() - start) * _LEARNERS / _TIMED_LEARNERS
-    yield Row(
-        job=f"Transfer: {_LEARNERS} learners, {_PAIRS} pairs × {_PROBES:,} probes "
+    yield timed(
+        f"Transfer: {_LEARNERS} learners, {_PAIRS} pairs × {_PROBES:,} probes "
         f"(RMSE {_error(ours, truth):.4f})",
-        one_core=on_one_core(work, 3),
-        all_cores=clock(work, 3),
+        work,
+        repeats=3,
         against=f"MultiTaskLassoCV, 10 folds (RMSE {_error(theirs, truth):.4f}); its time "
         f"is scaled from, and both errors are those of, the first {_TIMED_LEARNERS} learners",
         theirs=seconds,
-        target="10×",
     )
     betas, _, shares = ovarian_pairs(450, seed=102)
     whole = partial(cellparts.train_transfer, betas, fractions=shares)
-    yield Row(
-        job="train_transfer: 450 pairs × 8,000 probes", one_core=on_one_core(whole), all_cores=clock(whole)
-    )
+    yield timed("train_transfer: 450 pairs × 8,000 probes", whole)
 
 
 def _plain_learner(x: Array, shares: Array, new: Array, attempt: int) -> Array:

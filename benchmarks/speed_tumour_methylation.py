@@ -10,7 +10,7 @@ import pandas as pd
 import cellparts
 from cellparts.core.tumour.methylation.tables import MOST_CPGS, Atlas
 
-from .harness import CELLPARTS, Row, on_one_core, real_data, run_process
+from .harness import CELLPARTS, Row, on_one_core, real_data, timed_command
 
 _SAMPLES, _ARRAY = 500, 865_000
 
@@ -53,6 +53,5 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "betas.csv"
         _write_array(path, betas, atlas)
-        seconds, memory = run_process([CELLPARTS, "purity", path])
-    job = f"`cellparts purity`, {_SAMPLES} samples × {_ARRAY:,} CpGs from text"
-    yield Row(job=job, all_cores=seconds, memory_mb=memory)
+        job = f"`cellparts purity`, {_SAMPLES} samples × {_ARRAY:,} CpGs from text"
+        yield timed_command(job, [CELLPARTS, "purity", path])

@@ -11,7 +11,7 @@ import cellparts
 from cellparts.core.model import Array, Panel, Samples
 from cellparts.core.panels.rna_tables import CellStates
 
-from .harness import Row, clock, on_one_core
+from .harness import Row, on_one_core, timed
 
 _LOOPED = 3
 
@@ -37,14 +37,11 @@ def measure() -> Iterator[Row]:
     lung = cellparts.load_panel(cellparts.fetch("lung-rna").name)
     cohort, states = mixtures(lung, 256), np.ascontiguousarray(CellStates.of(lung).states)
     loop = partial(sample_by_sample, states, cohort.values.to_numpy()[:, :_LOOPED], 2 * states.shape[1])
-    work = partial(cellparts.deconvolve, cohort, lung)
-    yield Row(
-        job=f"prism: {len(states):,} genes × {states.shape[1]} states, 256 simulated samples",
-        one_core=on_one_core(work),
-        all_cores=clock(work),
+    yield timed(
+        f"prism: {len(states):,} genes × {states.shape[1]} states, 256 simulated samples",
+        partial(cellparts.deconvolve, cohort, lung),
         against=f"a NumPy loop over samples, scaled up from {_LOOPED}",
         theirs=on_one_core(loop) * 256 / _LOOPED,
-        target="30×",
     )
     for samples in (100, 10_000):
         few_genes = mixtures(lung, samples, 4000)
@@ -57,4 +54,4 @@ def measure() -> Iterator[Row]:
         )
     for name in ("tumour-rna", "tumour-rna-lung"):
         work = partial(cellparts.deconvolve, cohort, cellparts.load_panel(cellparts.fetch(name).name))
-        yield Row(job=f"{name}: 256 simulated samples", one_core=on_one_core(work), all_cores=clock(work))
+        yield timed(f"{name}: 256 simulated samples", work)
