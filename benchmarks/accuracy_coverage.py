@@ -15,7 +15,7 @@ from cellparts.core.io.raw import MIN_READS
 from cellparts.core.model import Panel, Samples
 from cellparts.core.prepare.quality import typical_reads
 
-from .harness import real_data
+from .data import sorted_blood, values_file
 
 DEPTHS = ((60, MIN_READS), (30, MIN_READS), (15, MIN_READS), (8, MIN_READS), (4, 1), (1, 1))
 """Mean reads at a CpG, and the least that are accepted."""
@@ -23,9 +23,9 @@ _EVENNESS = 8
 """The shape of the gamma distribution of depth between CpGs: a spread of about 35% around the mean."""
 
 
-def sequenced(samples: Samples, depth: float, min_reads: int, seed: int = 0) -> Samples:
+def sequenced(samples: Samples, depth: float, min_reads: int) -> Samples:
     """The cohort as if each CpG had been read about ``depth`` times."""
-    random, betas = np.random.default_rng(seed), samples.values
+    random, betas = np.random.default_rng(0), samples.values
     reads = random.poisson(random.gamma(_EVENNESS, depth / _EVENNESS, betas.shape))
     methylated = random.binomial(reads, betas.fillna(0).clip(0, 1))
     measured = (reads >= min_reads) & betas.notna().to_numpy()
@@ -55,25 +55,16 @@ def errors(samples: Samples, panel: Panel) -> pd.DataFrame:
 def main() -> None:
     for name in ("example-bloods", "epidish-blood"):
         cellparts.fetch(name)
-    folder = real_data() / "data/methylation"
-    cells = cellparts.read_reference(folder / "cells_blood/betas.csv.gz", folder / "cells_blood/samples.csv")
-    sorted_cells = cells.take(
-        cells.labels.index[cells.labels.isin(["B", "CD4T", "CD8T", "NK", "Mono", "Gran"])]
-    )
+    cells = sorted_blood()
+    centroids = cells.values.T.groupby(cells.labels).mean().T.dropna()
     cohorts = {
-        "50 whole bloods": (fetched_files("example-bloods"), cellparts.load_panel("epidish-blood")),
-        "184 whole bloods": (
-            folder / "cohort_blood_headneck/betas.csv.gz",
-            cellparts.load_panel(sorted_cells.values.T.groupby(sorted_cells.labels).mean().T.dropna()),
-        ),
-        "21 kidney tumours and normals": (
-            folder / "tumours_kidney/betas.csv.gz",
-            cellparts.load_panel("tumour"),
-        ),
+        "50 whole bloods": (fetched_files("example-bloods"), "epidish-blood"),
+        "184 whole bloods": (values_file("methylation/cohort_blood_headneck"), centroids),
+        "21 kidney tumours and normals": (values_file("methylation/tumours_kidney"), "tumour"),
     }
     for title, (files, panel) in cohorts.items():
         print(f"\n{title}")
-        print(errors(cellparts.read_samples(files), panel).round(1).to_string())
+        print(errors(cellparts.read_samples(files), cellparts.load_panel(panel)).round(1).to_string())
 
 
 if __name__ == "__main__":

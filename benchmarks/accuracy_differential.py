@@ -16,7 +16,7 @@ import pandas as pd
 import cellparts
 from cellparts import Result, Samples
 
-from .harness import real_data
+from .data import cohort, data_file, sorted_blood
 
 SHUFFLES, PLANTINGS = 200, 10
 PLANTED, CHANGE = 25, 0.3
@@ -31,18 +31,12 @@ BY_TYPE: dict[str, dict[str, Any]] = {
 
 def cohorts() -> Iterator[tuple[str, Samples, Result]]:
     """Each cohort, with its true labels under "label", and its estimated fractions."""
-    folder = real_data() / "data" / "methylation"
-    cells = cellparts.read_reference(folder / "cells_blood/betas.csv.gz", folder / "cells_blood/samples.csv")
-    sorted_cells = cells.take(
-        cells.labels.index[cells.labels.isin(["B", "CD4T", "CD8T", "NK", "Mono", "Gran"])]
-    )
     panels = {
-        "headneck": (cellparts.build_panel(sorted_cells, assess=False), "group"),
-        "arthritis": (folder / "cohort_blood_arthritis/signature.csv", "disease"),
+        "headneck": (cellparts.build_panel(sorted_blood(), assess=False), "group"),
+        "arthritis": (data_file("methylation/cohort_blood_arthritis", "signature.csv"), "disease"),
     }
     for name, (panel, label) in panels.items():
-        own = folder / f"cohort_blood_{name}"
-        samples = cellparts.read_samples(own / "betas.csv.gz", sheet=own / "samples.csv")
+        samples = cohort(f"methylation/cohort_blood_{name}", with_sheet=True)
         samples = replace(samples, sheet=samples.sheet.assign(label=samples.sheet[label]))
         yield name, samples, cellparts.deconvolve(samples, panel, "rpc")
 
@@ -83,9 +77,8 @@ def planted(samples: Samples, result: Result) -> pd.DataFrame:
         sign = np.where(null.values.loc[chosen].mean(axis=1) < 0.5, 1, -1)
         case = null.sheet["label"] == null.sheet["label"].min()
         values = null.values.copy()
-        values.loc[chosen] = (values.loc[chosen] + np.outer(sign * CHANGE, case * fractions[cell_type])).clip(
-            0, 1
-        )
+        change = np.outer(sign * CHANGE, case * fractions[cell_type])
+        values.loc[chosen] = (values.loc[chosen] + change).clip(0, 1)
         for method in ("celldmc", "celldiff"):
             found = cellparts.differential(replace(null, values=values), result, "label", method=method)
             called = found.calls.loc[chosen] != 0
@@ -105,9 +98,9 @@ def planted(samples: Samples, result: Result) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    for title, cohort, estimate in cohorts():
-        print(f"\n{title}: {cohort.values.shape[0]:,} CpGs × {cohort.values.shape[1]} samples")
-        spread = cohort.values.std(axis=1).median()
+    for title, blood, estimate in cohorts():
+        print(f"\n{title}: {blood.values.shape[0]:,} CpGs × {blood.values.shape[1]} samples")
+        spread = blood.values.std(axis=1).median()
         print(f"{estimate.unreliable.sum()} unreliable; median SD of a CpG {spread:.3f}")
-        print(false_positives(cohort, estimate).round(4).to_string())
-        print(planted(cohort, estimate).round(2).to_string())
+        print(false_positives(blood, estimate).round(4).to_string())
+        print(planted(blood, estimate).round(2).to_string())

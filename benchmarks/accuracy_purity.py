@@ -9,14 +9,13 @@ from cellparts.core.kernels.least_squares import least_squares
 from cellparts.core.methods._cohort import shares
 from cellparts.core.stats.metrics import bias, pearson, rmse
 
-from .harness import real_data
+from .data import cohort, data_table
 
 
 def rows() -> Iterator[dict[str, object]]:
     for name, tumours in (("mix_tumour_lines", ["H1092"]), ("mix_rat_tissues", ["Liver", "Brain", "Lung"])):
-        folder = real_data() / "data" / "rna" / name
-        samples = cellparts.read_samples(folder / "expression.csv.gz", sheet=folder / "samples.csv")
-        truth, pure = pd.read_csv(folder / "truth.csv", index_col=0), samples.sheet["group"] == "pure"
+        samples = cohort(f"rna/{name}", with_sheet=True)
+        truth, pure = data_table(f"rna/{name}", "truth.csv"), samples.sheet["group"] == "pure"
         mixtures = samples.take(pure.index[~pure])
         for tumour in tumours:
             own = pure & (truth[tumour] == 1)

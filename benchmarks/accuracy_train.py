@@ -8,37 +8,30 @@ import pandas as pd
 import cellparts
 from cellparts.core.model import InputError
 
-from .harness import real_data
-
-_NOT_SORTED = ("PanT", "whole_blood_control")
+from .data import NOT_SORTED, cell_labels, reference, values_file
 
 
 def dtd_held_out() -> Iterator[dict[str, object]]:
     for name in ("sc_pbmc_donors", "sc_lung_tumour"):
-        folder = real_data() / "data" / "rna" / name
-        sheet = pd.read_csv(folder / "samples.csv", index_col=0)
-        if "donor_sample" in sheet:  # a patient's normal and tumour specimens stay together
-            sheet["donor"] = sheet.pop("donor_sample").str.replace(r"LUNG_[NT]", "LUNG_", regex=True)
-        model = cellparts.train_dtd(folder / "expression.csv.gz", sheet, single_cells=True)
+        model = cellparts.train_dtd(values_file(f"rna/{name}"), cell_labels(f"rna/{name}"), single_cells=True)
         yield {"set": name, "on": model.provenance.settings["tested_on"], **model.tables["accuracy"].mean()}
-    for name, unwanted in (("cells_carcinoma", ()), ("cells_blood", _NOT_SORTED)):
+    for name, unwanted in (("cells_carcinoma", ()), ("cells_blood", NOT_SORTED)):
         model = _methylation_model(name, unwanted)
         yield {"set": name, "on": model.provenance.settings["tested_on"], **model.tables["accuracy"].mean()}
 
 
 def _methylation_model(name: str, unwanted: tuple[str, ...]) -> cellparts.Panel:
-    folder = real_data() / "data" / "methylation" / name
-    return cellparts.train_dtd(folder / "betas.csv.gz", folder / "samples.csv", leave_out=unwanted)
+    return cellparts.train_dtd(reference(f"methylation/{name}"), leave_out=unwanted)
 
 
 def dtd_on_measured_truth() -> Iterator[dict[str, object]]:
     cells = cellparts.train_dtd("pbmc")
     for name, model in (
-        ("methylation/mix_blood/betas.csv.gz", _methylation_model("cells_blood", _NOT_SORTED)),
-        ("rna/bulk_pbmc_hoek/expression.csv.gz", cells),
-        ("rna/bulk_pbmc_finotello/expression.csv.gz", cells),
+        ("methylation/mix_blood", _methylation_model("cells_blood", NOT_SORTED)),
+        ("rna/bulk_pbmc_hoek", cells),
+        ("rna/bulk_pbmc_finotello", cells),
     ):
-        file = real_data() / "data" / name
+        file = values_file(name)
         for method in ("nnls", "dtd"):
             found = cellparts.score(cellparts.deconvolve(file, model, method), file.with_name("truth.csv"))
             yield {"set": file.parent.name, "method": method, **found.overall[["pearson", "rmse"]]}
@@ -46,7 +39,7 @@ def dtd_on_measured_truth() -> Iterator[dict[str, object]]:
 
 def transfer_mechanics() -> Iterator[dict[str, object]]:
     """There is no panel for these CpGs, so the "types" are the mean profiles of the set's three clusters."""
-    folder = real_data() / "data" / "rna" / "paired_breast"
+    folder = values_file("rna/paired_breast").parent
     betas = cellparts.read_samples(folder / "methylation.csv.gz", sheet=folder / "samples.csv")
     features = cellparts.read_samples(folder / "expression.csv.gz", modality="other")
     names = betas.values.columns

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import cellparts
@@ -80,6 +81,12 @@ def run_process(command: Sequence[object]) -> tuple[float, float]:
             raise RuntimeError(done.stderr)
         seconds, kilobytes = record.read().split()
     return float(seconds), float(kilobytes) / 1024
+
+
+def markdown(table: pd.DataFrame) -> str:
+    """A table's columns as Markdown, with a dash for a missing value."""
+    lines = [list(table), ["---"] * table.shape[1], *table.fillna("–").astype(str).to_numpy().tolist()]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def real_data() -> Path:

@@ -5,7 +5,6 @@ The constants were chosen on the lines marked "tuning". Excess is the width over
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -16,11 +15,11 @@ from cellparts.core.scoring.accuracy import align
 from cellparts.core.scoring.overall import tumour_type
 from cellparts.core.simulate.compositions import compositions
 
-from .harness import real_data
-from .real_samples import cohort, markdown, patients
+from .data import cohort, data_table
+from .harness import markdown
+from .real_samples import patients, scoreboard_trials
 from .scoreboard.protocols import panel_for
-from .scoreboard.sets import MIXTURES, SETS, Trial, mixed
-from .scoreboard.split import REPORTING, TUNING
+from .scoreboard.sets import MIXTURES, Trial, mixed
 
 Row = dict[str, object]
 
@@ -70,9 +69,8 @@ def line(group: str, name: str, trials: Sequence[Trial]) -> Row:
 
 def _stand_in(reference: str, present: str, other: str) -> Trial:
     """Blood and one other type are split between the panel and the samples, by accession number."""
-    samples = cohort("methylation", "cells_tissues")
-    kinds = pd.read_csv(real_data() / "data/methylation/cells_tissues/samples.csv", index_col=0)["group"]
-    kinds = kinds.sort_index()
+    samples = cohort("methylation/cells_tissues")
+    kinds = data_table("methylation/cells_tissues", "samples.csv")["group"].sort_index()
     early = kinds.groupby(kinds).cumcount() < kinds.groupby(kinds).transform("size") / 2
     common = kinds.isin(["blood_cells", other])
 
@@ -82,20 +80,15 @@ def _stand_in(reference: str, present: str, other: str) -> Trial:
             values=samples.values[sheet.index], modality="methylation", sheet=sheet, name="cells"
         )
 
-    source, pool = (
-        profiles(common & early | (kinds == reference)),
-        profiles(common & ~early | (kinds == present)),
-    )
+    source = profiles(common & early | (kinds == reference))
+    pool = profiles(common & ~early | (kinds == present))
     return mixed(source, pool, compositions(sorted(source.labels.unique()), MIXTURES), 0)
 
 
 def lines() -> Iterator[Row]:
-    for group, names in (("tuning", TUNING), ("reporting", REPORTING)):
-        for name in names:
-            for reference, found in groupby(SETS[name](), key=lambda trial: trial.reference_name):
-                trials = list(found)
-                if not isinstance(trials[0].source, str):
-                    yield line(group, f"{name} ({reference})" if reference else name, trials)
+    for group, name, trials in scoreboard_trials():
+        if not isinstance(trials[0].source, str):
+            yield line(group, name, trials)
     for group, reference, present, other in _STAND_INS:
         yield line(group, f"{present} on a panel with {reference}", [_stand_in(reference, present, other)])
     for name, samples, source, share in patients():
@@ -107,4 +100,4 @@ def lines() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    print(markdown(sorted(lines(), key=lambda row: row["Group"] == "tuning")))
+    print(markdown(pd.DataFrame(sorted(lines(), key=lambda row: row["Group"] == "tuning"))))

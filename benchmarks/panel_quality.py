@@ -5,19 +5,18 @@ import pandas as pd
 import cellparts
 from cellparts.core.builders.tables import Quality, SizeCurve
 
-from .harness import real_data
+from .data import NOT_SORTED, reference
 
-LEFT_OUT = {"cells_carcinoma": [], "cells_blood": ["whole_blood_control", "PanT"]}
+LEFT_OUT = {"cells_carcinoma": (), "cells_blood": NOT_SORTED}
 
 
 def main() -> None:
     """Print the tables of docs/building-panels.md. Every setting is at its default."""
     rows, curves = {}, {}
     for name, unwanted in LEFT_OUT.items():
-        folder = real_data() / "data/methylation" / name
-        reference = cellparts.load_reference(folder / "betas.csv.gz", folder / "samples.csv")
+        profiles = reference(f"methylation/{name}")
         for strategy in ("pairwise", "one-vs-all", "compact"):
-            panel = cellparts.build_panel(reference, strategy=strategy, leave_out=unwanted)
+            panel = cellparts.build_panel(profiles, strategy=strategy, leave_out=unwanted)
             table = Quality.of(panel).recognition
             worst = table["recognise_other"].idxmin()
             rows[name, strategy] = {

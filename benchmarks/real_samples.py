@@ -2,32 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import pandas as pd
 
-import cellparts
 from cellparts import Reference, Samples
 
-from .harness import real_data
-from .scoreboard.sets import SETS, Source
-
-METHYLATION_TUMOURS = ("tumours_breast", "tumours_colon", "tumours_kidney", "cohort_ovarian")
-RNA_TUMOURS = ("tumours_lung", "tumours_ovarian")
-
-
-class Patients(NamedTuple):
-    """Tumours and normals, a reference with a tumour type, and each sample's tumour share from its DNA."""
-
-    name: str
-    samples: Samples
-    source: Source
-    tumour_share: pd.Series
-
-
-def cohort(modality: str, name: str) -> Samples:
-    """One real data set."""
-    return cellparts.read_samples(next((real_data() / "data" / modality / name).glob("[be]*.csv.gz")))
+from .data import cohort, data_table
+from .scoreboard.sets import SETS, Source, Trial, by_reference
+from .scoreboard.split import REPORTING, TUNING
 
 
 def source_of(name: str) -> Source:
@@ -42,28 +24,26 @@ def profiles_of(name: str) -> Reference:
     return source
 
 
-def patients() -> Iterator[Patients]:
-    """Methylation on the carcinoma profiles, cut to each cohort's CpGs, and RNA on the lung cells."""
+def patients() -> Iterator[tuple[str, Samples, Source, pd.Series]]:
+    """Each cohort's name and samples, a reference with a tumour type, and the tumour shares from DNA.
+
+    Methylation gets the carcinoma profiles, cut to the cohort's CpGs, and is judged by the tumour's share
+    of the DNA where that is known. RNA gets the lung cells, and is judged by the share of the cells.
+    """
     carcinoma, lung = profiles_of("titration"), source_of("melanoma")
-    for name in METHYLATION_TUMOURS:
-        samples = cohort("methylation", name)
+    for name in ("tumours_breast", "tumours_colon", "tumours_kidney", "cohort_ovarian"):
+        folder = f"methylation/{name}"
+        samples, truth = cohort(folder), data_table(folder, "purity.csv")
         shared = carcinoma.values.loc[carcinoma.values.index.intersection(samples.values.index)]
-        yield Patients(
-            f"methylation/{name}", samples, replace(carcinoma, values=shared), _share("methylation", name)
-        )
-    for name in RNA_TUMOURS:
-        yield Patients(f"rna/{name}", cohort("rna", name), lung, _share("rna", name))
+        share = truth.get("dna_share", truth["purity"]).fillna(truth["purity"])
+        yield folder, samples, replace(carcinoma, values=shared), share.dropna()
+    for folder in ("rna/tumours_lung", "rna/tumours_ovarian"):
+        yield folder, cohort(folder), lung, data_table(folder, "purity.csv")["purity"].dropna()
 
 
-def markdown(rows: list[dict[str, object]]) -> str:
-    """The rows as a table."""
-    table = pd.DataFrame(rows).fillna("–").astype(str)
-    lines = [list(table.columns), ["---"] * table.shape[1], *table.to_numpy().tolist()]
-    return "\n".join("| " + " | ".join(line) + " |" for line in lines)
-
-
-def _share(modality: str, name: str) -> pd.Series:
-    """Methylation measures the tumour's share of DNA, where that is known, and RNA its share of cells."""
-    truth = pd.read_csv(real_data() / "data" / modality / name / "purity.csv", index_col=0)
-    has_dna = modality == "methylation" and "dna_share" in truth
-    return (truth["dna_share"].fillna(truth["purity"]) if has_dna else truth["purity"]).dropna()
+def scoreboard_trials() -> Iterator[tuple[str, str, list[Trial]]]:
+    """Whether each set tunes or reports, its name with that of its reference, and its trials."""
+    for group, names in (("tuning", TUNING), ("reporting", REPORTING)):
+        for name in names:
+            for reference, trials in by_reference(name):
+                yield group, f"{name} ({reference})" if reference else name, trials

@@ -10,7 +10,8 @@ import pandas as pd
 import cellparts
 from cellparts.core.tumour.methylation.tables import MOST_CPGS, Atlas
 
-from .harness import CELLPARTS, Row, on_one_core, real_data, timed_command
+from .data import data_table
+from .harness import CELLPARTS, Row, on_one_core, timed_command
 
 _SAMPLES, _ARRAY = 500, 865_000
 
@@ -18,7 +19,7 @@ _SAMPLES, _ARRAY = 500, 865_000
 def _cohort(atlas: pd.DataFrame) -> pd.DataFrame:
     """Noisy copies of the kidney samples, filled out to a full set of CpGs, with blood's markers for cbs."""
     random, blood = np.random.default_rng(0), cellparts.load_panel("blood-450k").centroids
-    kidney = pd.read_csv(real_data() / "data/methylation/tumours_kidney/betas.csv.gz", index_col=0).dropna()
+    kidney = data_table("methylation/tumours_kidney", "betas.csv.gz").dropna()
     names = atlas.index[:MOST_CPGS].union(blood.index)
     filled = kidney.reindex(names).apply(lambda sample: sample.fillna(atlas["blood"] / 100))
     betas = filled.sample(_SAMPLES, axis=1, replace=True, random_state=random)

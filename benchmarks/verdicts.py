@@ -5,7 +5,6 @@ The rules' limits were chosen on the lines marked "tuning". Each panel runs with
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -15,12 +14,12 @@ from cellparts import Panel, Samples
 from cellparts.core.pipeline.expression import to_panel_units
 from cellparts.core.scoring.overall import tumour_type
 
-from .harness import real_data
-from .real_samples import cohort, markdown, patients, profiles_of, source_of
+from .data import cohort
+from .harness import markdown, real_data
+from .real_samples import patients, profiles_of, scoreboard_trials, source_of
 from .scoreboard.conditions import ABSENT_SHARE, CONDITIONS
 from .scoreboard.protocols import panel_for
 from .scoreboard.sets import SETS, Source, Trial
-from .scoreboard.split import REPORTING, TUNING
 
 Row = dict[str, object]
 Run = tuple[Samples, Source | Panel]
@@ -72,23 +71,20 @@ def _without_each_type(name: str) -> Iterator[Run]:
 
 def scoreboard_lines() -> Iterator[Row]:
     """Each set's ordinary samples, and its mixtures with each type in turn left out of the panel."""
-    for group, names in (("tuning", TUNING), ("reporting", REPORTING)):
-        for name in names:
-            for reference, found in groupby(SETS[name](), key=lambda trial: trial.reference_name):
-                trials = list(found)
-                lacking = _runs(CONDITIONS["absent type"](trials)) or (
-                    list(_without_each_type(name)) if "-on-" in name else []
-                )
-                if name == "tumour-lines":  # its reference has no tumour
-                    trials, lacking = [], _runs(trials)
-                yield line(group, f"{name} ({reference})" if reference else name, _runs(trials), lacking)
+    for group, name, trials in scoreboard_trials():
+        if name == "tumour-lines":  # its reference has no tumour
+            yield line(group, name, [], _runs(trials))
+        elif "-on-" in name:  # a published panel, which cannot be built again without a type
+            yield line(group, name, _runs(trials), _without_each_type(name))
+        else:
+            yield line(group, name, _runs(trials), _runs(CONDITIONS["absent type"](trials)))
 
 
 def blood_lines() -> Iterator[Row]:
     """Real blood, as it is and with 30% of real solid-tissue cells added."""
     leukocytes, carcinoma = source_of("blood-mixtures"), profiles_of("titration")
     solid = carcinoma.values.loc[:, carcinoma.labels != "Immune"]
-    bloods = cohort("methylation", "cohort_blood_headneck")
+    bloods = cohort("methylation/cohort_blood_headneck")
     yield line(
         "tuning", "Whole blood, methylation", [(bloods, leukocytes)], [(_spiked(bloods, solid), leukocytes)]
     )
@@ -97,16 +93,16 @@ def blood_lines() -> Iterator[Row]:
 
     pool = next(iter(SETS["carcinoma-b"]())).pool
     assert isinstance(pool, cellparts.Reference)
-    spiked = _spiked(cohort("methylation", "mix_blood"), pool.values.loc[:, pool.labels != "Immune"])
+    spiked = _spiked(cohort("methylation/mix_blood"), pool.values.loc[:, pool.labels != "Immune"])
     yield line("reporting", "blood-mixtures with solid cells", [], [(spiked, leukocytes)])
-    lungs = to_panel_units(cohort("rna", "tumours_lung"), cellparts.load_panel("til10")).values
-    melanomas = cohort("rna", "bulk_melanoma").values
+    lungs = to_panel_units(cohort("rna/tumours_lung"), cellparts.load_panel("til10")).values
+    melanomas = cohort("rna/bulk_melanoma").values
     for group, name, tissue in (("tuning", "lung", lungs), ("reporting", "melanoma", melanomas)):
         for trial in SETS["hoek"]():
             if not isinstance(trial.source, str):
                 lacking = [(_spiked(trial.samples, tissue), trial.source)]
                 yield line(group, f"hoek ({trial.reference_name}) with {name}", [], lacking)
-    yield line("tuning", "Lung tumours and normals on til10", [(cohort("rna", "tumours_lung"), "til10")])
+    yield line("tuning", "Lung tumours and normals on til10", [(cohort("rna/tumours_lung"), "til10")])
 
 
 def patient_lines() -> Iterator[Row]:
@@ -133,5 +129,9 @@ def patient_lines() -> Iterator[Row]:
 
 if __name__ == "__main__":
     lines = [*scoreboard_lines(), *blood_lines()]
-    print(markdown(sorted(lines, key=lambda row: row["Group"] == "tuning")), end="\n\n", flush=True)
-    print(markdown(list(patient_lines())))
+    print(
+        markdown(pd.DataFrame(sorted(lines, key=lambda row: row["Group"] == "tuning"))),
+        end="\n\n",
+        flush=True,
+    )
+    print(markdown(pd.DataFrame(patient_lines())))

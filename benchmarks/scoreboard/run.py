@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import groupby
 
 import pandas as pd
 
@@ -13,14 +12,13 @@ from cellparts.core.model.protocol import Protocol
 
 from .conditions import CONDITIONS
 from .protocols import CENTROIDS, COVE, panel_for
-from .sets import SETS, Source, Trial
+from .sets import Source, Trial, by_reference
 
 
 def score_set(name: str, protocols_for: Callable[[Source], Iterator[Protocol]]) -> pd.DataFrame:
     """A row for each reference, condition and protocol. A protocol that fails on any fold has none."""
     rows = []
-    for reference, group in groupby(SETS[name](), key=lambda trial: trial.reference_name):
-        ordinary = list(group)
+    for reference, ordinary in by_reference(name):
         protocols = list(protocols_for(ordinary[0].source))
         for condition, make in CONDITIONS.items():
             if not (trials := list(make(ordinary))):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from cellparts.core.simulate.mixtures import mix
 from cellparts.core.simulate.ovarian import ovarian_reference
 from cellparts.core.simulate.pseudobulk import pseudobulks
 
-from ..harness import real_data
+from ..data import cell_labels, cohort, data_table, values_file
 from .split import EVERY, REPORTING_STUDIES, STUDY_GAP
 
 Source = Reference | Cells | str
@@ -77,28 +78,21 @@ def _folds(data: Data) -> Iterator[Trial]:
     return (_held_out(split, seed) for seed, split in enumerate(folds_in_turn(data, FOLDS)))
 
 
-@cache
-def _table(folder: str, name: str) -> pd.DataFrame:
-    return pd.read_csv(real_data() / "data" / folder / name, index_col=0)
-
-
 def _profiles(folder: str, labels: pd.Series, donors: pd.Series | None = None) -> Reference:
     sheet = pd.DataFrame({"cell_type": labels} | ({} if donors is None else {"donor": donors}))
-    values = _table(folder, "betas.csv.gz")[labels.index]
+    values = data_table(folder, "betas.csv.gz")[labels.index]
     return Reference(values=values, modality="methylation", sheet=sheet, name=folder)
 
 
 def _measured(folder: str, source: Source, truth: pd.DataFrame | None = None) -> Trial:
-    truth = _table(folder, "truth.csv") if truth is None else truth
-    samples = cellparts.read_samples(next((real_data() / "data" / folder).glob("[be]*.csv.gz")))
-    return Trial(
-        source=source, samples=samples.take(truth.index), truth=truth, partial=folder[:8] == "rna/bulk"
-    )
+    truth = data_table(folder, "truth.csv") if truth is None else truth
+    samples = cohort(folder).take(truth.index)
+    return Trial(source=source, samples=samples, truth=truth, partial=folder.startswith("rna/bulk"))
 
 
 def _carcinoma() -> tuple[Reference, pd.Series]:
     names = {"cancer_ep": "Tumour", "normal_ep": "Epithelium", "stromal": "Fibroblast", "immune": "Immune"}
-    labels = _table("methylation/cells_carcinoma", "samples.csv")["group"].map(names).sort_index()
+    labels = data_table("methylation/cells_carcinoma", "samples.csv")["group"].map(names).sort_index()
     reports = (labels.groupby(labels).cumcount() % EVERY == EVERY - 1) & (labels != "Epithelium")
     return _profiles("methylation/cells_carcinoma", labels), reports
 
@@ -115,7 +109,7 @@ def _carcinoma_b() -> Iterator[Trial]:
 
 
 def _tissues(*, reporting: bool) -> Iterator[Trial]:
-    labels = _table("methylation/cells_tissues", "samples.csv")["group"]
+    labels = data_table("methylation/cells_tissues", "samples.csv")["group"]
     accessions = labels.index.to_series().str.extract(r"(\d+)")[0].astype(int).sort_values()
     study = (accessions.diff() > STUDY_GAP).cumsum()
     labels = labels[study.index[study.isin(REPORTING_STUDIES) == reporting]]
@@ -132,13 +126,13 @@ def _tissues(*, reporting: bool) -> Iterator[Trial]:
 
 
 def _blood(names: dict[str, str]) -> Reference:
-    labels = _table("methylation/cells_blood", "samples.csv")["group"]
+    labels = data_table("methylation/cells_blood", "samples.csv")["group"]
     labels = labels[labels != "whole_blood_control"].replace(names)
     return _profiles("methylation/cells_blood", labels[labels != "PanT"])
 
 
 def _titration() -> Iterator[Trial]:
-    truth = _table("methylation/mix_tumour_titration", "truth.csv").set_axis(["Immune", "Tumour"], axis=1)
+    truth = data_table("methylation/mix_tumour_titration", "truth.csv").set_axis(["Immune", "Tumour"], axis=1)
     yield _measured("methylation/mix_tumour_titration", _carcinoma_a(), truth)
 
 
@@ -151,10 +145,9 @@ def _centroids_on(profiles: str, panel: str) -> Iterator[Trial]:
 
 @cache
 def _cells(folder: str) -> Cells:
-    counts, sheet = _table(folder, "expression.csv.gz"), _table(folder, "samples.csv")
-    if "donor_sample" in sheet:
-        sheet = sheet.assign(donor=sheet["donor_sample"].str.replace(r"LUNG_[NT]", "LUNG_", regex=True))
-        sheet["cell_type"] = sheet["cell_type"].str.replace("_", " ")
+    counts, sheet = data_table(folder, "expression.csv.gz"), cell_labels(folder)
+    if "lung" in folder:
+        sheet = sheet.assign(cell_type=sheet["cell_type"].str.replace("_", " "))
     matrix = csr_array(counts[sheet.index].to_numpy(np.float32).T)
     return Cells(counts=matrix, genes=counts.index, sheet=sheet[["cell_type", "donor"]], name=folder)
 
@@ -172,7 +165,7 @@ def _lung_a() -> Cells:
 
 def _bulk(folder: str, columns: list[str] | None = None) -> Iterator[Trial]:
     """Blood RNA against a published signature, and against two other laboratories' single cells."""
-    truth = _table(folder, "truth.csv")
+    truth = data_table(folder, "truth.csv")
     truth = truth.drop(columns="Other", errors="ignore") if columns is None else truth[columns].dropna()
     sources: dict[str, Cells | str] = {
         "TIL10": "til10",
@@ -184,14 +177,14 @@ def _bulk(folder: str, columns: list[str] | None = None) -> Iterator[Trial]:
 
 
 def _melanoma() -> Iterator[Trial]:
-    truth = _table("rna/bulk_melanoma", "truth.csv").drop(columns="other cell")
+    truth = data_table("rna/bulk_melanoma", "truth.csv").drop(columns="other cell")
     yield _measured("rna/bulk_melanoma", _lung_a(), truth)
 
 
 def _pure_and_mixed(folder: str) -> Iterator[Trial]:
-    sheet, truth = _table(folder, "samples.csv"), _table(folder, "truth.csv")
+    sheet, truth = data_table(folder, "samples.csv"), data_table(folder, "truth.csv")
     pure = sheet["group"] == "pure"
-    samples = cellparts.read_samples(real_data() / "data" / folder / "expression.csv.gz", modality="rna")
+    samples = cellparts.read_samples(values_file(folder), modality="rna")
     fields = vars(samples.take(sheet.index[pure])) | {"sheet": sheet.loc[pure, ["cell_type"]]}
     truth = truth.loc[~pure, sheet["cell_type"].dropna().unique()]
     rescaled = truth.sum(axis=1).min() < 0.9
@@ -223,3 +216,9 @@ SETS: dict[str, Callable[[], Iterable[Trial]]] = {
     "tumour-lines": partial(_pure_and_mixed, "rna/mix_tumour_lines"),
     "ovary-sim": lambda: [_held_out(split_donors(ovarian_reference()), seed=0, number=FOLDS * MIXTURES)],
 }
+
+
+def by_reference(name: str) -> Iterator[tuple[str, list[Trial]]]:
+    """A set's trials, under the name of each reference that it is scored on: "" if it has only one."""
+    for reference, trials in groupby(SETS[name](), key=lambda trial: trial.reference_name):
+        yield reference, list(trials)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from ..harness import markdown
 from .protocols import CENTROIDS, COVE
 
 _LINE = ["group", "set", "reference", "case"]
@@ -86,10 +87,9 @@ def _section(title: str, table: pd.DataFrame) -> Iterator[str]:
         table["set"] += reference.where(reference == "", " (" + reference + ")")
     if "case" in table and table["case"].nunique() == 1:
         del table["case"]
-    rows = [[name.replace("_", " ") for name in table], ["---"] * table.shape[1]]
-    rows += [[_cell(name, value) for name, value in row.items()] for row in table.to_dict("records")]
+    cells = {name.replace("_", " "): [_cell(name, value) for value in table[name]] for name in table}
     yield f"### {title}"
-    yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    yield markdown(pd.DataFrame(cells))
 
 
 def _cell(name: str, value: object) -> str:
