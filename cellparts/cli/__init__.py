@@ -44,7 +44,8 @@ def _run(name: str, arguments: list[str]) -> None:
     from typer import Abort
 
     from ..core.model import CellpartsError, ChoiceError
-    from .common import note, protect_inputs
+    from .common import note
+    from .output import protect_inputs
     from .reading import expand_wildcards
 
     arguments = expand_wildcards(arguments)

@@ -17,50 +17,38 @@ from ..core.builders.single_cells import are_cells
 from ..core.model import InputError, Progress, portion
 from ..core.model.messages import choose
 from ..core.parallel import cluster
-from . import benchmark_cells
-from .common import (
-    LabelColumn,
-    Labels,
-    Options,
-    Out,
-    ReferenceFiles,
-    Scheduler,
-    emit,
-    note,
-    parse_options,
-    progress_bar,
-)
+from . import benchmark_cells, flags
+from .common import note, progress_bar
+from .flags import parse_options
+from .output import emit
 
 app = typer.Typer()
 
 _FOR_CELLS_TOO = ("immune_cap", "mixtures", "seed")
 _ONLY_FOR_PROFILES = ("strategy", "protocol", "option", "sweep", "save")
 
-Seed = Annotated[int, typer.Option(help="The same seed gives the same table.")]
-Repeats = Annotated[int, typer.Option(help="How often the donors are split and the panels built afresh.")]
-
 
 def _tried(text: str, metavar: str = "NAME") -> Any:
     return typer.Option(help=f"{text}; repeatable.", metavar=metavar, rich_help_panel="What to try")
 
 
-def _mixing(text: str, *flags: str) -> Any:
-    return typer.Option(*flags, help=text, rich_help_panel="Mixtures")
+def _mixing(text: str, *names: str) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="Mixtures")
 
 
 @app.command()
 def main(
     context: typer.Context,
-    reference: ReferenceFiles = None,
-    labels: Labels = None,
-    label_column: LabelColumn = None,
+    reference: flags.ReferenceFiles = None,
+    labels: flags.Labels = None,
+    label_column: flags.LabelColumn = None,
     panel: Annotated[list[str] | None, _tried("A finished panel", "NAME|FILE")] = None,
     strategy: Annotated[
         list[str] | None, _tried("Build a panel: pairwise, one-vs-all, compact or cove")
     ] = None,
     method: Annotated[list[str] | None, _tried("A method to run on each panel")] = None,
     protocol: Annotated[list[str] | None, _tried("A preset, such as HEpiDISH-OC or 'pairwise + rpc'")] = None,
-    option: Options = None,
+    option: flags.Options = None,
     immune_cap: Annotated[
         float | None, _mixing("The largest immune share, from 0 to 1; usually 0.25.")
     ] = None,
@@ -79,19 +67,17 @@ def main(
     overlap: Annotated[
         bool, _mixing("The paper's in-sample design: hold out no donors.", "--overlap")
     ] = False,
-    repeats: Repeats = 3,
-    seed: Seed = 0,
+    repeats: flags.Repeats = 3,
+    seed: flags.Seed = 0,
     sweep: Annotated[
         bool, typer.Option("--sweep", help="Write the metrics under each cap from 5% to 80%.")
     ] = False,
-    limits: Annotated[
-        bool, typer.Option("--limits", help="Add background, detection limit and spillover.")
-    ] = False,
+    limits: flags.Limits = False,
     save: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Write the mixtures and their truth here.")
     ] = None,
-    scheduler: Scheduler = None,
-    out: Out = None,
+    scheduler: flags.Scheduler = None,
+    out: flags.Out = None,
 ) -> None:
     """Score panels and methods on simulated mixtures of donors that the panels have not seen.
 

@@ -7,9 +7,9 @@ import typer
 
 import cellparts
 
-from .common import Out, emit, note, progress_bar
-from .output import table_path
-from .score import Estimates, ScoresOrShares
+from . import flags
+from .common import note, progress_bar
+from .output import emit
 
 app = typer.Typer()
 
@@ -30,24 +30,18 @@ def run(
     panel: Annotated[
         list[str] | None, typer.Option(help="A finished panel to score too; repeatable.")
     ] = None,
-    estimates: Estimates = None,
-    scores: ScoresOrShares = None,
+    estimates: flags.Estimates = None,
+    scores: flags.ScoresOrShares = None,
     immune_cap: Annotated[
         float | None, typer.Option(help="The largest immune share. Otherwise tumour is Normal(0.33, 0.30).")
     ] = None,
     mixtures: Annotated[int, typer.Option(help="How many pseudobulks.")] = 100,
     cells_each: Annotated[int, typer.Option(help="Cells in each pseudobulk.")] = 500,
     seed: int = 0,
-    limits: Annotated[
-        bool, typer.Option("--limits", help="Add background, detection limit and spillover.")
-    ] = False,
-    save_mixtures: Annotated[
-        Path | None, typer.Option(help="Write the pseudobulks here.", callback=table_path)
-    ] = None,
-    save_truth: Annotated[
-        Path | None, typer.Option(help="Write their true shares of cells here.", callback=table_path)
-    ] = None,
-    out: Out = None,
+    limits: flags.Limits = False,
+    save_mixtures: Annotated[Path | None, flags.further_table("Write the pseudobulks here.")] = None,
+    save_truth: Annotated[Path | None, flags.further_table("Write their true shares of cells here.")] = None,
+    out: flags.Out = None,
 ) -> None:
     """Build a panel from two thirds of the donors, and score methods on pseudobulks of the others.
 

@@ -1,57 +1,17 @@
-"""What the commands share. Tables go to standard output; notes and progress to standard error."""
+"""Notes and progress. They go to standard error, so that standard output holds only the table."""
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Annotated
 
+import pandas as pd
 import typer
 
-from ..core.model import InputError, Progress, silent
-from .output import emit as emit
-from .output import protect_inputs as protect_inputs
-from .output import require_extension as require_extension
-from .output import table_path
+from ..core.model import Progress, silent
+from ..core.model.messages import listing
 
-Out = Annotated[
-    Path | None,
-    typer.Option(
-        "--out",
-        "-o",
-        callback=table_path,
-        help="Write here, not to standard output: .csv, .tsv, .csv.gz, .xlsx, .parquet or .h5ad.",
-    ),
-]
-Sheet = Annotated[
-    list[Path] | None, typer.Option("--sheet", help="Sample sheet or clinical export; repeatable.")
-]
-Scheduler = Annotated[
-    str | None,
-    typer.Option(
-        "--scheduler", metavar="ADDRESS", help="Solve on this Dask scheduler. It receives the data."
-    ),
-]
-Options = Annotated[
-    list[str] | None,
-    typer.Option("--option", metavar="KEY=VALUE", help="A setting of the method; repeatable."),
-]
-
-Only = Annotated[
-    list[str] | None,
-    typer.Option("--only", metavar="COLUMN=VALUE", help="Keep only these samples; repeatable."),
-]
-ReferenceFiles = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--reference", metavar="NAME|FILE", help="Pure profiles: ovary-sim, carcinoma, or files; repeatable."
-    ),
-]
-Labels = Annotated[Path | None, typer.Option("--labels", help="A sheet with each profile's cell type.")]
-LabelColumn = Annotated[
-    str | None, typer.Option("--label-column", help="Its cell type column, if the name does not say.")
-]
+SIMULATED = "Simulated data: these are not patients."
 
 
 def note(*lines: str) -> None:
@@ -60,24 +20,11 @@ def note(*lines: str) -> None:
         typer.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", line), err=True)
 
 
-def parse_options(pairs: Iterable[str] | None) -> dict[str, str]:
-    """``KEY=VALUE`` words as a mapping."""
-    parsed = {}
-    for pair in pairs or ():
-        key, equals, value = pair.partition("=")
-        if not equals:
-            raise InputError(f"'{pair}' is not in the form KEY=VALUE.")
-        parsed[key.strip()] = value.strip()
-    return parsed
-
-
-def parse_filters(pairs: Iterable[str] | None) -> dict[str, list[str]]:
-    """``COLUMN=VALUE`` words as the values to keep of each column."""
-    filters: dict[str, list[str]] = {}
-    for pair in pairs or ():
-        for name, value in parse_options([pair]).items():
-            filters.setdefault(name, []).append(value)
-    return filters
+def note_verdicts(table: pd.DataFrame) -> None:
+    """Name the samples whose ``verdict`` is not ok, with the first one's ``reason``."""
+    for verdict, heading in (("check", "Check"), ("unreliable", "UNRELIABLE")):
+        if len(reasons := table["reason"][table["verdict"] == verdict]):
+            note(f"{heading}: {listing(reasons.index)}. For {reasons.index[0]}: {reasons.iloc[0]}")
 
 
 @contextmanager

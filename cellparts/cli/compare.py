@@ -11,40 +11,28 @@ from ..core.model import InputError, portion
 from ..core.panels.loading import finished_panel
 from ..core.pipeline.run import features_to_read
 from ..core.scoring.agreement import pairings, run_all
-from .cohort import PANEL_HELP, SampleFiles
-from .common import (
-    LabelColumn,
-    Labels,
-    Only,
-    Out,
-    ReferenceFiles,
-    Scheduler,
-    Sheet,
-    emit,
-    note,
-    parse_filters,
-    progress_bar,
-)
+from . import flags
+from .common import SIMULATED, note, progress_bar
+from .flags import parse_filters
+from .output import emit
 from .reading import Reading, with_reading_flags
 
 app = typer.Typer()
-
-Panels = Annotated[list[str] | None, typer.Option(metavar="NAME|FILE", help=f"{PANEL_HELP} Repeatable.")]
 
 
 @app.command()
 @with_reading_flags
 def run(
-    samples: SampleFiles,
-    panel: Panels = None,
+    samples: flags.SampleFiles,
+    panel: flags.Panels = None,
     method: Annotated[list[str] | None, typer.Option(help="Run on every panel; repeatable.")] = None,
-    reference: ReferenceFiles = None,
-    labels: Labels = None,
-    label_column: LabelColumn = None,
-    sheet: Sheet = None,
-    out: Out = None,
-    only: Only = None,
-    scheduler: Scheduler = None,
+    reference: flags.ReferenceFiles = None,
+    labels: flags.Labels = None,
+    label_column: flags.LabelColumn = None,
+    sheet: flags.Sheet = None,
+    out: flags.Out = None,
+    only: flags.Only = None,
+    scheduler: flags.Scheduler = None,
     *,
     reading: Reading,
 ) -> None:
@@ -72,5 +60,5 @@ def run(
         results = run_all(cohort, protocols, portion(progress, 0.5, 1))
     kept = filtered(cohort.sheet, parse_filters(only)).index
     found = cellparts.compare({name: result.take(kept) for name, result in results.items()})
-    note(*["Simulated data: these are not patients."] * found.simulated, *cohort.notes, *found.findings)
+    note(*[SIMULATED] * found.simulated, *cohort.notes, *found.findings)
     emit(found.tables["Means"], out, found.tables)

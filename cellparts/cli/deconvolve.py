@@ -8,9 +8,11 @@ import typer
 import cellparts
 
 from ..core.report.export import diagnostics_table, fractions_table, workbook
-from .cohort import PANEL_HELP, MethodName, SampleFiles, Tissue, tell
-from .common import Options, Out, Scheduler, Sheet, emit, parse_options, progress_bar
-from .output import require_extension, table_path
+from . import flags
+from .cohort import MethodName, Tissue, tell
+from .common import progress_bar
+from .flags import parse_options
+from .output import emit, require_extension
 from .reading import Reading, with_reading_flags
 
 app = typer.Typer()
@@ -19,21 +21,20 @@ app = typer.Typer()
 @app.command()
 @with_reading_flags
 def run(
-    samples: SampleFiles,
+    samples: flags.SampleFiles,
     tissue: Tissue = None,
-    panel: Annotated[str | None, typer.Option(metavar="NAME|FILE", help=PANEL_HELP)] = None,
+    panel: flags.Panel = None,
     method: MethodName = None,
-    option: Options = None,
-    sheet: Sheet = None,
-    out: Out = None,
+    option: flags.Options = None,
+    sheet: flags.Sheet = None,
+    out: flags.Out = None,
     diagnostics: Annotated[
-        Path | None,
-        typer.Option(help="Also write each sample's verdict, fit and intervals here.", callback=table_path),
+        Path | None, flags.further_table("Also write each sample's verdict, fit and intervals here.")
     ] = None,
     save: Annotated[
         Path | None, typer.Option(help="Also save the whole analysis, as a .cellparts file.")
     ] = None,
-    scheduler: Scheduler = None,
+    scheduler: flags.Scheduler = None,
     *,
     reading: Reading,
 ) -> None:

@@ -8,23 +8,13 @@ import typer
 import cellparts
 
 from ..core.model import InputError, portion
-from .cohort import SampleFiles, Tissue
-from .common import Only, Out, Sheet, emit, note, parse_filters, parse_options, progress_bar
-from .output import table_path
+from . import flags
+from . import study_options as study
+from .cohort import Tissue
+from .common import note, progress_bar
+from .flags import parse_filters, parse_options
+from .output import emit
 from .reading import Reading, with_reading_flags
-from .study_options import (
-    FRACTIONS_HELP,
-    Compare,
-    Covariates,
-    FractionsAre,
-    Independent,
-    KeepUnreliable,
-    Patient,
-    Reference,
-    Treat,
-    fractions_in,
-    patient_choice,
-)
 
 app = typer.Typer()
 
@@ -32,12 +22,12 @@ app = typer.Typer()
 @app.command()
 @with_reading_flags
 def run(
-    samples: SampleFiles,
+    samples: flags.SampleFiles,
     phenotype: Annotated[str, typer.Option(metavar="COLUMN", help="Two groups, or a quantity.")],
     fractions: Annotated[
-        Path | None, typer.Option(help=f"{FRACTIONS_HELP} By default they are estimated.")
+        Path | None, typer.Option(help=f"{study.FRACTIONS_HELP} By default they are estimated.")
     ] = None,
-    sheet: Sheet = None,
+    sheet: flags.Sheet = None,
     method: Annotated[
         str | None,
         typer.Option(
@@ -50,13 +40,13 @@ def run(
         str | None, typer.Option(metavar="TYPE", help="Test this type's own values, such as tumour's.")
     ] = None,
     tissue: Tissue = None,
-    compare: Compare = None,
-    reference: Reference = None,
-    covariate: Covariates = None,
-    patient: Patient = None,
-    independent: Independent = False,
-    treat: Treat = None,
-    fractions_are: FractionsAre = None,
+    compare: study.Compare = None,
+    reference: study.Reference = None,
+    covariate: study.Covariates = None,
+    patient: study.Patient = None,
+    independent: study.Independent = False,
+    treat: study.Treat = None,
+    fractions_are: study.FractionsAre = None,
     batch: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Correct these batches by ComBat.")
     ] = None,
@@ -69,18 +59,17 @@ def run(
             "--robust/--ordinary", help="Standard errors within cell types. By default, robust where needed."
         ),
     ] = None,
-    only: Only = None,
-    keep_unreliable: KeepUnreliable = False,
+    only: flags.Only = None,
+    keep_unreliable: study.KeepUnreliable = False,
     hits_only: Annotated[
         bool, typer.Option("--hits-only", help="Write only the rows with q < 0.05.")
     ] = False,
-    out: Out = None,
+    out: flags.Out = None,
     adjusted_matrix: Annotated[
-        Path | None,
-        typer.Option(callback=table_path, help="Also write the values adjusted for composition here."),
+        Path | None, flags.further_table("Also write the values adjusted for composition here.")
     ] = None,
     enrichment: Annotated[
-        Path | None, typer.Option(callback=table_path, help="Also test gene sets, and write them here.")
+        Path | None, flags.further_table("Also test gene sets, and write them here.")
     ] = None,
     gene_sets: Annotated[Path | None, typer.Option(help="A GMT file. By default, the Hallmark sets.")] = None,
     probe_genes: Annotated[Path | None, typer.Option(help="A table of probes and their genes.")] = None,
@@ -96,7 +85,7 @@ def run(
     """
     if (gene_sets or probe_genes or expression) and not enrichment:
         raise InputError("--gene-sets, --probe-genes and --expression need --enrichment FILE to write to.")
-    shares = fractions_in(fractions, fractions_are) if fractions else None
+    shares = study.fractions_in(fractions, fractions_are) if fractions else None
     with progress_bar() as progress:
         read = cellparts.read_samples(samples, sheet=sheet, progress=portion(progress, 0, 0.7), **reading)
         found = cellparts.differential(
@@ -109,7 +98,7 @@ def run(
             group=compare,
             reference=reference,
             covariates=covariate or (),
-            patient=patient_choice(patient, independent),
+            patient=study.patient_choice(patient, independent),
             treat=parse_options(treat),
             batch=batch,
             main_types=main_types,

@@ -7,8 +7,11 @@ import typer
 import cellparts
 
 from ..core.model import portion
-from .cohort import PANEL_HELP, MethodName, SampleFiles, Tissue
-from .common import Options, Out, Scheduler, Sheet, emit, note, parse_options, progress_bar
+from . import flags
+from .cohort import MethodName, Tissue
+from .common import SIMULATED, note, progress_bar
+from .flags import parse_options
+from .output import emit
 from .reading import Reading, with_reading_flags
 
 app = typer.Typer()
@@ -17,19 +20,19 @@ app = typer.Typer()
 @app.command()
 @with_reading_flags
 def run(
-    samples: SampleFiles,
+    samples: flags.SampleFiles,
     cell_type: Annotated[str, typer.Option(help="The type whose expression is wanted.")] = "tumour",
     tissue: Tissue = None,
-    panel: Annotated[str | None, typer.Option(metavar="NAME|FILE", help=PANEL_HELP)] = None,
+    panel: flags.Panel = None,
     method: MethodName = None,
-    option: Options = None,
+    option: flags.Options = None,
     least_share: Annotated[
         float,
         typer.Option(min=0, max=1, help="Keep the genes of which the type gives this share. 0 keeps all."),
     ] = 0.5,
-    sheet: Sheet = None,
-    out: Out = None,
-    scheduler: Scheduler = None,
+    sheet: flags.Sheet = None,
+    out: flags.Out = None,
+    scheduler: flags.Scheduler = None,
     *,
     reading: Reading,
 ) -> None:
@@ -51,5 +54,5 @@ def run(
         own = cellparts.cell_expression(
             result, cell_type, least_share=least_share, progress=portion(progress, 0.7, 1)
         )
-    note(*(["Simulated data: these are not patients."] if own.simulated else []), *result.notes, *own.notes)
+    note(*[SIMULATED] * own.simulated, *result.notes, *own.notes)
     emit(own.values, out)

@@ -10,28 +10,19 @@ import cellparts
 from ..core.io.fractions import read_fractions
 from ..core.model import InputError
 from ..core.sheet.columns import likeliest_grouping
-from .common import Only, Out, Sheet, emit, note, parse_filters, parse_options
-from .study_options import (
-    FRACTIONS_HELP,
-    Compare,
-    Covariates,
-    FractionsAre,
-    Independent,
-    KeepUnreliable,
-    Patient,
-    Reference,
-    Treat,
-    fractions_in,
-    patient_choice,
-)
+from . import flags
+from . import study_options as study
+from .common import note
+from .flags import parse_filters, parse_options
+from .output import emit
 
 app = typer.Typer()
 
 
 @app.command()
 def run(
-    fractions: Annotated[Path, typer.Argument(metavar="FRACTIONS", help=FRACTIONS_HELP)],
-    sheet: Sheet = None,
+    fractions: Annotated[Path, typer.Argument(metavar="FRACTIONS", help=study.FRACTIONS_HELP)],
+    sheet: flags.Sheet = None,
     by: Annotated[
         str | None,
         typer.Option(
@@ -42,21 +33,17 @@ def run(
             help="The groups, or a quantity. By default the likeliest.",
         ),
     ] = None,
-    compare: Compare = None,
-    reference: Reference = None,
-    covariate: Covariates = None,
-    patient: Patient = None,
-    independent: Independent = False,
-    treat: Treat = None,
-    fractions_are: FractionsAre = None,
-    view: Annotated[
-        str | None, typer.Option(metavar="main|immune|all", help="Which cell types to test.")
-    ] = None,
-    log_ratio: Annotated[
-        bool, typer.Option("--log-ratio", help="Test centred log-ratios, not shares.")
-    ] = False,
-    only: Only = None,
-    keep_unreliable: KeepUnreliable = False,
+    compare: study.Compare = None,
+    reference: study.Reference = None,
+    covariate: study.Covariates = None,
+    patient: study.Patient = None,
+    independent: study.Independent = False,
+    treat: study.Treat = None,
+    fractions_are: study.FractionsAre = None,
+    view: study.View = None,
+    log_ratio: study.LogRatio = False,
+    only: flags.Only = None,
+    keep_unreliable: study.KeepUnreliable = False,
     survival: Annotated[bool, typer.Option("--survival", help="Test against follow-up instead.")] = False,
     endpoint: Annotated[
         str | None,
@@ -73,20 +60,20 @@ def run(
     start: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The date from which survival is counted.")
     ] = None,
-    out: Out = None,
+    out: flags.Out = None,
 ) -> None:
     """Test whether composition differs between patient groups, or goes with survival.
 
     Writes each effect with its 95% interval, p and q. The finding, in words, goes to standard error.
     """
-    shares = read_fractions(fractions_in(fractions, fractions_are), sheet=sheet)
+    shares = read_fractions(study.fractions_in(fractions, fractions_are), sheet=sheet)
     note(*shares.notes)
     if shares.sheet.empty:
         raise InputError("Give a sample sheet with --sheet, to say which sample is in which group.")
     shared: dict[str, Any] = {
         "only": parse_filters(only),
         "covariates": covariate or (),
-        "patient": patient_choice(patient, independent),
+        "patient": study.patient_choice(patient, independent),
         "treat": parse_options(treat),
         "view": view,
         "log_ratio": log_ratio,

@@ -15,8 +15,8 @@ from ..core.panels import library
 from ..core.panels.describe import facts, remarks
 from ..core.panels.importing import slug
 from ..core.panels.naming import unfamiliar
-from .common import emit, note
-from .output import table_path
+from .common import note
+from .output import emit, table_path
 
 Name = Annotated[str | None, typer.Option(help="The panel's name. By default it follows the file's.")]
 Target = Annotated[

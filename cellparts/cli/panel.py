@@ -14,11 +14,14 @@ from ..core.model import CellpartsError
 from ..core.model.messages import choose
 from ..core.panels import library
 from ..core.panels.guides import GUIDES, instructions
-from .cohort import PANEL_HELP, ModalityName, Scale, Table
-from .common import Out, emit, note, parse_options
+from . import flags
+from .common import note
 from .downloads import download
+from .flags import parse_options
 from .new_panel import CellTypes, Name, Overwrite, Target, Tissue, description, keep_panel, panel_tables
+from .output import emit
 from .panel_build import build
+from .reading import ModalityName, Scale, Table
 
 app = typer.Typer(no_args_is_help=True, help="List, show, fetch, import and build reference panels.")
 
@@ -28,7 +31,7 @@ def list_(
     samples: Annotated[
         list[Path] | None, typer.Argument(metavar="[SAMPLES]...", help="Rank the panels for these samples.")
     ] = None,
-    out: Out = None,
+    out: flags.Out = None,
 ) -> None:
     """List the panels and downloads, or rank the panels for your samples."""
     table = cellparts.suggest_panels(samples) if samples else library.list_panels()
@@ -50,11 +53,11 @@ def list_(
 
 @app.command()
 def show(
-    panel: Annotated[str, typer.Argument(metavar="NAME|FILE", help=PANEL_HELP)],
+    panel: Annotated[str, typer.Argument(metavar="NAME|FILE", help=flags.PANEL_HELP)],
     table: Annotated[
         str | None, typer.Option(help="Write one of its tables as CSV, such as centroids or confusion.")
     ] = None,
-    out: Out = None,
+    out: flags.Out = None,
 ) -> None:
     """Describe a panel, or write one of its tables."""
     name = panel.strip().casefold()

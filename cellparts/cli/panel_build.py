@@ -10,8 +10,9 @@ import cellparts
 from ..core.model import InputError
 from ..core.model.messages import listing
 from ..core.panels.importing import slug
-from .cohort import ModalityName, Scale, Table
-from .common import LabelColumn, Labels, parse_options, progress_bar
+from . import flags
+from .common import progress_bar
+from .flags import parse_options
 from .new_panel import (
     CellTypes,
     DonorColumn,
@@ -23,7 +24,7 @@ from .new_panel import (
     free_name,
     keep_panel,
 )
-from .reading import Layer
+from .reading import Layer, ModalityName, Scale, Table
 
 
 def _marker_option(description: str, *names: str, **more: Any) -> Any:
@@ -37,7 +38,7 @@ def build(
             metavar="PROFILES...", help="Files of pure profiles or cells; or ovary-sim, carcinoma."
         ),
     ],
-    labels: Labels = None,
+    labels: flags.Labels = None,
     strategy: Annotated[
         str | None,
         typer.Option(help="pairwise (the default), one-vs-all, compact, cove, or, for cells, single-cell."),
@@ -46,7 +47,7 @@ def build(
     out: Target = None,
     tissue: Tissue = None,
     overwrite: Overwrite = False,
-    label_column: LabelColumn = None,
+    label_column: flags.LabelColumn = None,
     donor_column: DonorColumn = None,
     tumour: Annotated[str | None, typer.Option(help="The label of the tumour profiles.")] = None,
     cell_type: CellTypes = None,

@@ -10,18 +10,10 @@ import cellparts
 from ..core.explore.composition import select_samples
 from ..core.explore.pca import cohort_pca, describe
 from ..core.model import InputError
-from .common import (
-    LabelColumn,
-    Labels,
-    Only,
-    Out,
-    ReferenceFiles,
-    Sheet,
-    emit,
-    note,
-    parse_filters,
-    progress_bar,
-)
+from . import flags
+from .common import note, progress_bar
+from .flags import parse_filters
+from .output import emit
 from .reading import Reading, with_reading_flags
 
 app = typer.Typer()
@@ -30,9 +22,9 @@ app = typer.Typer()
 @app.command()
 @with_reading_flags
 def run(
-    reference: ReferenceFiles = None,
-    labels: Labels = None,
-    label_column: LabelColumn = None,
+    reference: flags.ReferenceFiles = None,
+    labels: flags.Labels = None,
+    label_column: flags.LabelColumn = None,
     panel: Annotated[
         str | None, typer.Option(metavar="NAME|FILE", help="Use a panel's centroids instead.")
     ] = None,
@@ -40,9 +32,9 @@ def run(
     samples: Annotated[
         list[Path] | None, typer.Option(help="A cohort: on its own, or placed on those axes.")
     ] = None,
-    sheet: Sheet = None,
+    sheet: flags.Sheet = None,
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Labels a cohort on its own.")] = None,
-    only: Only = None,
+    only: flags.Only = None,
     cell_type: Annotated[
         str | None,
         typer.Option(help="For a cohort on its own: use this type's own values, such as tumour's."),
@@ -50,7 +42,7 @@ def run(
     fractions: Annotated[
         Path | None, typer.Option(help="A saved analysis to split them by; by default the recommended fit.")
     ] = None,
-    out: Out = None,
+    out: flags.Out = None,
     *,
     reading: Reading,
 ) -> None:

@@ -11,8 +11,9 @@ from ..core.io.raw import read_detection_p
 from ..core.model import InputError
 from ..core.prepare.quality import quality_summary, quality_table
 from ..core.report.quality import betas_table
-from .common import Out, Sheet, note, progress_bar
-from .output import emit, table_path
+from . import flags
+from .common import note, progress_bar
+from .output import emit
 from .reading import Reading, with_reading_flags
 
 app = typer.Typer()
@@ -27,14 +28,13 @@ def run(
             metavar="SAMPLES...", help="IDAT or sequencing files, or folders or archives of them."
         ),
     ],
-    sheet: Sheet = None,
-    out: Out = None,
+    sheet: flags.Sheet = None,
+    out: flags.Out = None,
     save_quality: Annotated[
-        Path | None, typer.Option(help="Also write each sample's quality control here.", callback=table_path)
+        Path | None, flags.further_table("Also write each sample's quality control here.")
     ] = None,
     save_detection: Annotated[
-        Path | None,
-        typer.Option(help="Also write the detection p-values of IDAT files here.", callback=table_path),
+        Path | None, flags.further_table("Also write the detection p-values of IDAT files here.")
     ] = None,
     *,
     reading: Reading,

@@ -8,9 +8,9 @@ import typer
 import cellparts
 
 from ..core.model import InputError
-from ..core.model.messages import listing
-from .cohort import SampleFiles
-from .common import Out, Sheet, emit, note, progress_bar
+from . import flags
+from .common import SIMULATED, note, note_verdicts, progress_bar
+from .output import emit
 from .reading import Reading, with_reading_flags
 
 app = typer.Typer()
@@ -27,12 +27,12 @@ def _demix(summary: str, *names: str) -> Any:
 @app.command()
 @with_reading_flags
 def run(
-    samples: SampleFiles,
+    samples: flags.SampleFiles,
     tissue: Annotated[
         str | None, typer.Option(help="Such as lung or ovary. It chooses the protocol for RNA.")
     ] = None,
-    sheet: Sheet = None,
-    out: Out = None,
+    sheet: flags.Sheet = None,
+    out: flags.Out = None,
     save_tumour: Annotated[
         Path | None, typer.Option(help="Also write the tumour cells' own betas or expression here.")
     ] = None,
@@ -81,10 +81,8 @@ def run(
             progress=progress,
             **reading,
         )
-    note(*(["Simulated data: these are not patients."] if found.simulated else []), *found.notes)
-    for verdict, heading in (("check", "Check"), ("unreliable", "UNRELIABLE")):
-        if len(reasons := found.shares["reason"][found.shares["verdict"] == verdict]):
-            note(f"{heading}: {listing(reasons.index)}. For {reasons.index[0]}: {reasons.iloc[0]}")
+    note(*[SIMULATED] * found.simulated, *found.notes)
+    note_verdicts(found.shares)
     note(f"{found.finding} Found with {found.design}.")
     emit(found.marked(found.shares), out)
 

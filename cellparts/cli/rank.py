@@ -13,22 +13,12 @@ from ..core.model import InputError, portion
 from ..core.panels.loading import finished_panel
 from ..core.pipeline.recommend import recommend
 from ..core.scoring.agreement import pairings
-from .cohort import SampleFiles, Tissue
-from .common import (
-    LabelColumn,
-    Labels,
-    Options,
-    Out,
-    ReferenceFiles,
-    Sheet,
-    emit,
-    note,
-    parse_options,
-    progress_bar,
-)
-from .compare import Panels
+from . import flags
+from .cohort import Tissue
+from .common import note, progress_bar
+from .flags import parse_options
+from .output import emit
 from .reading import Reading, with_reading_flags
-from .score import Estimates, Partial, ScoresOrShares, Truth
 
 app = typer.Typer()
 
@@ -36,23 +26,23 @@ app = typer.Typer()
 @app.command()
 @with_reading_flags
 def run(
-    samples: SampleFiles,
-    truth: Truth,
-    panel: Panels = None,
+    samples: flags.SampleFiles,
+    truth: flags.Truth,
+    panel: flags.Panels = None,
     method: Annotated[list[str] | None, typer.Option(help="Repeatable. By default all that can run.")] = None,
-    option: Options = None,
+    option: flags.Options = None,
     tissue: Tissue = None,
-    sheet: Sheet = None,
-    reference: ReferenceFiles = None,
-    labels: Labels = None,
-    label_column: LabelColumn = None,
+    sheet: flags.Sheet = None,
+    reference: flags.ReferenceFiles = None,
+    labels: flags.Labels = None,
+    label_column: flags.LabelColumn = None,
     strategy: Annotated[
         list[str] | None, typer.Option(help="How to build a panel from --reference; repeatable.")
     ] = None,
-    estimates: Estimates = None,
-    scores: ScoresOrShares = None,
-    partial: Partial = False,
-    out: Out = None,
+    estimates: flags.Estimates = None,
+    scores: flags.ScoresOrShares = None,
+    partial: flags.Partial = False,
+    out: flags.Out = None,
     *,
     reading: Reading,
 ) -> None:

@@ -10,6 +10,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from ..core.model import Modality
+
 Reading = dict[str, Any]
 """Keyword arguments of ``read_samples``: those that the user stated."""
 
@@ -18,22 +20,19 @@ def _flag(name: str, summary: str, **settings: Any) -> Any:
     return typer.Option(name, help=summary, rich_help_panel="Reading the samples", **settings)
 
 
-Layer = Annotated[
-    str | None, typer.Option("--layer", help="Which matrix of an h5ad file: X, raw or a layer.")
-]
+_MODALITY_HELP = "Overrides what the identifiers suggest."
+_TABLE_HELP = "Which Excel sheet or R object holds the matrix."
+_LAYER_HELP = "Which matrix of an h5ad file: X, raw or a layer."
 
 _SCALE_HELP = (
     "What the values are: beta, percent, m or 1-beta; counts, cpm, umi, tpm, fpkm, array or vst; "
     "or a log of a unit, such as log2-tpm."
 )
 _FLAGS = {
-    "modality": Annotated[
-        Literal["methylation", "rna", "other"] | None,
-        _flag("--modality", "Overrides what the identifiers suggest.", case_sensitive=False),
-    ],
+    "modality": Annotated[Modality | None, _flag("--modality", _MODALITY_HELP, case_sensitive=False)],
     "scale": Annotated[str | None, _flag("--scale", _SCALE_HELP)],
-    "table": Annotated[str | None, _flag("--table", "Which Excel sheet or R object holds the matrix.")],
-    "layer": Annotated[str | None, _flag("--layer", "Which matrix of an h5ad file: X, raw or a layer.")],
+    "table": Annotated[str | None, _flag("--table", _TABLE_HELP)],
+    "layer": Annotated[str | None, _flag("--layer", _LAYER_HELP)],
     "transcripts": Annotated[
         Path | None, _flag("--transcripts", "A table of transcripts and their genes, for Salmon or kallisto.")
     ],
@@ -55,6 +54,13 @@ _FLAGS = {
         int | None, _flag("--min-reads", "A sequenced CpG with fewer reads is missing. By default 5.")
     ],
 }
+
+
+# The commands that read a signature or a reference take some of these singly.
+ModalityName = Annotated[Modality | None, typer.Option(help=_MODALITY_HELP, case_sensitive=False)]
+Scale = Annotated[str | None, typer.Option(help="Overrides the detected scale, such as beta or log2.")]
+Table = Annotated[str | None, typer.Option(help=_TABLE_HELP)]
+Layer = Annotated[str | None, typer.Option(help=_LAYER_HELP)]
 
 
 def expand_wildcards(arguments: list[str]) -> list[str]:

@@ -11,11 +11,13 @@ from ..core.explore.composition import select
 from ..core.model import InputError
 from ..core.report.analysis import EXTENSION
 from ..core.sheet.columns import likeliest_grouping
-from .cohort import PANEL_HELP, MethodName, SampleFiles, Tissue, tell
-from .common import Only, Options, Sheet, note, parse_filters, parse_options, progress_bar
+from . import flags
+from . import study_options as study
+from .cohort import MethodName, Tissue, tell
+from .common import note, progress_bar
+from .flags import parse_filters, parse_options
 from .output import emit_file, require_extension
 from .reading import Reading, with_reading_flags
-from .study_options import Compare, Covariates, KeepUnreliable, Reference, Treat
 
 app = typer.Typer()
 
@@ -23,32 +25,28 @@ app = typer.Typer()
 @app.command()
 @with_reading_flags
 def run(
-    samples: SampleFiles,
+    samples: flags.SampleFiles,
     out: Annotated[Path, typer.Option("--out", "-o", help="The HTML file to write.")],
     tissue: Tissue = None,
-    panel: Annotated[str | None, typer.Option(metavar="NAME|FILE", help=PANEL_HELP)] = None,
+    panel: flags.Panel = None,
     method: MethodName = None,
-    option: Options = None,
-    sheet: Sheet = None,
+    option: flags.Options = None,
+    sheet: flags.Sheet = None,
     group: Annotated[
         str | None, typer.Option(help="The sheet column to group by; by default the likeliest.")
     ] = None,
-    compare: Compare = None,
-    reference: Reference = None,
-    covariate: Covariates = None,
+    compare: study.Compare = None,
+    reference: study.Reference = None,
+    covariate: study.Covariates = None,
     patient_column: Annotated[
         str | None,
         typer.Option(metavar="COLUMN|none", help="Says which samples share a patient, for the group tests."),
     ] = None,
-    treat: Treat = None,
-    keep_unreliable: KeepUnreliable = False,
-    view: Annotated[
-        str | None, typer.Option(metavar="main|immune|all", help="Which cell types to test.")
-    ] = None,
-    log_ratio: Annotated[
-        bool, typer.Option("--log-ratio", help="Test centred log-ratios, not shares.")
-    ] = False,
-    only: Only = None,
+    treat: study.Treat = None,
+    keep_unreliable: study.KeepUnreliable = False,
+    view: study.View = None,
+    log_ratio: study.LogRatio = False,
+    only: flags.Only = None,
     patient: Annotated[
         str | None, typer.Option(metavar="SAMPLE", help="Report on this sample alone.")
     ] = None,

@@ -6,23 +6,11 @@ from typing import Annotated
 import typer
 
 from ..core.scoring.imported import by_method, score_tables, summarise
-from .common import Out, emit, note
+from . import flags
+from .common import note
+from .output import emit
 
 app = typer.Typer()
-
-Truth = Annotated[Path, typer.Option(help="The true composition: samples × cell types, shares or percent.")]
-Estimates = Annotated[
-    list[Path] | None, typer.Option(help="An outside tool's results, to score too; repeatable.")
-]
-ScoresOrShares = Annotated[
-    bool | None,
-    typer.Option(
-        "--scores/--shares", help="What the estimates are, if their totals do not show. Scores get no RMSE."
-    ),
-]
-Partial = Annotated[
-    bool, typer.Option("--partial", help="The truth is of part of each sample: rescale to the shared types.")
-]
 
 
 @app.command()
@@ -30,10 +18,10 @@ def run(
     estimates: Annotated[
         list[Path], typer.Argument(help="Result tables from Cellparts, CIBERSORTx, TIMER or another tool.")
     ],
-    truth: Truth,
-    scores: ScoresOrShares = None,
-    partial: Partial = False,
-    out: Out = None,
+    truth: flags.Truth,
+    scores: flags.ScoresOrShares = None,
+    partial: flags.Partial = False,
+    out: flags.Out = None,
 ) -> None:
     """Score tables of estimates against a measured or simulated truth.
 

@@ -11,25 +11,27 @@ from ..core.builders.references import REFERENCES, load_reference
 from ..core.model import InputError, portion
 from ..core.model.progress import steps
 from ..core.parallel import cluster
-from .benchmark import Repeats, Seed, write_tables
-from .common import LabelColumn, Labels, Out, ReferenceFiles, Scheduler, emit, note, progress_bar
+from . import flags
+from .benchmark import write_tables
+from .common import note, progress_bar
+from .output import emit
 
 app = typer.Typer()
 
 
 @app.command()
 def main(
-    reference: ReferenceFiles = None,
-    labels: Labels = None,
-    label_column: LabelColumn = None,
+    reference: flags.ReferenceFiles = None,
+    labels: flags.Labels = None,
+    label_column: flags.LabelColumn = None,
     mixtures: Annotated[int, typer.Option(help="Mixtures of held-out donors, over all repeats.")] = 300,
-    repeats: Repeats = 3,
-    seed: Seed = 0,
+    repeats: flags.Repeats = 3,
+    seed: flags.Seed = 0,
     save: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Write every table here, as CSV.")
     ] = None,
-    scheduler: Scheduler = None,
-    out: Out = None,
+    scheduler: flags.Scheduler = None,
+    out: flags.Out = None,
 ) -> None:
     """Run the ovarian study of Biskup et al. 2024, and write its main figures beside the paper's.
 

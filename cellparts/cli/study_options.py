@@ -1,4 +1,4 @@
-"""The options that say who is compared with whom, shared by ``groups`` and ``differential``."""
+"""The options that say who is compared with whom, shared by the commands that test."""
 
 from pathlib import Path
 from typing import Annotated
@@ -44,6 +44,10 @@ FractionsAre = Annotated[
 KeepUnreliable = Annotated[
     bool, typer.Option("--keep-unreliable", help="Also use samples marked unreliable.")
 ]
+
+
+View = Annotated[str | None, typer.Option(metavar="main|immune|all", help="Which cell types to test.")]
+LogRatio = Annotated[bool, typer.Option("--log-ratio", help="Test centred log-ratios, not shares.")]
 
 
 def fractions_in(path: Path, unit: FractionUnit | None) -> Fractions:

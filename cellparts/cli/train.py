@@ -12,14 +12,14 @@ from ..core.builders.trained import describe_model
 from ..core.model import InputError, Panel
 from ..core.panels.importing import slug
 from ..core.panels.naming import place_columns
-from .cohort import SampleFiles
-from .common import LabelColumn, Labels, Out, ReferenceFiles, emit, note, parse_options, progress_bar
+from . import flags
+from .common import note, progress_bar
+from .flags import parse_options
 from .new_panel import CellTypes, DonorColumn, LeaveOut, Name, Overwrite, Target, free_name, keep_panel
+from .output import emit
 from .reading import Layer
 
 app = typer.Typer(no_args_is_help=True, help="Train a model, which then works like any panel.")
-
-Seed = Annotated[int, typer.Option(help="The same seed gives the same answer.")]
 
 
 @app.command()
@@ -31,8 +31,8 @@ def dtd(
             help="Single cells (lung, pbmc, h5ad, 10x) or pure profiles (ovary-sim, carcinoma, files).",
         ),
     ],
-    labels: Labels = None,
-    label_column: LabelColumn = None,
+    labels: flags.Labels = None,
+    label_column: flags.LabelColumn = None,
     donor_column: DonorColumn = None,
     layer: Layer = None,
     single_cells: Annotated[
@@ -50,7 +50,7 @@ def dtd(
     leave_out: LeaveOut = None,
     start: Annotated[str, typer.Option(help="The first weights: variance, or equal.")] = "variance",
     cell_type: CellTypes = None,
-    seed: Seed = 0,
+    seed: flags.Seed = 0,
     name: Name = None,
     out: Target = None,
     overwrite: Overwrite = False,
@@ -84,15 +84,15 @@ def _rna(description: str, **more: Any) -> Any:
 
 @app.command()
 def transfer(
-    samples: SampleFiles,
+    samples: flags.SampleFiles,
     expression: Annotated[list[Path] | None, _rna("The same samples' expression.")] = None,
     panel: Annotated[str | None, _rna("An RNA panel to deconvolve it with.", metavar="NAME|FILE")] = None,
     cells: Annotated[
         list[str] | None, _rna("Or single cells to build one from.", metavar="NAME|FILE")
     ] = None,
-    reference: ReferenceFiles = None,
-    labels: Labels = None,
-    label_column: LabelColumn = None,
+    reference: flags.ReferenceFiles = None,
+    labels: flags.Labels = None,
+    label_column: flags.LabelColumn = None,
     donor_column: DonorColumn = None,
     layer: Layer = None,
     method: Annotated[str | None, _rna("By default the panel's own method, or else dwls.")] = None,
@@ -108,7 +108,7 @@ def transfer(
     learners: Annotated[int, typer.Option(help="How many learners the ensemble has.")] = 10,
     least_agreement: Annotated[float, typer.Option(help="The out-of-sample correlation to reach.")] = 0.6,
     cell_type: CellTypes = None,
-    seed: Seed = 0,
+    seed: flags.Seed = 0,
     name: Name = None,
     out: Target = None,
     overwrite: Overwrite = False,
@@ -146,7 +146,7 @@ def transfer(
 
 
 @app.command()
-def stress(seed: Seed = 0, out: Out = None) -> None:
+def stress(seed: flags.Seed = 0, out: flags.Out = None) -> None:
     """Show how transfer copes with wrong and with few pairs, on simulated biopsies."""
     from ..core.benchmark.transfer_stress import stress_transfer
 
