@@ -13,6 +13,7 @@ from ..io.fractions import FractionSource
 from ..io.sheets import SheetSource
 from ..methods import get_method, methods
 from ..model import Cells, InputError, Method, Option, OverlapError, Panel, Progress, Samples, portion, silent
+from ..model.labels import immune_types, tumour_types
 from ..model.messages import choose, count, listing
 from ..model.panel_tables import CellSizes
 from ..model.protocol import Protocol
@@ -176,12 +177,11 @@ def benchmark_cells(
     split = split_donors(cells, seed=seed)
     training, held_out = split.training, split.held_out
     built = build_cell_panel(training, tumour=tumour, seed=seed, progress=portion(progress, 0.2, 0.4))
-    nodes = {name: built.place(name) for name in built.cell_types}
-    tumours = [name for name, node in nodes.items() if node and node.key == "tumour"]
+    tumours = tumour_types(built.cell_types, built)
     if immune_cap is None:
         wanted = tumour_compositions(built.cell_types, tumours, mixtures, seed=seed)
     else:
-        immune = [name for name, node in nodes.items() if node and node.within("immune")]
+        immune = immune_types(built.cell_types, built)
         wanted = compositions(built.cell_types, mixtures, immune_cap=immune_cap, immune=immune, seed=seed)
     mixed = _named_by_content(pseudobulks(held_out, wanted, cells_each=cells_each, seed=seed))
 

@@ -20,6 +20,7 @@ from ..model import (
     portion,
     silent,
 )
+from ..model.labels import tumour_types
 from ..model.messages import choose, count, listing
 from ..model.panel_tables import BatchAdjustment, CellSizes, Transcriptome
 from ..panels.rna import load_cells
@@ -120,8 +121,7 @@ def build_cell_panel(
         CellSizes(cell_size=mean_sizes),
         Transcriptome(transcriptome=pseudobulks.mean(axis=1).to_frame("level")),
     )
-    malignant = [label for label in rows if (node := panel.place(label)) and node.key == "tumour"]
-    panel = panel.with_tables(cell_states(cells, malignant))
+    panel = panel.with_tables(cell_states(cells, tumour_types(rows, panel)))
     if target is not None:
         progress(0.85, "Adjusting to the target cohort")
         panel, stretch = _adjusted(panel, pseudobulks, markers, _read_target(target))

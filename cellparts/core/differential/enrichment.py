@@ -12,8 +12,9 @@ from ..io.gene_tables import gene_tables
 from ..io.probe_map import read_probe_map
 from ..io.samples import read_samples
 from ..io.upload import Source
-from ..model import InputError, Progress, Samples, portion, silent
+from ..model import InputError, Progress, Samples, silent
 from ..model.messages import choose, count, listing
+from ..model.progress import steps
 from ..panels import published
 from ..panels.rna import hallmark_sets
 from ..prepare.genes import gene_symbols
@@ -117,10 +118,8 @@ def enrich(
         if genes.any()
     ]
     tables = [
-        _test(genes, strata, members, portion(progress, step / len(lists), (step + 1) / len(lists))).assign(
-            cell_type=name, direction=direction
-        )
-        for step, (name, direction, genes) in enumerate(lists)
+        _test(genes, strata, members, step).assign(cell_type=name, direction=direction)
+        for (name, direction, genes), step in steps(lists, progress)
     ]
     table = pd.concat(tables or [pd.DataFrame()], ignore_index=True).reindex(columns=_COLUMNS)
     table["q"] = table.groupby("cell_type")["p"].transform(benjamini_hochberg)

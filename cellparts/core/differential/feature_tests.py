@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ..groups.comparison import Comparison
-from ..model import Array, Modality, Progress, portion
-from ..model.tree import TREE, classify
+from ..model import Array, Modality, Progress
+from ..model.labels import tumour_types
+from ..model.progress import steps
 from ..stats.linear import DesignError, Rows, check_design, fit_linear
 from ..stats.moderated import Tests, moderated_t, ordinary_t
 from ..stats.robust_errors import too_uneven, variance_ratios
@@ -57,7 +58,7 @@ def _designs(terms: Terms, comparison: Comparison, method: str) -> list[Design]:
 def _choose_errors(values: Rows, designs: list[Design], robust: bool | None) -> tuple[bool, list[str]]:
     if robust is not None:
         return robust, []
-    if any(classify(name) == TREE["tumour"] for names, _ in designs for name in names):
+    if any(tumour_types(names) for names, _ in designs):
         return True, [
             "Robust standard errors were used, as tumours vary more between patients than other cells."
         ]
@@ -72,9 +73,9 @@ def _choose_errors(values: Rows, designs: list[Design], robust: bool | None) -> 
 def _test(
     values: Rows, designs: list[Design], method: str, *, means: Array | None, robust: bool, progress: Progress
 ) -> Iterator[tuple[str, Tests]]:
-    for step, (names, design) in enumerate(designs):
-        part, size = portion(progress, step / len(designs), (step + 1) / len(designs)), len(names)
-        fit = fit_linear(values, design, np.eye(design.shape[1])[:size], progress=part)
+    for (names, design), step in steps(designs, progress):
+        size = len(names)
+        fit = fit_linear(values, design, np.eye(design.shape[1])[:size], progress=step)
         if robust:
             widening = np.sqrt(np.fmax(variance_ratios(values, design.iloc[:, size:], size), 1))
             fit = replace(fit, unscaled=fit.unscaled * widening)

@@ -7,6 +7,7 @@ import pandas as pd
 from ..explore import composition
 from ..io.fractions import Fractions, FractionSource, read_fractions
 from ..model import ChoiceError, InputError, Progress, Result, Samples, portion
+from ..model.labels import tumour_types
 from ..model.messages import listing
 from ..model.tree import TREE, classify
 from ..pipeline import deconvolve
@@ -43,7 +44,7 @@ def own_values(
         raise InputError("Besides expression, only the tumour's own betas can be estimated. Use 'celldmc'.")
     from ..tumour.methylation.correction import corrected
 
-    tumour = [name for name in shares.values if classify(name) == TREE["tumour"]]
+    tumour = tumour_types(shares.values)
     if not tumour or shares.scores:
         raise InputError(f"There is no tumour share among {listing(shares.values.columns)}. Name the tissue.")
     share = shares.values[tumour].sum(axis=1, skipna=False).drop(list(shares.unusable(keep_unreliable)))

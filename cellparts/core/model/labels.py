@@ -25,6 +25,12 @@ def immune_types(columns: Iterable[str], panel: Panel | None = None) -> list[str
     return [name for name in columns if (node := place(name)) and node.within("immune")]
 
 
+def tumour_types(columns: Iterable[str], panel: Panel | None = None) -> list[str]:
+    """The columns that stand for tumour, in the order given."""
+    place = panel.place if panel else classify
+    return [name for name in columns if place(name) == TREE["tumour"]]
+
+
 def type_labels(columns: Iterable[str], panel: Panel | None = None) -> dict[str, str]:
     """A readable, distinct label for each column, in stacking order.
 
@@ -33,7 +39,7 @@ def type_labels(columns: Iterable[str], panel: Panel | None = None) -> dict[str,
     """
     nodes = places(columns, panel)
     shared = Counter(step for node in nodes.values() if node for step in node.lineage)
-    hides_tumour = panel is not None and TREE["tumour"] not in places(panel.cell_types, panel).values()
+    hides_tumour = panel is not None and not tumour_types(panel.cell_types, panel)
 
     def label(column: str, node: CellType | None) -> str:
         exact = (

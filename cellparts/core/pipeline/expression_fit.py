@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ..kernels.log_fit import NOISE_FLOOR, fitted_logs
 from ..model import Array, Panel, Problem, Samples
+from ..model.labels import tumour_types
 from ..model.panel_tables import BatchAdjustment
 from ..parallel import by_blocks
 from .lineages import missing_lineages
@@ -65,7 +66,7 @@ def expression_fit(
         "It may hold a cell type that the panel lacks, or come from a very different platform."
         for row in rows(loose & ~(real & has_remainder))
     }
-    if not any((node := panel.place(name)) and node.within("tumour") for name in panel.centroids):
+    if not tumour_types(panel.centroids, panel):
         doubts |= dict.fromkeys(
             rows((faintness > _USUAL_FAINTNESS) & ~has_remainder),
             "The markers of the panel's cell types are faint beside the genes that they all share. The "

@@ -10,6 +10,7 @@ from ..io.samples import ReadingOptions, Sources, read_samples
 from ..io.sheets import SheetSource
 from ..methods import own_method
 from ..model import InputError, Modality, Panel, Progress, Result, Samples, portion, silent
+from ..model.labels import tumour_types
 from ..panels.library import PanelSource
 from ..panels.loading import load_panel
 from ..prepare.joining import join_samples
@@ -158,9 +159,9 @@ def _run(
 
 
 def _tumour_column(result: Result) -> str:
-    for name in result.fractions:
-        if (place := result.panel.place(name)) and place.key == "tumour" and result.unit != "scores":
-            return str(name)
+    tumours = tumour_types(result.fractions, result.panel)
+    if tumours and result.unit != "scores":
+        return tumours[0]
     raise InputError(
         f"Panel {result.panel.name} gives no tumour share. Leave the panel out, or name another."
     )

@@ -18,11 +18,11 @@ from ..model import (
     Progress,
     Result,
     Samples,
-    portion,
     silent,
 )
 from ..model.method import Unit
 from ..model.panel import features_of
+from ..model.progress import steps
 from .align import coverage_notes, fewest_markers, lookalike_notes, shared_markers
 from .notes import tissue_notes
 from .trust import diagnose
@@ -137,11 +137,7 @@ def _fit_stages(
     samples: Samples, panel: Panel, solver: Method, settings: Mapping[str, Any], progress: Progress
 ) -> tuple[list[Problem], Fit]:
     """Check every stage before solving any, then join their answers."""
-    step = 1 / len(panel.stages)
-    problems = [
-        _pose(samples, stage, settings, portion(progress, number * step, (number + 1) * step))
-        for number, stage in enumerate(panel.stages)
-    ]
+    problems = [_pose(samples, stage, settings, step) for stage, step in steps(panel.stages, progress)]
     alike = [note for problem in problems for note in lookalike_notes(problem.panel)]
     fits = [_solve(solver, problem, stage) for problem, stage in zip(problems, panel.stages, strict=True)]
     fit = fits[0] if panel.second is None else _split(fits[0], panel.second.parent, fits[1])

@@ -6,15 +6,14 @@ import numpy as np
 import pandas as pd
 
 from ..model import Array, Result
-from ..model.labels import immune_types
-from ..model.tree import TREE, classify
+from ..model.labels import immune_types, tumour_types
 from ..stats.metrics import medape, rmse
 from .accuracy import Score, align
 
 
 def tumour_type(cell_types: Iterable[str]) -> str | None:
     """The name among these that stands for the tumour, if there is one."""
-    return next((name for name in cell_types if classify(name) == TREE["tumour"]), None)
+    return next(iter(tumour_types(cell_types)), None)
 
 
 def error_figures(scores: Sequence[Score]) -> dict[str, float]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...model import Array, Panel
+from ...model.labels import tumour_types
 from .tables import LearntVariation
 
 Rows = NDArray[np.intp]
@@ -118,7 +119,7 @@ def read_model(panel: Panel) -> tuple[Model, Rows]:
     mean = panel.centroids.to_numpy(float)[order].T
     unit = 1.0 if betas else mean.mean()
     mean = mean / unit
-    tumours = [k for k, name in enumerate(types) if (node := panel.place(name)) and node.within("tumour")]
+    tumours = [types.get_loc(name) for name in tumour_types(types, panel)]
 
     typical = np.full((len(types), 1), _TYPICAL_BETA_SPREAD if betas else _TYPICAL_EXPRESSION_SPREAD)
     typical[tumours] = _TYPICAL_TUMOUR_SPREAD
