@@ -11,8 +11,8 @@ from ..model.messages import listing
 from ..prepare.combat import fit_combat
 from ..stats.design import independent, indicators, with_intercept
 from ..stats.linear import DesignError, Rows, fit_linear
-from .designs import Terms
-from .feature_tests import WITHIN_TYPES, run_tests
+from .designs import DifferentialMethod, Terms
+from .feature_tests import run_tests
 from .measurements import averaged, measurements, unlogged
 from .result import Differences
 from .shares import whole_shares
@@ -26,7 +26,7 @@ def analyse(
     subtypes: pd.DataFrame | None,
     comparison: Comparison,
     batches: pd.DataFrame,
-    method: str,
+    method: DifferentialMethod,
     robust: bool | None,
     progress: Progress,
 ) -> Differences:
@@ -38,11 +38,13 @@ def analyse(
         )
     used = comparison.values.index
     values, features, value_notes = measurements(read, used)
-    table, share_notes = whole_shares(shares, used) if method == "celldmc" else (shares.values.loc[used], [])
+    table, share_notes = (
+        whole_shares(shares, used) if method.models_mixture else (shares.values.loc[used], [])
+    )
     terms = _terms(comparison, table, subtypes)
     for _, batch in batches.loc[used].items():
         values, terms = _without_batches(values, terms, table, batch, comparison, portion(progress, 0, 0.4))
-    linear = method == "celldmc" and read.modality == "rna"
+    linear = method.models_mixture and read.modality == "rna"
     results, error_notes = run_tests(
         averaged(unlogged(values) if linear else values, comparison.units),
         features,
@@ -56,7 +58,7 @@ def analyse(
     unit = {"methylation": "beta", "rna": "expression" if linear else "log2 expression", "other": "value"}
     notes = [*comparison.notes, *value_notes, *share_notes, *error_notes, *_cautions(terms, method)]
     return Differences(
-        method=method,
+        method=method.name,
         results=results,
         unit=unit[read.modality],
         comparison=comparison,
@@ -103,10 +105,10 @@ def _without_batches(
     return corrected, replace(terms, blocks=pd.concat([terms.blocks, marks[added]], axis=1))
 
 
-def _cautions(terms: Terms, method: str) -> list[str]:
-    if method == "plain":
+def _cautions(terms: Terms, method: DifferentialMethod) -> list[str]:
+    if not method.uses_fractions:
         return []
-    if method in WITHIN_TYPES:
+    if method.within_types:
         untested = terms.fractions.columns.difference(terms.testable_types, sort=False)
         why = "absent from a whole group" if terms.exposure.nunique() == 2 else "found in too few samples"
         return [f"Not tested, as {why}: {listing(untested, 12)}."] if len(untested) else []

@@ -1,6 +1,6 @@
 """The designs behind each differential method. All rows are units; the terms under test come first."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -78,6 +78,32 @@ def celldiff(terms: Terms) -> Iterator[Design]:
         rest = _components(pd.concat([terms.covariates, scores.drop(columns=name)], axis=1))
         parts = [_interactions(own, terms.exposure), own, with_intercept(terms.exposure, rest, terms.blocks)]
         yield [name], pd.concat(parts, axis=1)
+
+
+@dataclass(frozen=True)
+class DifferentialMethod:
+    """A way to test every feature.
+
+    Attributes:
+        within_types: it gives a result for each cell type, and not for the bulk.
+        models_mixture: it takes each value as a sum over the cell types. So the shares must make a whole,
+            expression stays linear, and each feature is tested against its own variance alone.
+        uses_fractions: False if the composition plays no part.
+    """
+
+    name: str
+    designs: Callable[[Terms], Iterator[Design]]
+    within_types: bool = False
+    models_mixture: bool = False
+    uses_fractions: bool = True
+
+
+METHODS = {
+    "celldmc": DifferentialMethod("celldmc", celldmc, within_types=True, models_mixture=True),
+    "celldiff": DifferentialMethod("celldiff", celldiff, within_types=True),
+    "adjusted": DifferentialMethod("adjusted", adjusted),
+    "plain": DifferentialMethod("plain", plain, uses_fractions=False),
+}
 
 
 def _interactions(fractions: pd.DataFrame, exposure: pd.Series) -> pd.DataFrame:

@@ -13,17 +13,8 @@ from ..model.progress import steps
 from ..stats.linear import DesignError, Rows, check_design, fit_linear
 from ..stats.moderated import Tests, moderated_t, ordinary_t
 from ..stats.robust_errors import too_uneven, variance_ratios
-from . import designs
-from .designs import Design, Terms
+from .designs import Design, DifferentialMethod, Terms
 from .measurements import feature_means, model_columns
-
-METHODS = {
-    "celldmc": designs.celldmc,
-    "celldiff": designs.celldiff,
-    "adjusted": designs.adjusted,
-    "plain": designs.plain,
-}
-WITHIN_TYPES = ("celldmc", "celldiff")
 
 
 def run_tests(
@@ -31,25 +22,25 @@ def run_tests(
     features: pd.Index,
     terms: Terms,
     comparison: Comparison,
-    method: str,
+    method: DifferentialMethod,
     modality: Modality,
     *,
     robust: bool | None,
     progress: Progress,
 ) -> tuple[dict[str, pd.DataFrame], list[str]]:
     """A table of tests under each result's name, and a note if robust errors had to be chosen."""
-    means = feature_means(values) if modality == "rna" and method != "celldmc" else None
+    means = feature_means(values) if modality == "rna" and not method.models_mixture else None
     designs, values = _designs(terms, comparison, method), model_columns(values, comparison)
-    robust, notes = _choose_errors(values, designs, robust) if method in WITHIN_TYPES else (False, [])
+    robust, notes = _choose_errors(values, designs, robust) if method.within_types else (False, [])
     tests = _test(values, designs, method, means=means, robust=robust, progress=progress)
-    bounded = method == "celldmc" and modality == "methylation" and terms.exposure.between(0, 1).all()
+    bounded = method.models_mixture and modality == "methylation" and terms.exposure.between(0, 1).all()
     return {name: _table(own, features, bounded=bounded) for name, own in tests}, notes
 
 
-def _designs(terms: Terms, comparison: Comparison, method: str) -> list[Design]:
-    if method in WITHIN_TYPES and terms.testable_types.empty:
+def _designs(terms: Terms, comparison: Comparison, method: DifferentialMethod) -> list[Design]:
+    if method.within_types and terms.testable_types.empty:
         raise DesignError("No cell type is present in both groups, so none can be compared between them.")
-    designs = [(names, comparison.model_rows(design)) for names, design in METHODS[method](terms)]
+    designs = [(names, comparison.model_rows(design)) for names, design in method.designs(terms)]
     for _, design in designs:
         check_design(design)
     return designs
@@ -71,7 +62,13 @@ def _choose_errors(values: Rows, designs: list[Design], robust: bool | None) -> 
 
 
 def _test(
-    values: Rows, designs: list[Design], method: str, *, means: Array | None, robust: bool, progress: Progress
+    values: Rows,
+    designs: list[Design],
+    method: DifferentialMethod,
+    *,
+    means: Array | None,
+    robust: bool,
+    progress: Progress,
 ) -> Iterator[tuple[str, Tests]]:
     for (names, design), step in steps(designs, progress):
         size = len(names)
@@ -81,7 +78,7 @@ def _test(
             fit = replace(fit, unscaled=fit.unscaled * widening)
         for place, name in enumerate(names):
             own = replace(fit, estimate=fit.estimate[:, [place]], unscaled=fit.unscaled[:, [place]])
-            yield name, ordinary_t(own) if method == "celldmc" else moderated_t(own, trend=means)
+            yield name, ordinary_t(own) if method.models_mixture else moderated_t(own, trend=means)
 
 
 def _table(tests: Tests, features: pd.Index, *, bounded: bool) -> pd.DataFrame:

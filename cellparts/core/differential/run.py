@@ -18,7 +18,7 @@ from ..model.messages import choose, count
 from ..pipeline import deconvolve
 from ..sheet.columns import column
 from .analysis import analyse
-from .feature_tests import METHODS, WITHIN_TYPES
+from .designs import METHODS
 from .result import Differences
 from .shares import no_fractions, own_values, pool_main_types
 
@@ -65,14 +65,15 @@ def differential(
 
     >>> cellparts.differential("betas.csv", result, "group", method="adjusted").hits()  # doctest: +SKIP
     """
-    method = choose(method or ("plain" if cell_type else "celldmc"), METHODS, "differential method")
-    if cell_type and (method != "plain" or main_types):
+    usual = "plain" if cell_type else "celldmc"
+    chosen = METHODS[choose(method or usual, METHODS, "differential method")]
+    if cell_type and (chosen.uses_fractions or main_types):
         raise InputError("One cell type's own values are tested as they are. Give no other method with it.")
     read = read_samples(samples, sheet=sheet, modality=modality, progress=portion(progress, 0, 0.3))
     notes = tuple[str, ...]()
     if fractions is not None:
         given = read_fractions(fractions, unit=fractions_are)
-    elif method == "plain" and not cell_type:
+    elif not chosen.uses_fractions and not cell_type:
         given = no_fractions(read)
     else:
         result = deconvolve(read, tissue=tissue, progress=portion(progress, 0.3, 0.5))
@@ -108,11 +109,11 @@ def differential(
             treat=treat,
             left_out=exclusions(batches, left_out),
         )
-        pooled = subtypes.values if main_types and method in WITHIN_TYPES else None
-        found = analyse(tested, shares, pooled, comparison, batches, method, robust, progress)
+        pooled = subtypes.values if main_types and chosen.within_types else None
+        found = analyse(tested, shares, pooled, comparison, batches, chosen, robust, progress)
         if cell_type:
             return replace(found, notes=(*found.notes, *tested.notes))
-        return _without_types(found, ignored) if method in WITHIN_TYPES else found
+        return _without_types(found, ignored) if chosen.within_types else found
 
     twice = not keep_unreliable and (shares.unreliable.any() or bool(read.rejected))
     found = run(keep_unreliable, portion(progress, 0.5, 0.75 if twice else 1))
