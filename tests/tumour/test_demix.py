@@ -9,10 +9,8 @@ from hypothesis import strategies as st
 import cellparts
 from cellparts.cli import main
 from cellparts.core.model import InputError, OverlapError
-from cellparts.core.pipeline.demix import beside_cells
 from cellparts.core.simulate.tumours import log_normal_cohort
 from cellparts.core.stats.metrics import rmse
-from cellparts.core.tumour.demix import fit
 from cellparts.core.tumour.demix.likelihood import Genes
 
 COHORT = log_normal_cohort(800, 20, 12)
@@ -221,10 +219,10 @@ def test_healthy_blood_is_not_called_tumour(shared):
 def test_the_share_of_cells_stands_beside_demix_once_it_is_downloaded(shared, mirror):
     folder = shared / "data/rna/tumours_lung"
     samples = cellparts.read_samples(folder / "expression.csv.gz", sheet=folder / "samples.csv")
-    demix = fit.purity(samples, normal_group="group=normal", expression=False)
-    assert "cellparts panel fetch tumour-rna" in beside_cells(demix, samples, "lung").notes[-1]
+    demix = cellparts.purity(samples, normal_group="group=normal", tissue="lung", expression=False)
+    assert "cellparts panel fetch tumour-rna" in demix.notes[-1]
     cellparts.fetch("tumour-rna")
-    found = beside_cells(demix, samples, "lung").shares
+    found = cellparts.purity(samples, normal_group="group=normal", tissue="lung", expression=False).shares
     assert set(found["verdict"]) == {"ok"}
     assert found["cells"].mean() == pytest.approx(0.44, abs=0.06)  # what DNA says
     assert found["tumour"].mean() > found["cells"].mean() + 0.2

@@ -74,25 +74,26 @@ def purity(
 
     cohort = read(samples, portion(progress, 0, 0.4), sheet)
     if cohort.modality != "methylation" and (normals is not None or normal_group):
-        from ..tumour.demix import fit
+        from ..tumour.demix.fit import demix
+        from ..tumour.demix.inputs import read_cohort
         from .demix import beside_cells
 
         if named:
             raise InputError("With normal samples, expression is split by DeMix, which takes no panel.")
         if cohort.modality == "other":  # genes without names, of which nothing was kept
             cohort = read_samples(samples, sheet=sheet, modality="rna", **reading)
-        found = fit.purity(
+        with_normals = read_cohort(
             cohort,
             normals,
             sheet=sheet if normals is not None and isinstance(matched, str) else None,
             normal_group=normal_group,
             matched=matched,
             reference_genes=reference_genes,
-            expression=expression is not False,
             equalise=equalise,
             scale=reading.get("scale"),
-            progress=portion(progress, 0.4, 0.9),
+            progress=portion(progress, 0.4, 0.5),
         )
+        found = demix(with_normals, expression=expression is not False, progress=portion(progress, 0.5, 0.9))
         return beside_cells(found, cohort, tissue, portion(progress, 0.9, 1))
     if reference_genes is not None or equalise is not None:
         raise InputError(

@@ -1,8 +1,6 @@
 """DeMix (Ahn et al. 2013): each sample's part that differs from the normals, and both parts' expression."""
 
-from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +9,7 @@ from ...model import Array, InputError, Progress, portion, silent
 from ...model.messages import count
 from ...parallel import spread
 from ..result import Purity
-from .inputs import FEWEST_GENES, Cohort, read_cohort
+from .inputs import FEWEST_GENES, Cohort
 from .likelihood import Genes
 from .shares import (
     HIGHEST_SHARE,
@@ -35,55 +33,21 @@ _MEANING = (
 )
 
 
-def purity(
-    samples: Any,
-    normals: Any = None,
-    *,
-    sheet: Any = None,
-    normal_group: str | Sequence[str] | None = None,
-    matched: bool | str = False,
-    reference_genes: Any = None,
-    expression: bool = True,
-    equalise: bool | None = None,
-    scale: str | None = None,
-    progress: Progress = silent,
-) -> Purity:
+def demix(cohort: Cohort, *, expression: bool = True, progress: Progress = silent) -> Purity:
     """Split tumour samples into a tumour part and a part like the normal samples. Nothing is random.
 
     The share is of the mRNA that differs from the normals. That holds the tumour cells, but also the
     stroma and immune cells that a tumour draws in, so it is higher than the tumour's share of the cells.
 
     Args:
-        samples, normals: expression, as files, DataFrames of genes × samples, or ``Samples``.
-        normal_group: in place of ``normals``, those of ``samples`` that ``sheet`` marks, as "group=normal".
-            Several values are joined by commas, or given as a list.
-        matched: use each patient's own normal. True pairs equal names and TCGA barcodes; a
-            string names the sheet's patient column.
-        reference_genes: a table of some genes' level in pure tumour, in the units of the normals.
         expression: also estimate each sample's two profiles, which takes most of the time.
-        equalise: scale all samples to one total. By default that is done if their depths differ.
-        scale: what the values are, such as "log2", if it is not to be detected.
-
-    Raises:
-        CellpartsError: the input cannot be used; the message says why.
     """
-    cohort = read_cohort(
-        samples,
-        normals,
-        sheet=sheet,
-        normal_group=normal_group,
-        matched=matched,
-        reference_genes=reference_genes,
-        equalise=equalise,
-        scale=scale,
-        progress=portion(progress, 0, 0.2),
-    )
     mixed, normal = cohort.mixed.to_numpy(), cohort.normals.to_numpy()
     pairing = _pairing(cohort)
     rows, offset = _steady_genes(cohort)
     steady = mixed[rows] + offset, normal[rows] + offset
     own = steady[1] @ pairing if cohort.partners else None
-    lines = fit_lines(*steady, own, portion(progress, 0.2, 0.4 if expression else 1))
+    lines = fit_lines(*steady, own, portion(progress, 0, 0.25 if expression else 1))
     if cohort.known is None and not (any(lines.differing()) and (cohort.partners or stand_out(*steady))):
         raise InputError(
             "The tumour samples do not differ from the normal samples beyond chance, "
@@ -99,7 +63,7 @@ def purity(
     ]
     if cohort.partners:
         notes.append(f"{lines.likeness:.0%} of a matched normal's own deviation shows in its tumour sample.")
-    tables = _profiles(cohort, pairing, likeness, shares, portion(progress, 0.4, 1)) if expression else {}
+    tables = _profiles(cohort, pairing, likeness, shares, portion(progress, 0.25, 1)) if expression else {}
     if expression and (few := int((shares < _LITTLE_TUMOUR).sum())):
         notes.append(
             f"In {count(few, 'sample')} under {_LITTLE_TUMOUR:.0%} tumour, the tumour profile is mostly "

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...io.samples import read_samples
+from ...io.samples import Sources, read_samples
+from ...io.sheets import SheetSource
 from ...model import InputError, LimitError, OverlapError, Progress, Samples, portion
 from ...model.messages import count, listing
 from ...sheet.columns import column
@@ -36,31 +36,30 @@ class Cohort:
 
 
 def read_cohort(
-    samples: Any,
-    normals: Any,
+    samples: Sources,
+    normals: Sources | None,
     *,
-    sheet: Any,
+    sheet: SheetSource | None,
     normal_group: str | Sequence[str] | None,
     matched: bool | str,
-    reference_genes: Any,
+    reference_genes: Sources | None,
     equalise: bool | None,
     scale: str | None,
     progress: Progress,
 ) -> Cohort:
-    """The arguments are those of ``purity``."""
+    """The arguments are those of ``cellparts.purity``."""
     if (normals is None) == (normal_group is None):
         raise InputError(
             "Say which samples are normal tissue in one way: as a file of their own, or as a group of "
             "the sample sheet such as group=normal."
         )
     tumours = _expression(samples, sheet, scale, portion(progress, 0, 0.7))
-    if normal_group is None:
-        normals = _expression(
-            normals, sheet if isinstance(matched, str) else None, scale, portion(progress, 0.7, 1)
-        )
-    else:
-        marked = in_groups(tumours.sheet, normal_group)
+    if normals is None:
+        marked = in_groups(tumours.sheet, normal_group or ())
         tumours, normals = tumours.take(marked.index[~marked]), tumours.take(marked.index[marked])
+    else:
+        own_sheet = sheet if isinstance(matched, str) else None
+        normals = _expression(normals, own_sheet, scale, portion(progress, 0.7, 1))
     _check(tumours, normals)
     notes = [*tumours.notes, *normals.notes]
     mixed, normal = _on_shared_genes(tumours, normals, notes)
@@ -93,18 +92,16 @@ def read_cohort(
     )
 
 
-def _expression(source: Any, sheet: Any, scale: str | None, progress: Progress) -> Samples:
+def _expression(source: Sources, sheet: SheetSource | None, scale: str | None, progress: Progress) -> Samples:
     samples = read_samples(source, sheet=sheet, scale=scale, progress=progress)
     if samples.modality == "methylation":
         raise InputError(
             f"{samples.name} holds methylation, and DeMix works on expression. Leave out the normals: "
             "methylation needs none."
         )
-    return (
-        samples
-        if samples.modality == "rna"
-        else read_samples(source, sheet=sheet, scale=scale, modality="rna")
-    )
+    if samples.modality == "rna":
+        return samples
+    return read_samples(source, sheet=sheet, scale=scale, modality="rna")
 
 
 def _check(tumours: Samples, normals: Samples) -> None:
