@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 import cellparts
+from cellparts.core.io.fractions import read_fractions
 from cellparts.core.model import InputError
 
 from .data import NOT_SORTED, cell_labels, reference, values_file
@@ -46,7 +47,12 @@ def transfer_mechanics() -> Iterator[dict[str, object]]:
     tested, trained = names[::4], names.delete(slice(None, None, 4))
     centroids = betas.values[trained].T.groupby(betas.sheet["group"]).mean().T
     shares = cellparts.deconvolve(betas, centroids, "nnls").fractions
-    model = cellparts.train_transfer(features.take(trained), fractions=shares)
+
+    def train(fractions: pd.DataFrame) -> cellparts.Panel:
+        stated = read_fractions(fractions, unit="shares")  # nnls leaves their total free
+        return cellparts.train_transfer(features.take(trained), fractions=stated)
+
+    model = train(shares)
     result = cellparts.deconvolve(features.take(tested), model)
     yield {
         "pairs": "right",
@@ -56,10 +62,10 @@ def transfer_mechanics() -> Iterator[dict[str, object]]:
     }
     shuffled = shares.set_axis(np.random.default_rng(0).permutation(names))
     try:
-        cellparts.train_transfer(features.take(trained), fractions=shuffled)
+        train(shuffled)
         yield {"pairs": "shuffled: NOT refused"}
-    except InputError:
-        yield {"pairs": "shuffled: refused"}
+    except InputError as error:
+        yield {"pairs": f"shuffled: {str(error).partition(':')[0]}"}
 
 
 if __name__ == "__main__":
