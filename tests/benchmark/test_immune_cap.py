@@ -209,7 +209,7 @@ def test_bad_settings_are_named(settings, words):
 
 
 def test_too_many_mixtures_are_refused_at_once():
-    with pytest.raises(LimitError):
+    with pytest.raises(LimitError, match="1,000,000,000 mixtures are over the limit"):
         cellparts.benchmark(mixtures=10**9)
 
 

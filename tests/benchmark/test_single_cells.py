@@ -46,11 +46,17 @@ def test_limits(lung_benchmark):
 
 
 @pytest.mark.parametrize(
-    "settings",
-    [{"mixtures": 0}, {"cells_each": 10**6}, {"seed": -1}, {"method": "cove2"}, {"immune_cap": 25}],
+    ("settings", "words"),
+    [
+        ({"mixtures": 0}, "mixtures must be a whole number from 5"),
+        ({"cells_each": 10**6}, "cells_each must be a whole number from 50"),
+        ({"seed": -1}, "seed must be a whole number from 0"),
+        ({"method": "cove2"}, "no method called 'cove2'"),
+        ({"immune_cap": 25}, "cap must be a share from 0 to 1"),
+    ],
 )
-def test_bad_settings(settings):
-    with pytest.raises(InputError):
+def test_bad_settings_are_named(settings, words):
+    with pytest.raises(InputError, match=words):
         cellparts.benchmark_cells("pbmc", **settings)
 
 
