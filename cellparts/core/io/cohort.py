@@ -47,7 +47,7 @@ class Reading:
 
 def read_table(raw: RawTable, file: File | None, reading: Reading, progress: Progress) -> Iterator[Samples]:
     """A table's samples, in one part or several. Expression is left as it is, for ``ExpressionReader``."""
-    modality = reading.modality
+    modality, raw.stated_scale = reading.modality, reading.scale
     for found in read_measurements(raw, file, reading.wanted, modality, reading.detection_p, progress):
         part = _as_samples(replace(found, modality=modality or found.modality), file, reading)
         modality = "rna" if part.modality == "rna" else modality  # the first batch decides

@@ -13,7 +13,16 @@ import pyarrow.compute as pc
 from ..model import Array, InputError, Modality, Progress, portion
 from ..model.messages import count, listing
 from ..model.number_text import matches, share, strings
-from ..prepare.layout import ANNOTATION, UNNAMED, Layout, find_layout, plain_layout
+from ..prepare.layout import (
+    ANNOTATION,
+    SUMMARY,
+    TEST_RESULT,
+    UNNAMED,
+    Layout,
+    find_layout,
+    in_one_unit,
+    plain_layout,
+)
 from ..prepare.modality import names_sites
 from ..prepare.probes import PROBE
 from ..prepare.stack import Stack
@@ -163,13 +172,17 @@ def _sample_columns(raw: RawTable, file: File | None, key: int, columns: list[in
     describing = matches(raw.header, ANNOTATION)
     for column in np.flatnonzero(describing).tolist():  # "End" with decimals is endothelium, not a position
         describing[column] = share(raw.preview(column), r"[.,]\d*[1-9]") < 0.5
+    if len(raw.header) > 2:
+        describing |= matches(raw.header, SUMMARY)
+    if matches(raw.header, TEST_RESULT).any():  # so a p-value is that test's, not one of detection
+        describing |= matches(raw.header, rf"{TEST_RESULT}|^(stat|logcpm|p.?val(ue)?)$")
     others = [at for at in np.flatnonzero(describing | raw.is_text).tolist() if at != key and raw.header[at]]
     columns = [column for column in columns if not describing[column]]
     if not columns:
         raise InputError(f"It has annotations but no samples. The header reads: {listing(raw.header)}.")
     if {re.sub(r"[\W_]", "", raw.header[column].lower()) for column in columns} - _BESIDE_TPM == {"tpm"}:
         columns, raw.scale = [column for column in columns if raw.header[column].lower() == "tpm"], "tpm"
-    layout = find_layout(raw.header, columns)
+    layout = in_one_unit(raw.header, columns, raw.stated_scale) or find_layout(raw.header, columns)
     if len(layout.samples) == 1 and file:
         layout = replace(layout, samples=[sample_name(layout.samples[0], file)])
     elif (nameless := matches(layout.samples, UNNAMED)).any():

@@ -49,6 +49,7 @@ class RawTable(ABC):
         rows: how many there are, where that is known before reading them.
         sheet: what the file itself says about its samples, with their names as its index.
         modality, scale: what the format says that the values are, if it does.
+        stated_scale: what the user says that they are, which chooses among columns in several units.
     """
 
     header: list[str]
@@ -58,6 +59,7 @@ class RawTable(ABC):
     sheet: pd.DataFrame | None = None
     modality: Modality | None = None
     scale: str | None = None
+    stated_scale: str | None = None
 
     @abstractmethod
     def preview(self, column: int) -> list[str]:

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..model import Array, InputError
+from ..model import Array, ChoiceError, InputError
 from ..model.messages import count
 from . import rna_evidence as evidence
 from .genes import GeneTables, standardise_genes
 from .rna_evidence import HIGHEST_LOG, WHOLE_TRANSCRIPTOME
-from .rna_scale import LOG_BASES, RnaScale
+from .rna_scale import INVERSES, LOG_BASES, RnaScale
 
 USUAL_GENE = 4400  # bases; the median of coding genes
 _SHORTEST_GENE = 200  # bases; shorter genes are mostly lost in library preparation
@@ -30,6 +30,7 @@ def prepare_expression(
 
     Raises:
         InputError: for z-scores or centred values, which do not mix linearly and cannot be undone.
+        ChoiceError: for values that some other transformation has flattened.
     """
     known, notes = known or RnaScale(), list[str]()
     numbers = values.to_numpy(dtype=float)
@@ -41,7 +42,9 @@ def prepare_expression(
     else:
         array = evidence.array_evidence(seen, transform, values.index, genes)
     from_array = array in ("yes", "likely")
-    if transform != "linear":
+    if transform in INVERSES:
+        numbers = INVERSES[transform](np.maximum(numbers, 0))
+    elif transform != "linear":
         numbers = _undo_log(numbers, seen, transform, from_array, notes)
     linear = pd.DataFrame(_non_negative(numbers, notes), values.index, values.columns, copy=False)
     table, repairs = standardise_genes(linear, genes, average=from_array)
@@ -50,6 +53,13 @@ def prepare_expression(
     units = [] if array == "yes" else evidence.sequencing_units(table, genes)
     if transform == "vst":
         units = ["cpm"]
+    if units and not (known.transform or from_array) and (why := evidence.flattened(table, units[0], genes)):
+        raise ChoiceError(
+            f"Read as {RnaScale(transform, units[0]).words}, the values are too even for expression: "
+            f"{why}. Ranks and ratios cannot be split into cell types. Are they something else?",
+            "scale",
+            [*INVERSES, *LOG_BASES, "array", "linear"],
+        )
     if array != "no":
         units = ["array", *units] if from_array or not units else [*units, "array"]
     return table, RnaScale(transform, units[0] if units else None, tuple(units[1:])), notes + repairs

@@ -13,7 +13,7 @@ from ..model.messages import count, listing
 LEAST_KNOWN = 0.2
 """With a smaller share of known names, a table is not of human genes, and its names stay."""
 
-_ENSEMBL = r"(?i)^(ENS[A-Z]*G\d{11})(?:[._|: ].*)?$"
+_ENSEMBL = r"(?i)^(?:\S+[_|:])?(ENS[A-Z]*G\d{11})(?:[._|: ].*)?$"
 _ANNOTATED = r"^([A-Za-z][^|]*?)(?:\|.*| \(\w+\))$"
 _DAY_MONTH = re.compile(r"X?(\d\d?)[-. ]([a-z]{3})t?(?:[-. ]\d{2,4})?|([a-z]{3})[-. ](\d\d)", re.IGNORECASE)
 _ISO_DATE = re.compile(r"X?(20\d\d)[-.](\d\d)[-.](\d\d)(?:[ T.].*)?")

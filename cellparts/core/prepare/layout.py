@@ -1,7 +1,7 @@
 """What each column of a cohort's table is: a sample, its p-values, one of its signals, or an annotation."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -27,9 +27,22 @@ _HINT = r"(?i)det|p.?val|meth|signal|beta|intensity|bead|_symbol|chromosome|_coo
 ANNOTATION = (
     r"(?i)^(index|level_0|row|#|chr(om(osome)?)?|seqnames|start|end|strand|pos(ition)?|mapinfo|coordinate.*|(gene.?)?length|width"
     r"|genomic.?coordinate|probe.?id.*|address.*|entrez.*|gene.?(id|symbol|name|type).*|genome.?build|ucsc.*|relation.*"
-    r"|cpg_(beg|end)|(start|end).?cpg|n.?cpgs?|(chr|start|end|strand)_hg\d+|chromosome_36|position_to_tss|enhancer|dhs|description)$"
+    r"|cpg_(beg|end)|(start|end).?cpg|n.?cpgs?|(chr|start|end|strand)_hg\d+|chromosome_36|position_to_tss|enhancer|dhs|description"
+    r"|(gene|transcript|tx|exon|cds|chrom(osome)?)[\W_]?(chr(om)?|start|end|strand|length|size|name)([\W_]+bp.?)?"
+    r"|(start|end).?pos(ition)?|id|copies|tf.?family)$"
 )
 """Columns that describe a feature, though they may hold numbers or nothing."""
+SUMMARY = r"(?i)^(mean|average|median|stdev|variance|(.*[\W_])?gc[\W_]content)$"
+"""Columns that do so with decimals."""
+TEST_RESULT = (
+    r"(?i)^(base.?mean|lfc.?se|log2?.?(fc|fold.?change)|fold.?change|aveexpr|p.?adj|adj.p.val|fdr|q.?value)$"
+)
+"""What DESeq2, edgeR and limma write beside the samples."""
+_UNIT_IN_NAME = re.compile(
+    r"(?i)(?:^|[\s._:-]+)(?:(?P<tpm>tpm|scaled.estimate)|(?P<fpkm>[fr]pkm)"
+    r"|(?P<counts>(?:raw.?|read.?|expected.)?counts?)|(?P<cpm>cpm|norm(?:ali[sz]ed)?.?counts?))"
+    r"(?:$|[\s._:-]+)"
+)
 UNNAMED = r"^(|Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__)$"
 
 
@@ -73,6 +86,25 @@ def plain_layout(header: list[str], columns: list[int]) -> Layout:
     return Layout(
         samples=[header[column] for column in columns], columns=columns, values=list(range(len(columns)))
     )
+
+
+def in_one_unit(header: list[str], columns: list[int], scale: str | None) -> Layout | None:
+    """The layout of a table that gives each sample in several units, as "A_count" and "A_FPKM".
+
+    The unit that ``scale`` names is read, or else the best. None for any other table.
+    """
+    by_unit: dict[str, dict[str, int]] = {}
+    for column in columns:
+        if not (match := _UNIT_IN_NAME.search(header[column])):
+            return None
+        by_unit.setdefault(str(match.lastgroup), {})[_UNIT_IN_NAME.sub("", header[column])] = column
+    samples = [set(own) for own in by_unit.values()]
+    if len(samples) < 2 or "" in samples[0] or any(own != samples[0] for own in samples):
+        return None
+    unit = next(it for it in ((scale or "").rpartition("-")[2], *_UNIT_IN_NAME.groupindex) if it in by_unit)
+    chosen = list(by_unit[unit].values())
+    note = f"The samples come in several units. Read {listing([header[at] for at in chosen], 2)}."
+    return replace(plain_layout(header, chosen), samples=list(by_unit[unit]), notes=[note])
 
 
 def find_layout(header: list[str], columns: list[int]) -> Layout:

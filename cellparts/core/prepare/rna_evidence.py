@@ -6,7 +6,7 @@ import pandas as pd
 from ..kernels.log_fit import fitted_logs
 from ..model import Array, InputError
 from .genes import GeneTables, gene_symbols
-from .rna_scale import LOG_BASES
+from .rna_scale import INVERSES, LOG_BASES
 
 HIGHEST_LOG = 30
 
@@ -24,6 +24,9 @@ _HIGHEST_ARRAY_MEDIAN = 9  # log2; the median gene of a filtered table of counts
 _USUALLY_SILENT = r"(?i)OR\d+[A-Z]\d+|Olf?r\d+|KRTAP.*"  # smell receptors and hair proteins
 _SAMPLES_INSPECTED = 24
 _FEWEST_MARKERS = 30
+_HIGH_RANK, _MIDDLE_RANK = 50, 5000
+# Real read counts fall 26- to 84-fold between those ranks, and TPM 84- to 315-fold.
+_LEAST_FALL = {"counts": 11, "cpm": 11, "umi": 11, "tpm": 18}
 
 
 def inspected(numbers: Array) -> Array:
@@ -35,8 +38,14 @@ def inspected(numbers: Array) -> Array:
 
 
 def find_transform(seen: Array) -> str:
-    """Whether the inspected values are "linear", "vst", or which log. Z-scores are refused."""
+    """Whether the inspected values are "linear", or how they were transformed. Z-scores are refused."""
     _refuse_centred(seen)
+    _refuse_ratios(seen)
+    low = np.where(seen < HIGHEST_LOG, seen, np.nan)
+    if seen.size and not _are_scaled_counts(low):
+        for name, inverse in INVERSES.items():
+            if _are_scaled_counts(inverse(low)):
+                return name
     if not _looks_logged(seen):
         return "linear"
     return "vst" if _is_stabilised(seen) else _likeliest_base(seen)
@@ -64,7 +73,7 @@ def array_evidence(seen: Array, transform: str, ids: pd.Index, genes: GeneTables
     may be sequencing with those filtered out, whose lowest values still rise a read at a time.
     """
     linear = transform == "linear"
-    if transform == "vst" or not seen.size or np.nanmin(seen) <= 0:
+    if transform in ("vst", *INVERSES) or not seen.size or np.nanmin(seen) <= 0:
         return "no"
     logs = np.log2(seen) if linear else seen * np.log2(LOG_BASES[transform])
     if np.nanmin(logs) < _ARRAY_BACKGROUND or (linear and len(seen) < WHOLE_TRANSCRIPTOME):
@@ -106,6 +115,21 @@ def sequencing_units(values: pd.DataFrame, genes: GeneTables) -> list[str]:
     units = [reads, free_of_length] if typical > (UNBIASED + LENGTH_BIASED) / 2 else [free_of_length, reads]
     samples_differ = reads == "cpm" and trends.min() < -0.05 and trends.max() > 0.35
     return units if UNBIASED < typical <= LENGTH_BIASED or samples_differ else units[:1]
+
+
+def flattened(values: pd.DataFrame, unit: str, genes: GeneTables) -> str:
+    """Why linear genes × samples are too even to be sequencing in that unit; blank if they are not.
+
+    In every tissue a few genes take most of the reads. Roots, ranks and ratios have lost that.
+    """
+    coding = np.flatnonzero(genes.coding.get_indexer(values.index) >= 0)
+    if len(coding) < WHOLE_TRANSCRIPTOME or unit not in _LEAST_FALL:
+        return ""
+    falling = -np.sort(-inspected(values.to_numpy(float))[coding], axis=0)
+    deep = falling[:, falling[_MIDDLE_RANK] > 0]
+    if not deep.size or (fall := np.median(deep[_HIGH_RANK] / deep[_MIDDLE_RANK])) >= _LEAST_FALL[unit]:
+        return ""
+    return f"a sample's {_HIGH_RANK}th highest gene is only {fall:.2g} times its {_MIDDLE_RANK:,}th"
 
 
 def length_bias(values: pd.DataFrame, genes: GeneTables) -> float | None:
@@ -204,6 +228,17 @@ def _refuse_centred(seen: Array) -> None:
         )
 
 
+def _refuse_ratios(seen: Array) -> None:
+    """Genes differ in level a thousandfold, unless each has been divided by its own mean."""
+    levels = pd.DataFrame(seen).mean(axis=1)
+    levels = levels[levels > 0]
+    if len(levels) >= 1000 and levels.between(0.7, 1.4).mean() > 0.7:
+        raise InputError(
+            "The values look like ratios: nearly every gene's mean is about 1. They have lost each gene's "
+            "level, so they cannot be split into cell types. Use counts, TPM or their logs."
+        )
+
+
 def _looks_logged(seen: Array) -> bool:
     """Logs are small, and lack the long upper tail that small linear values have."""
     positive = seen[seen > 0]
@@ -229,8 +264,15 @@ def _is_stabilised(seen: Array) -> bool:
     return not _total_a_million(plain, least=0.9)
 
 
+def _are_scaled_counts(linear: Array) -> bool:
+    """Whether most samples' lowest values are 1, 2, 3, 4 and 5 times their lowest."""
+    lowest = (np.unique(sample[sample > 0])[:5] for sample in linear.T)
+    even = [len(low) == 5 and np.allclose(low / low[0], np.arange(1, 6), rtol=0.02) for low in lowest]
+    return bool(np.mean(even) > 0.5)
+
+
 def _likeliest_base(seen: Array) -> str:
-    """Base 2, unless another gives back whole counts, equal totals, or the only plausible total."""
+    """Base 2, unless another gives back counts, equal totals, or the only plausible total."""
     floor = silent_level(seen)
     if floor is None:
         return "log2"
@@ -242,6 +284,8 @@ def _likeliest_base(seen: Array) -> str:
             return name
     if len(seen) < WHOLE_TRANSCRIPTOME:
         return "log2"
+    if len(even := [name for name, linear in undone.items() if _are_scaled_counts(linear)]) == 1:
+        return even[0]
     typical = {name: np.median(total) for name, total in totals.items()}
     if 7e5 < typical["ln"] < 1.02e6:
         return "ln"

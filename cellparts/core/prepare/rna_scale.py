@@ -10,6 +10,9 @@ from ..model.messages import choose
 RnaUnit = Literal["counts", "tpm", "array"]
 
 LOG_BASES = {"log2": 2.0, "ln": float(np.e), "log10": 10.0}
+INVERSES: dict[str, np.ufunc] = {"sqrt": np.square, "asinh": np.sinh}
+"""The transformations that leave a zero at zero, and so need no pseudo-count, with what undoes each."""
+_TRANSFORMS = (*LOG_BASES, *INVERSES)
 
 _UNITS: dict[str, tuple[RnaUnit, str]] = {
     "counts": ("counts", "read counts"),
@@ -23,11 +26,11 @@ _UNITS: dict[str, tuple[RnaUnit, str]] = {
 RNA_SCALES = (
     *_UNITS,
     "vst",
-    *(f"{log}-{unit}" for log in LOG_BASES for unit in _UNITS if unit != "array"),
+    *(f"{log}-{unit}" for log in _TRANSFORMS for unit in _UNITS if unit != "array"),
     "linear",
-    *LOG_BASES,
+    *_TRANSFORMS,
 )
-"""What values can be stated to be. The last four leave the unit to the evidence."""
+"""What values can be stated to be. The last six leave the unit to the evidence."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class RnaScale:
     """One reading of a table. A part that is None is not known.
 
     Attributes:
-        transform: "linear", a key of ``LOG_BASES``, or "vst" for DESeq2's variance-stabilised counts.
+        transform: "linear", a key of ``LOG_BASES`` or ``INVERSES``, or "vst" as DESeq2 makes it.
         unit: what the values are once that is undone, such as "counts" or "tpm".
         other_units: further units that the evidence does not rule out.
     """
@@ -75,7 +78,7 @@ class RnaScale:
         if self.name == "vst":
             return "variance-stabilised counts"
         unit = _UNITS[self.unit][1] if self.unit else "expression in an unknown unit"
-        return f"{self.transform} of {unit}" if self.transform in LOG_BASES else unit
+        return f"{self.transform} of {unit}" if self.transform in _TRANSFORMS else unit
 
     @property
     def other_names(self) -> tuple[str, ...]:

@@ -213,3 +213,10 @@ def test_a_real_modkit_file_gives_its_counts(shared, monkeypatch):
     monkeypatch.setattr(positions, "probe_places", lambda table: table)
     samples = cellparts.read_samples(shared / "data/formats/sequencing/modkit_m_and_h.bed", genome="hg19")
     assert samples.values.iloc[:, 0].to_dict() == {"cg1": 2 / 28, "cg2": 0}
+
+
+@pytest.mark.parametrize("blank", [b"  ", b"\t", b"\t" * 5])
+def test_rows_of_white_space_change_nothing(sites, blank):
+    lines = written(sites).data.splitlines()
+    content = b"\n".join([*lines[:5], blank, *lines[5:], blank, b""])
+    assert_betas(cellparts.read_samples(Upload("S1.cov", content)), sites)

@@ -108,7 +108,21 @@ def _read_sample(
     )
 
 
-def _rows_near_probes(file: File, layout: Format, builds: Builds, progress: Progress) -> pd.DataFrame:
+def _skip_if_blank(row: csv.InvalidRow) -> str:
+    return "error" if row.text.strip(" \t;,") else "skip"
+
+
+def _without_blank_rows(batch: pa.RecordBatch, name: str) -> pa.RecordBatch:
+    """Spreadsheets write an empty row with all of its separators."""
+    unplaced = batch["1"].filter(batch["2"].is_null()).to_pylist()
+    if named := [chromosome for chromosome in unplaced if chromosome.strip()]:
+        raise InputError(f"In {name}, a row on {named[0][:40]} has no position. Correct or remove it.")
+    return batch.filter(batch["2"].is_valid())
+
+
+def _rows_near_probes(
+    file: File, layout: Format, builds: Builds, progress: Progress, *, has_blanks: bool = False
+) -> pd.DataFrame:
     """The read counts of the rows that could be a probe's, by place. The others' are never parsed."""
     names = [str(number) for number in range(1, layout.columns + 1)]
     unused = ["3"] if layout.columns < 10 and layout.kind != "report" else []
@@ -121,9 +135,12 @@ def _rows_near_probes(file: File, layout: Format, builds: Builds, progress: Prog
             for batch in csv.open_csv(
                 content,
                 csv.ReadOptions(column_names=names, skip_rows=len(layout.header), use_threads=False),
-                csv.ParseOptions(delimiter=layout.separator),
-                csv.ConvertOptions(column_types=types, include_columns=used, null_values=[]),
+                csv.ParseOptions(
+                    delimiter=layout.separator, invalid_row_handler=_skip_if_blank if has_blanks else None
+                ),
+                csv.ConvertOptions(column_types=types, include_columns=used, null_values=[""]),
             ):
+                batch = _without_blank_rows(batch, file.name) if batch["2"].null_count else batch
                 chromosomes = chromosome_numbers(batch["1"].dictionary.to_pandas())[batch["1"].indices]
                 batch_places = places(chromosomes, batch["2"].to_numpy())
                 near = builds.near_a_probe(batch_places)
@@ -135,6 +152,9 @@ def _rows_near_probes(file: File, layout: Format, builds: Builds, progress: Prog
                 )
                 progress(file.share_read(content), f"Reading {file.name}")
         except pa.ArrowInvalid as error:
+            # The handler is not given from the start, as Arrow cannot pass it a row of damaged bytes.
+            if not has_blanks and re.search(r"got \d+: [ \t;,]*$", str(error)):
+                return _rows_near_probes(file, layout, builds, progress, has_blanks=True)
             raise InputError(
                 f"{file.name} is cut short, or has a row unlike its first ({str(error)[:200]}). "
                 "Copy it again, or correct that row."
