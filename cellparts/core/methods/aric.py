@@ -147,7 +147,6 @@ METHOD = Method(
     citation="Zhang et al. 2022",
     solve=solve,
     usual_panel=PanelRecipe("pairwise", {"per_pair": 1000}),  # it chooses its own markers, from a wider list
-    modalities=("methylation", "rna", "other"),
     options=(
         Option("unknown", False, "Leave the shares unscaled, and report what they leave over as Other."),
         Option("is_methylation", False, "First keep each pair of types' 200 most extreme markers."),

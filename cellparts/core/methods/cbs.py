@@ -40,5 +40,4 @@ METHOD = Method(
     when_to_use="To compare with studies that used EpiDISH's CBS.",
     citation="Teschendorff et al. 2017",
     solve=solve,
-    modalities=("methylation", "rna", "other"),
 )

@@ -82,7 +82,6 @@ METHOD = Method(
     when_to_use="When you need a p-value for each sample's fit.",
     citation="Newman et al. 2015",
     solve=solve,
-    modalities=("methylation", "rna", "other"),
     quick_options={"permutations": 0},
     options=(
         Option("permutations", 100, "Random samples behind the p-value; 0 skips it.", bounds=(0, 100_000)),

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ..model import Fit, Method, Problem
 from ..model.messages import listing
+from ..model.method import said_of
 from ..panels.rna_tables import CancerGeneSets
 from ..tumour.rna.genes import shared_genes
 from ._gene_sets import CANCER, enrichment_scores, named_cancer
@@ -31,7 +32,7 @@ def solve(problem: Problem) -> Fit:
         fractions=scores,
         unit="scores",
         statistics={"markers": measured, "coverage": measured / sets["gene"].nunique()},
-        doubts=dict.fromkeys(np.flatnonzero(values.count() < _ENOUGH_GENES).tolist(), few),
+        doubts=said_of(values.count() < _ENOUGH_GENES, few),
         notes=tuple(notes),
     )
 

@@ -25,7 +25,6 @@ METHOD = Method(
     when_to_use="To compare with blood studies that used minfi.",
     citation="Houseman et al. 2012",
     solve=solve,
-    modalities=("methylation", "rna", "other"),
     options=(
         Option(
             "constraint",

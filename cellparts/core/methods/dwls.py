@@ -6,6 +6,7 @@ import numpy as np
 
 from ..kernels.least_squares import Design, determined, solve_on
 from ..model import Array, Fit, Method, Option, Problem
+from ..model.method import said_of
 from ._cohort import by_identifier, fit_cohort, positive, shares, thin_ones_alone
 
 _HALVES = 100
@@ -23,7 +24,7 @@ def solve(problem: Problem) -> Fit:
     return Fit(
         fractions=shares(fitted[:, :-2]),
         statistics={"dampening": fitted[:, -2]},
-        doubts=dict.fromkeys(np.flatnonzero(fitted[:, -1] == 1).tolist(), doubt),
+        doubts=said_of(fitted[:, -1] == 1, doubt),
     )
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..model import Fit, Method, Option, Problem
+from ..model.method import said_of
 from ..tumour.rna.genes import shared_genes
 from ._gene_sets import enrichment_scores
 
@@ -28,7 +29,7 @@ def solve(problem: Problem) -> Fit:
             "The purity counts everything that is neither stromal nor immune, even normal epithelium."
         )
         few = "The purity curve was made for all of ESTIMATE's genes, and this sample lacks over a tenth."
-        doubts = dict.fromkeys(np.flatnonzero(measured < _ENOUGH_FOR_PURITY * len(sets)).tolist(), few)
+        doubts = said_of(measured < _ENOUGH_FOR_PURITY * len(sets), few)
     return Fit(fractions=scores, unit="scores", statistics=statistics, doubts=doubts, notes=tuple(notes))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..kernels.least_squares import Design, determined
 from ..model import Array, Fit, Method, Problem
+from ..model.method import said_of
 from ._cohort import fit_cohort, positive, shares
 from ._units import MRNA_SCALING, cell_sizes
 
@@ -22,7 +23,7 @@ def solve(problem: Problem) -> Fit:
     kernel = partial(_fit_block, Design(problem.x), variance, 1.0 if sizes is None else sizes)
     fitted = fit_cohort(kernel, problem.y, problem.progress)
     doubt = "The weighted fit kept swinging between different answers."
-    doubts = dict.fromkeys(np.flatnonzero(fitted[:, -1] > _VISIBLE).tolist(), doubt)
+    doubts = said_of(fitted[:, -1] > _VISIBLE, doubt)
     if sizes is None or not problem.options["mrna_scaling"]:
         return Fit(fractions=shares(fitted[:, :-1]), doubts=doubts, unit="mrna")
     return Fit(fractions=shares(fitted[:, :-1] / sizes), doubts=doubts, unit="cells")

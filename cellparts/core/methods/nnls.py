@@ -21,6 +21,5 @@ METHOD = Method(
     when_to_use="As a plain baseline.",
     citation="Lawson and Hanson 1974; Vellame et al. 2023",
     solve=solve,
-    modalities=("methylation", "rna", "other"),
     options=(Option("rescale", False, "Rescale methylation shares to 100%, as other data always is."),),
 )

@@ -42,7 +42,6 @@ METHOD = Method(
     when_to_use="To compare with studies that used scDeconv.",
     citation="Liu 2022",
     solve=solve,
-    modalities=("methylation", "rna", "other"),
     options=(
         Option("rescale", True, "Rescale to 100%. Off gives the raw coefficients, as scores."),
         Option(

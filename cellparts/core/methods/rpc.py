@@ -7,6 +7,7 @@ import numpy as np
 from ..kernels.huber import huber
 from ..kernels.least_squares import Design, takes_intercept
 from ..model import Array, Fit, Method, Problem
+from ..model.method import said_of
 from ._cohort import fit_cohort, shares
 
 _VISIBLE = 1e-3  # a fit that has not settled matters only if its shares still move this much in a round
@@ -18,9 +19,9 @@ def solve(problem: Problem) -> Fit:
     design = Design(np.column_stack([x, np.ones(len(x))]) if takes_intercept(x) else x)
     fitted = fit_cohort(partial(_last_two_rounds, design), problem.y, problem.progress)
     last, before = shares(fitted[:, :, :types]).swapaxes(0, 1)
-    unsettled = np.flatnonzero(np.abs(last - before).max(axis=1) > _VISIBLE)
+    unsettled = np.abs(last - before).max(axis=1) > _VISIBLE
     doubt = "The robust fit was still moving after its last round."
-    return Fit(fractions=last, doubts=dict.fromkeys(unsettled.tolist(), doubt))
+    return Fit(fractions=last, doubts=said_of(unsettled, doubt))
 
 
 def _last_two_rounds(design: Design, y: Array) -> Array:
@@ -35,5 +36,4 @@ METHOD = Method(
     when_to_use="When some probes may have failed.",
     citation="Teschendorff et al. 2017",
     solve=solve,
-    modalities=("methylation", "rna", "other"),
 )

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .errors import InputError
 from .messages import choose
@@ -123,6 +123,11 @@ class Fit:
         return {name: values for name in names if (values := getattr(self, name)) is not None}
 
 
+def said_of(where: ArrayLike, sentence: str) -> dict[int, str]:
+    """A sentence for each sample of which a condition holds, as ``Fit.doubts`` and ``failures`` take it."""
+    return dict.fromkeys(np.flatnonzero(where).tolist(), sentence)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Method:
     """A solver as menus, the CLI and benchmarks see it.
@@ -153,7 +158,7 @@ class Method:
     when_to_use: str = ""
     citation: str
     solve: Callable[[Problem], Fit]
-    modalities: tuple[Modality, ...] = ("methylation", "rna")
+    modalities: tuple[Modality, ...] = ("methylation", "rna", "other")
     options: tuple[Option, ...] = ()
     needs: tuple[type[PanelTables], ...] = ()
     needs_spread: bool = False

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..kernels.log_fit import NOISE_FLOOR, fitted_logs
 from ..model import Array, Panel, Problem, Samples
 from ..model.labels import tumour_types
+from ..model.method import said_of
 from ..model.panel_tables import BatchAdjustment
 from ..parallel import by_blocks
 from .lineages import missing_lineages
@@ -55,8 +56,8 @@ def expression_fit(
 
     # The purer a tumour is, the worse it fits. It is still a real measurement, so it is only in doubt.
     real = _is_transcriptome(values)
-    failures = dict.fromkeys(
-        rows(~(correlation >= _LOWEST_CORRELATION) & ~real),
+    failures = said_of(
+        ~(correlation >= _LOWEST_CORRELATION) & ~real,
         "The panel does not describe this sample, and nothing shows that it is a human transcriptome. "
         "It may be another tissue, a failed assay, or values beside the wrong gene names.",
     )
@@ -67,8 +68,8 @@ def expression_fit(
         for row in rows(loose & ~(real & has_remainder))
     }
     if not tumour_types(panel.centroids, panel):
-        doubts |= dict.fromkeys(
-            rows((faintness > _USUAL_FAINTNESS) & ~has_remainder),
+        doubts |= said_of(
+            (faintness > _USUAL_FAINTNESS) & ~has_remainder,
             "The markers of the panel's cell types are faint beside the genes that they all share. The "
             "sample probably holds a cell type that the panel lacks, such as tumour.",
         )

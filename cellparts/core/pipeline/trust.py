@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ..model import Array, Fit, Method, Panel, Problem, Samples
+from ..model.method import said_of
 from ..prepare.quality import findings
 from .align import fewest_markers
 from .expression_fit import expression_fit
@@ -52,16 +53,14 @@ def diagnose(
     """
     if method.self_contained:
         found = _Findings(fine="The method's model describes this sample well.")
-        found.failures = dict.fromkeys(
-            rows(np.isnan(fit.fractions).all(axis=1)), "This sample could not be fitted."
-        )
+        found.failures = said_of(np.isnan(fit.fractions).all(axis=1), "This sample could not be fitted.")
     else:
         found = _on_markers(samples, panel, method, problems, fit)
     names = samples.values.columns
     found.doubt(fit.doubts)
     found.failures |= fit.failures
-    found.failures |= dict.fromkeys(
-        rows(_is_filler(samples.values)),
+    found.failures |= said_of(
+        _is_filler(samples.values),
         "All its features, or nearly all, have the same value, so this is no real measurement.",
     )
     columns = {name: np.full(len(names), np.nan) for name in _FIGURES} | {**found.figures, **fit.statistics}
@@ -103,13 +102,13 @@ def _on_markers(
         few = held < min(max(_FEW_MARKERS, _FEW_PER_TYPE * types), 0.75 * size)
         found.doubt({row: f"Only {held[row]:,} of {size:,} markers were measured." for row in rows(few)})
     blank = np.isnan(fit.fractions)
-    found.doubt(dict.fromkeys(rows(blank.any(axis=1)), "Some cell types could not be estimated."))
+    found.doubt(said_of(blank.any(axis=1), "Some cell types could not be estimated."))
 
     empty = blank.all(axis=1) if fit.unit == "scores" else ~np.nan_to_num(fit.fractions).any(axis=1)
-    found.failures = dict.fromkeys(rows(empty), "No mixture of the panel's cell types fits this sample.")
+    found.failures = said_of(empty, "No mixture of the panel's cell types fits this sample.")
     found.failures |= rebuilt.failures
-    found.failures |= dict.fromkeys(
-        rows(_is_constant(problems[0].y)), "Every marker has the same value, so they show nothing."
+    found.failures |= said_of(
+        _is_constant(problems[0].y), "Every marker has the same value, so they show nothing."
     )
     for row in rows(counts[0] < (needed := fewest_markers(panel))):
         found.failures[row] = (

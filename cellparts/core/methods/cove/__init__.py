@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ...model import Fit, InputError, Method, Problem
+from ...model.method import said_of
 from ...model.protocol import PanelRecipe
 from .._cohort import fit_cohort
 from .._units import MRNA_SCALING, cell_sizes
@@ -47,8 +48,8 @@ def solve(problem: Problem) -> Fit:
     else:
         fit = with_intervals(raw, panel, calibration)
         if model.betas:  # in RNA, another platform alone gives as much signal as a missing type
-            unknown = np.flatnonzero(fit.statistics["unknown_signal"] > _NOTABLE_SIGNAL)
-            fit = replace(fit, doubts=dict.fromkeys(unknown.tolist(), _UNKNOWN_CELLS))
+            unknown = fit.statistics["unknown_signal"] > _NOTABLE_SIGNAL
+            fit = replace(fit, doubts=said_of(unknown, _UNKNOWN_CELLS))
     sizes = cell_sizes(panel)
     return fit if sizes is None or not problem.options["mrna_scaling"] else in_cells(fit, panel, sizes)
 
@@ -61,7 +62,6 @@ METHOD = Method(
     citation="Cellparts",
     solve=solve,
     usual_panel=PanelRecipe("cove"),
-    modalities=("methylation", "rna", "other"),
     options=(MRNA_SCALING,),
     fits_whole_panel=True,
 )

@@ -61,6 +61,7 @@ METHOD = Method(
     summary="Least squares with a learned weight for each gene or CpG.",
     citation="Görtler et al. 2018",
     solve=solve,
+    modalities=("methylation", "rna"),
     options=(
         Option(
             "estimate",

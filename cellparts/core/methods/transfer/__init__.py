@@ -1,5 +1,6 @@
 """Running a model that ``train_transfer`` made."""
 
+from collections import defaultdict
 from functools import partial
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from ...kernels.least_squares import Design
 from ...model import Array, Fit, Method, Problem
 from ...model.messages import listing
+from ...model.method import said_of
 from ...parallel import by_blocks
 from .._cohort import shares
 from .tables import TransferModel
@@ -65,16 +67,16 @@ def solve(problem: Problem) -> Fit:
 
     known = model.accuracy.loc[types]
     beyond = np.maximum(fractions - known["highest"].to_numpy(), known["lowest"].to_numpy() - fractions)
-    doubts: dict[int, list[str]] = {}
+    doubts: defaultdict[int, list[str]] = defaultdict(list)
     for row in np.flatnonzero(distance > _UNLIKE):
-        doubts.setdefault(int(row), []).append(
+        doubts[int(row)].append(
             f"It is unlike the model's training samples ({distance[row]:.1f} times their distance)."
         )
     for row in np.flatnonzero((beyond > _BEYOND_RANGE).any(axis=1)):
         far = listing(types[beyond[row] > _BEYOND_RANGE])
-        doubts.setdefault(int(row), []).append(f"The model never saw such a share of {far}.")
+        doubts[int(row)].append(f"The model never saw such a share of {far}.")
     for row in np.flatnonzero(missing > _MUCH_MISSING):
-        doubts.setdefault(int(row), []).append(
+        doubts[int(row)].append(
             f"{missing[row]:.0%} of the model's weight is on features that it lacks, and that were predicted."
         )
     notes = cautions(known, settings["agreement"])
@@ -88,9 +90,7 @@ def solve(problem: Problem) -> Fit:
         fractions=np.where(alien[:, None], np.nan, fractions),
         statistics={"distance": distance, "predicted_weight": missing},
         doubts={row: " ".join(reasons) for row, reasons in doubts.items()},
-        failures=dict.fromkeys(
-            np.flatnonzero(alien).tolist(), "Nothing like it was among the model's training samples."
-        ),
+        failures=said_of(alien, "Nothing like it was among the model's training samples."),
         notes=tuple(notes),
         ignored_types=unlearned_types(known),
         unit=settings["unit"],
