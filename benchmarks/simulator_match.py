@@ -5,7 +5,6 @@ CELLPARTS_TEST_DATA=... python -m benchmarks.simulator_match
 
 from collections.abc import Iterator
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ import cellparts
 from cellparts.core.simulate.methylome import IMMUNE, LEUKOCYTE_PROBES
 from cellparts.core.simulate.ovarian import ovarian_reference
 
-from .harness import real_data
+from .data import data_table
 
 Classes = dict[str, pd.DataFrame]
 Measures = Iterator[tuple[str, float | np.floating]]
@@ -97,13 +96,12 @@ def laboratories(fibroblasts: Classes, blood: Classes) -> Measures:
         )
 
 
-def real(folder: Path) -> pd.Series:
+def real() -> pd.Series:
     """Each measure on the real data, by data set."""
 
     def read(name: str) -> tuple[pd.DataFrame, pd.Series]:
-        where = folder / "data" / "methylation" / name
-        labels = pd.read_csv(where / "samples.csv", index_col=0)["group"]
-        return pd.read_csv(where / "betas.csv.gz", index_col=0), labels
+        folder = f"methylation/{name}"
+        return data_table(folder, "betas.csv.gz"), data_table(folder, "samples.csv")["group"]
 
     carcinoma, classes = read("cells_carcinoma")
     blood, sorted_as = read("cells_blood")
@@ -137,9 +135,9 @@ def simulated() -> pd.Series:
     )
 
 
-def side_by_side(folder: Path) -> pd.DataFrame:
+def side_by_side() -> pd.DataFrame:
     """By measure: the real data set, its figure, and the simulated one."""
-    table = real(folder).rename_axis(["data", "measure"]).rename("real").reset_index("data")
+    table = real().rename_axis(["data", "measure"]).rename("real").reset_index("data")
     return table.assign(simulated=simulated())
 
 
@@ -161,4 +159,4 @@ def simulated_errors() -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    print(side_by_side(real_data()).round(3).to_string(), simulated_errors().round(3), sep="\n\n")
+    print(side_by_side().round(3).to_string(), simulated_errors().round(3), sep="\n\n")

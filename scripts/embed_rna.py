@@ -13,11 +13,13 @@ from zipfile import ZipFile
 import h5py
 import numpy as np
 import pandas as pd
+from anndata.io import write_elem
 from scipy.sparse import csr_array
 
 from cellparts.core.io.bundle import SAMPLE_DATA
 from cellparts.core.io.gene_tables import GENE_DATA, gene_tables
 from cellparts.core.model import Panel, Provenance
+from cellparts.core.model.annotated import to_anndata
 from cellparts.core.panels.store import EXTENSION, save_panel
 from cellparts.core.prepare.genes import gene_symbols, spelling
 from scripts.embed_methylation import BIOLEARN, SHA256, open_wheel
@@ -164,26 +166,10 @@ def save_panels(quantiseq: dict, markers: pd.DataFrame) -> None:
 
 def save_cells(name: str, counts: pd.DataFrame, sheet: pd.DataFrame) -> None:
     """Cells × genes as an h5ad file, under current symbols."""
-    counts = counts.loc[sheet.index, counts.any()]
-    matrix = csr_array(counts.to_numpy(np.float32))
+    data = to_anndata(counts.loc[sheet.index, counts.any()], sheet)
+    data.X = csr_array(data.X.astype(np.int32))
     with h5py.File(SAMPLE_DATA / "single_cells" / f"{name}.h5ad", "w") as file:
-
-        def encoded(node: h5py.HLObject, kind: str, version: str) -> h5py.HLObject:
-            node.attrs.update({"encoding-type": kind, "encoding-version": version})
-            return node
-
-        encoded(file, "anndata", "0.1.0")
-        group = encoded(file.create_group("X"), "csr_matrix", "0.1.0")
-        group.attrs["shape"] = matrix.shape
-        for part in ("data", "indices", "indptr"):
-            values = getattr(matrix, part).astype(np.int32)
-            group.create_dataset(part, data=values, chunks=True, shuffle=True, compression=9)
-        for axis, table in (("obs", sheet), ("var", pd.DataFrame(index=counts.columns))):
-            group = encoded(file.create_group(axis), "dataframe", "0.2.0")
-            group.attrs.update({"_index": "_index", "column-order": list(table.columns)})
-            for column, text in table.rename_axis("_index").reset_index().items():
-                texts = group.create_dataset(column, data=list(text), dtype=h5py.string_dtype())
-                encoded(texts, "string-array", "0.2.0")
+        write_elem(file, "/", data, dataset_kwargs={"shuffle": True, "compression": 9})
 
 
 def lung_donor(cell: str) -> str:

@@ -45,13 +45,13 @@ def run(
     """
     with progress_bar() as progress:
         cohort = cellparts.read_samples(samples, sheet=sheet, progress=progress, **reading)
-        if save_quality and not cohort.quality.shape[1]:
+        if save_quality and not cohort.has_quality:
             raise InputError(f"Quality control needs IDAT or sequencing files, which {cohort.name} is not.")
         if save_detection:
             p_values = read_detection_p(samples, manifest=reading.get("manifest"), progress=progress)
             emit(p_values.rename_axis("probe"), save_detection)
     note(*cohort.notes)
-    if cohort.quality.shape[1]:
+    if cohort.has_quality:
         table = quality_table(cohort)
         findings = table["findings"][table["status"] != "passed"]
         note(*quality_summary(cohort), *(f"{name}: {words}" for name, words in findings.head(20).items()))

@@ -104,7 +104,7 @@ def test_the_demo_panel_is_that_of_the_whole_reference():
 
 
 def test_the_simulated_cells_are_as_far_apart_and_as_varied_as_real_ones(shared):
-    table = side_by_side(shared)
+    table = side_by_side()
     ratio = table["simulated"] / table["real"]
     assert ratio[~ratio.index.str.startswith("Probes over")].between(0.8, 1.2).all()
     assert ratio.between(0.6, 1.7).all()

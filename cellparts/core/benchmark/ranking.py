@@ -7,13 +7,13 @@ import pandas as pd
 
 from ..builders.references import ReferenceSource
 from ..builders.single_cells import load_profiles_or_cells
-from ..io.fractions import FractionSource, read_fractions
+from ..io.fractions import FractionSource
 from ..io.samples import Sources, read_samples
 from ..io.sheets import SheetSource
 from ..model import CellpartsError, InputError, Progress, Result, Samples, portion, silent
 from ..model.messages import count, listing
 from ..model.protocol import Protocol
-from ..scoring.accuracy import Score
+from ..scoring.accuracy import Score, read_truth
 from ..scoring.imported import by_method, score_tables, summarise
 from ..scoring.overall import error_figures
 from .engine import Case, evaluate
@@ -80,7 +80,7 @@ def rank_protocols(
     """
     if not (protocols or estimates):
         raise InputError("There is nothing to rank. Give a protocol, or an outside tool's estimates.")
-    known = truth if isinstance(truth, pd.DataFrame) else read_fractions(truth).values
+    known = read_truth(truth)
     source = None if reference is None else load_profiles_or_cells(reference, labels, progress=silent)
     ready = with_panels(protocols, source, portion(progress, 0, 0.2))
     if not isinstance(samples, Samples):

@@ -182,13 +182,8 @@ def _beside_the_paper(tables: Mapping[str, pd.DataFrame]) -> Iterator[Row]:
         return table[table["cell_type"].isin(_named(table["cell_type"].unique(), *keys))]
 
     tissue = of(caps, "epithelium", "fibroblast")
-    yield row(
-        f"{first}, epithelium and fibroblast: least Spearman under any cap",
-        tissue,
-        "spearman",
-        "min",
-        "≥ 0.97",
-    )
+    figure = f"{first}, epithelium and fibroblast: least Spearman under any cap"
+    yield row(figure, tissue, "spearman", "min", "≥ 0.97")
     for cap, spearman, medape in ((STUDY_CAPS[0], "0.47", "0.77"), (STUDY_CAPS[-1], "0.96", "0.33")):
         b_cells = of(caps[caps["immune_cap"] == cap], "b")
         yield row(f"{first}, B cells: Spearman under a {cap:.0%} cap", b_cells, "spearman", "mean", spearman)
@@ -196,13 +191,8 @@ def _beside_the_paper(tables: Mapping[str, pd.DataFrame]) -> Iterator[Row]:
     main = of(metrics[metrics["protocol"] != first], "tumour", "epithelium", "fibroblast")
     aware = "Tumour-aware protocols, tumour, epithelium and fibroblast"
     yield row(f"{aware}: least Spearman", main, "spearman", "min", "≥ 0.95")
-    yield row(
-        f"{aware}: largest bias",
-        main.assign(bias=main["bias"].abs()),
-        "bias",
-        "max",
-        "≤ 0.05, with one exception",
-    )
+    unsigned = main.assign(bias=main["bias"].abs())
+    yield row(f"{aware}: largest bias", unsigned, "bias", "max", "≤ 0.05, with one exception")
     for protocol, ranks in ranking.groupby("protocol", sort=False):
         paper = (
             "best" if protocol == "MethylCIBERSORT A+B+C+D" else "weakest sets" if "B+D" in protocol else ""
@@ -223,13 +213,9 @@ def _strategy_rows(tables: Mapping[str, pd.DataFrame]) -> Iterator[Row]:
         yield f"{protocol}: RMSE of all types", figures["rmse"], None, ""
         by_type = tables["strategy_metrics"].loc[protocol, "spearman"]
         yield f"{protocol}: mean Spearman", figures["spearman"], None, ""
+        paper = "" if protocol == "cove" else "≥ 0.95"
         for name in _named(by_type.index, "tumour"):
-            yield (
-                f"{protocol}: Spearman of {name}",
-                by_type[name],
-                None,
-                "" if protocol == "cove" else "≥ 0.95",
-            )
+            yield f"{protocol}: Spearman of {name}", by_type[name], None, paper
 
 
 def _named(cell_types: Sequence[str], *keys: str) -> list[str]:

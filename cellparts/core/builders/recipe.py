@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from ..model import InputError, Modality, Option, Panel
 from ..model.messages import choose, listing
+from ..model.samples import FEATURE_NOUNS
 from ..model.tree import CellType, classify
 from ..panels.loading import load_panel
 
@@ -77,7 +78,7 @@ class BuildSettings:
     @property
     def feature(self) -> str:
         """What messages call a feature."""
-        return {"methylation": "CpG", "rna": "gene", "other": "feature"}[self.modality]
+        return FEATURE_NOUNS[self.modality]
 
     @property
     def record(self) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from ..groups.comparison import Comparison
 from ..groups.sentences import joined
 from ..model import InputError, Modality
 from ..model.messages import choose, count
+from ..model.samples import FEATURE_NOUNS
 from ..stats.linear import Rows, blocks, fit_linear
 from ..stats.multiple import LEVEL
 from . import designs
@@ -26,7 +27,6 @@ FATES = REMAINS, REVERSES, APPEARS, COMPOSITION, FADES, NEITHER = (
     "unclear after adjusting",
     "no clear difference",
 )
-_NOUNS = {"methylation": "CpG", "rna": "gene", "other": "feature"}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -63,7 +63,7 @@ class Differences:
     @property
     def noun(self) -> str:
         """What a feature is: "CpG" or "gene"."""
-        return _NOUNS[self.modality]
+        return FEATURE_NOUNS[self.modality]
 
     @property
     def table(self) -> pd.DataFrame:

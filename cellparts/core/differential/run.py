@@ -77,10 +77,8 @@ def differential(
         given = no_fractions(read)
     else:
         result = deconvolve(read, tissue=tissue, progress=portion(progress, 0.3, 0.5))
-        given, notes = (
-            read_fractions(result),
-            (f"The fractions are by {result.method} on {result.panel.name}.",),
-        )
+        given = read_fractions(result)
+        notes = (f"The fractions are by {result.method} on {result.panel.name}.",)
     subtypes = given.for_samples(read.values.columns)
     shares = pool_main_types(given).for_samples(read.values.columns) if main_types else subtypes
     ignored = view_of(given, "main").ignored if main_types else given.ignored_types
@@ -95,10 +93,8 @@ def differential(
                 read, shares, cell_type, tissue, portion(progress, 0, 0.6), keep_unreliable=keep
             )
             without = rows.index.difference(tested.values.columns, sort=False)
-            left_out, progress = (
-                dict.fromkeys(without, f"too little {cell_type}") | left_out,
-                portion(progress, 0.6, 1),
-            )
+            left_out = dict.fromkeys(without, f"too little {cell_type}") | left_out
+            progress = portion(progress, 0.6, 1)
         comparison = plan_comparison(
             rows,
             phenotype,

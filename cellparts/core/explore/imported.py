@@ -14,17 +14,12 @@ def imported_result(source: FractionSource, sheet: SheetSource | None = None) ->
     """A table of fractions as a ``Result``. It has no samples, and its panel only names the cell types."""
     found = read_fractions(source, sheet=sheet)
     unusable = found.unreliable | found.values.isna().all(axis=1)
-    diagnostics = pd.DataFrame(
-        {
-            "verdict": unusable.map({True: "unreliable", False: "ok"}),
-            "reason": unusable.map(
-                {
-                    True: "The table marks it as unreliable, or has no figures for it.",
-                    False: "These figures were imported, so Cellparts has not checked their fit.",
-                }
-            ),
-        }
-    )
+    reasons = {
+        True: "The table marks it as unreliable, or has no figures for it.",
+        False: "These figures were imported, so Cellparts has not checked their fit.",
+    }
+    verdicts = unusable.map({True: "unreliable", False: "ok"})
+    diagnostics = pd.DataFrame({"verdict": verdicts, "reason": unusable.map(reasons)})
     types = pd.DataFrame(columns=found.values.columns, dtype=float)
     return Result(
         fractions=found.values,

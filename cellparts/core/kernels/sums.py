@@ -33,10 +33,8 @@ class Sums(NamedTuple):
 
     def of_mixture(self, amounts: Array) -> tuple[Array, Array]:
         """A mixture of the first columns: its sum of squares, and its sum of products with the sample."""
-        gram, moment = (
-            self.gram[:, : amounts.shape[1], : amounts.shape[1]],
-            self.moment[:, : amounts.shape[1]],
-        )
+        gram = self.gram[:, : amounts.shape[1], : amounts.shape[1]]
+        moment = self.moment[:, : amounts.shape[1]]
         return np.vecdot(amounts, np.matvec(gram, amounts)), np.vecdot(amounts, moment)
 
     def left_by(self, amounts: Array) -> Array:

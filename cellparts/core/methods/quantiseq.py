@@ -36,13 +36,8 @@ def solve(problem: Problem) -> Fit:
     y = _array_markers(problem) if is_array and is_whole else problem.y
     types = list(panel.centroids.columns)
     sizes = cell_sizes(panel) if options["mrna_scaling"] else None
-    kernel = partial(
-        _shares,
-        problem.x[used],
-        np.ones(len(types)) if sizes is None else sizes,
-        types.index("Tregs"),
-        types.index("T cells CD4"),
-    )
+    sizes = np.ones(len(types)) if sizes is None else sizes
+    kernel = partial(_shares, problem.x[used], sizes, types.index("Tregs"), types.index("T cells CD4"))
     fractions = fit_cohort(kernel, np.ascontiguousarray(y[:, used]), problem.progress)
     measured = (~np.isnan(y[:, used])).any(axis=0).sum()
     return Fit(
@@ -63,9 +58,8 @@ def _shares(x: Array, sizes: Array, tregs: int, cd4: int, y: Array) -> Array:
     # Tregs and other CD4 cells are so alike that a fit can give all to one; a fit without CD4 tempers that.
     few = first[:, tregs] < _FEW_TREGS
     if few.any():
-        second = _scaled_fit(np.delete(x, cd4, axis=1), np.delete(sizes, cd4), y[few])[
-            :, tregs - (cd4 < tregs)
-        ]
+        without_cd4 = _scaled_fit(np.delete(x, cd4, axis=1), np.delete(sizes, cd4), y[few])
+        second = without_cd4[:, tregs - (cd4 < tregs)]
         shares[few, tregs] = (first[few, tregs] + second) / 2
         shares[few, cd4] = np.maximum(first[few, cd4] - (second + shares[few, tregs]) / 2, 0)
     return shares / shares.sum(axis=1, keepdims=True)

@@ -42,13 +42,8 @@ def solve(problem: Problem) -> Fit:
 
 def _highest_genes(values: pd.DataFrame) -> list[str]:
     """Each sample's five highest genes. Of tied ones, the later rows."""
-    return list(
-        {
-            gene
-            for _, sample in values.items()
-            for gene in sample.nlargest(_HIGHEST_DROPPED, keep="last").index
-        }
-    )
+    highest = (sample.nlargest(_HIGHEST_DROPPED, keep="last") for _, sample in values.items())
+    return list({gene for sample in highest for gene in sample.index})
 
 
 def _positive_fit(x: Array, y: Array) -> Array:

@@ -43,12 +43,11 @@ def solve(problem: Problem) -> Fit:
     for row in np.flatnonzero(measured < _GENES_PER_TYPE * x.shape[1]).tolist():
         doubts[row] = f"Only {measured[row]} promoters were measured, for {x.shape[1]} cell types."
     for row in np.flatnonzero(correlation < _LOOSE).tolist():
-        findings, how = (
-            (failures, "does not describe") if correlation[row] < _UNLIKE else (doubts, "loosely describes")
-        )
-        findings[row] = (
-            f"The panel {how} this sample (correlation {correlation[row]:.2f}). It may be another tissue."
-        )
+        finding = f"this sample (correlation {correlation[row]:.2f}). It may be another tissue."
+        if correlation[row] < _UNLIKE:
+            failures[row] = f"The panel does not describe {finding}"
+        else:
+            doubts[row] = f"The panel loosely describes {finding}"
     return Fit(
         fractions=fractions,
         statistics={"markers": measured, "coverage": measured / len(weights), "fit_r": correlation},

@@ -18,6 +18,10 @@ Modality = Literal["methylation", "rna", "other"]
 """``other`` is any further feature table, such as ATAC peaks; its values are used as they are."""
 
 
+FEATURE_NOUNS = {"methylation": "CpG", "rna": "gene", "other": "feature"}
+"""What a sentence calls one feature of each modality."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Samples:
     """A cohort, ready to use.
@@ -60,6 +64,11 @@ class Samples:
         for name in ("sheet", "quality"):
             by_sample = getattr(self, name).reindex(self.values.columns).rename_axis("sample")
             object.__setattr__(self, name, by_sample)
+
+    @property
+    def has_quality(self) -> bool:
+        """Whether there is quality control, as there is for IDAT and sequencing files."""
+        return not self.quality.columns.empty
 
     def take(self, samples: Collection[str]) -> Self:
         """The same cohort, cut to these samples."""

@@ -148,9 +148,6 @@ def lookalike_notes(stage: Panel) -> list[str]:
             f"In panel {stage.name}, the columns {listing(names[np.abs(directions[-1]) > 1e-6], 8)} are "
             "empty or a blend of one another, as when a class stands beside its own subtypes. Remove one."
         )
-    alike = pairs(_ALIKE)
-    return (
-        [f"{listing(alike)} are nearly alike in this panel: trust their sum more than their split."]
-        if alike
-        else []
-    )
+    if alike := pairs(_ALIKE):
+        return [f"{listing(alike)} are nearly alike in this panel: trust their sum more than their split."]
+    return []

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import Literal, Unpack
 
 import pandas as pd
 
@@ -179,13 +179,10 @@ def _shares(result: Result, wanted: pd.Index) -> Purity:
         )
         shares["reason"] = shares["reason"].mask(shares["verdict"] == "ok", plain)
     assert result.samples is not None
+    unit: Literal["mrna", "cells"] = "mrna" if result.unit == "mrna" else "cells"
     return Purity(
         shares=shares.loc[wanted].rename_axis("sample"),
-        unit="dna"
-        if result.samples.modality == "methylation"
-        else "mrna"
-        if result.unit == "mrna"
-        else "cells",
+        unit="dna" if result.samples.modality == "methylation" else unit,
         design=f"the method {result.method} on the panel {result.panel.name}",
         sheet=result.sheet.loc[wanted].drop(columns=_NORMAL_COLUMN, errors="ignore"),
         simulated=result.simulated,

@@ -33,7 +33,7 @@ def workbook(result: Result) -> dict[str, pd.DataFrame]:
     """Everything about a result, as the sheets of one workbook."""
     about = [*record(result).items(), *(("Note", note) for note in result.notes)]
     samples = result.samples
-    quality = quality_table(samples) if samples is not None and samples.quality.shape[1] else pd.DataFrame()
+    quality = quality_table(samples) if samples and samples.has_quality else pd.DataFrame()
     sheets = {
         "Scores" if result.unit == "scores" else "Fractions": fractions_table(result),
         "Diagnostics": diagnostics_table(result),

@@ -81,7 +81,7 @@ def _cohort(result: Result, by: str | None, comparison: GroupOptions) -> dict[st
     doubtful = result.diagnostics.loc[verdicts != "ok", ["verdict", "reason"]]
     if len(doubtful):
         sections.append({"title": "Samples to check or leave out", "table": _table(doubtful), "prose": True})
-    if result.samples is not None and result.samples.quality.shape[1]:
+    if result.samples and result.samples.has_quality:
         sections.append(
             {
                 "title": "Quality control",
@@ -130,7 +130,7 @@ def _patient(result: Result, sample: str, by: str | None) -> dict[str, object]:
         "table": _table(described.readable),
     }
     sections: list[object] = [section]
-    if result.samples is not None and result.samples.quality.shape[1]:
+    if result.samples and result.samples.has_quality:
         own = readable_quality(result.samples).loc[[described.sample]]
         sections.append({"title": "Quality control", "table": _table(own)})
     return {

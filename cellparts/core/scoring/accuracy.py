@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ..io.fractions import read_fractions
+from ..io.fractions import FractionSource, read_fractions
 from ..io.upload import Source
 from ..model import Array, InputError, Panel, Result
 from ..model.messages import count, listing
@@ -92,9 +92,9 @@ def score(
     elif not isinstance(estimates, pd.DataFrame):
         read = read_fractions(estimates)
         estimates, unit = read.values, "scores" if read.scores else unit
-    truth = truth if isinstance(truth, pd.DataFrame) else read_fractions(truth).values
+
     shares = unit != "scores"
-    both = align(estimates, truth, panel=panel, shares=shares)
+    both = align(estimates, read_truth(truth), panel=panel, shares=shares)
     both = _among_shared_types(both) if partial and shares else both
     rows = {
         name: _figures(both.estimate[name].to_numpy(), both.truth[name].to_numpy()) for name in both.truth
@@ -119,6 +119,11 @@ def score(
         unit=unit,
         notes=both.notes,
     )
+
+
+def read_truth(truth: FractionSource) -> pd.DataFrame:
+    """The true composition. A table in memory is taken as it stands."""
+    return truth if isinstance(truth, pd.DataFrame) else read_fractions(truth).values
 
 
 def align(

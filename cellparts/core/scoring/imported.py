@@ -10,7 +10,7 @@ from ..io.fractions import Fractions, FractionSource, read_fractions
 from ..io.tables import read_matrix
 from ..model import Result
 from ..model.tree import classify
-from .accuracy import EstimateUnit, Score, score
+from .accuracy import EstimateUnit, Score, read_truth, score
 
 _TIMER_SHARES = ("CIBERSORT", "QUANTISEQ", "EPIC")
 _TIMER_SCORES = ("TIMER", "CIBERSORT-ABS", "MCPCOUNTER", "XCELL")
@@ -37,7 +37,7 @@ def score_tables(
         partial: as for ``score``.
         taken: names that are already in use.
     """
-    true = truth if isinstance(truth, pd.DataFrame) else read_fractions(truth).values
+    true = read_truth(truth)
     found: dict[str, Score] = {}
     for part in (part for table in tables for part in methods_in(table, scores)):
         name, values = part.name, part.values

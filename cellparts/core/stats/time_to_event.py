@@ -73,9 +73,8 @@ def cox(time: Array, event: Array, terms: Array) -> Effect:
 def _at_risk_and_events(time: Array, event: Array, times: Array) -> tuple[np.ndarray, np.ndarray]:
     """How many are at risk at each of the times, and how many have the event then."""
     place = np.searchsorted(times, time)
-    return np.bincount(place, minlength=len(times))[::-1].cumsum()[::-1], np.bincount(
-        place, event, len(times)
-    )
+    at_risk = np.bincount(place, minlength=len(times))[::-1].cumsum()[::-1]
+    return at_risk, np.bincount(place, event, len(times))
 
 
 def _partial_likelihood(time: Array, event: Array, terms: Array, slopes: Array) -> tuple[float, Array, Array]:

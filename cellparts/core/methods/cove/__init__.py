@@ -3,8 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from ...model import Fit, InputError, Method, Problem
 from ...model.method import said_of
 from ...model.protocol import PanelRecipe

@@ -19,12 +19,11 @@ def judged(shares: Array, misfit: Array, doubt: str, cohort: Cohort) -> pd.DataF
     differs, resting = shares >= _TRACE, _rests(cohort)
     blood = expresses_only_blood(cohort.tumours)
     is_blood = np.zeros(len(names), bool) if blood is None else blood.to_numpy()
+    is_blood, resting = differs & is_blood, differs & resting
     findings = {
         "It shows no tumour: it can hardly be told from the normal samples.": ~differs,
-        "It looks like blood. Unless it holds a blood cancer, what differs is not tumour.": differs
-        & is_blood,
-        "Its cells divide little more than the normals', so what differs may not be tumour.": differs
-        & resting,
+        "It looks like blood. Unless it holds a blood cancer, what differs is not tumour.": is_blood,
+        "Its cells divide little more than the normals', so what differs may not be tumour.": resting,
         "This sample lies far from every mixture of the cohort's tumour and normal.": misfit > _ODD,
         doubt: np.full(len(names), bool(doubt)),
     }
@@ -36,9 +35,7 @@ def judged(shares: Array, misfit: Array, doubt: str, cohort: Cohort) -> pd.DataF
         "lower": np.nan,
         "upper": np.nan,
         "misfit": misfit,
-        "verdict": np.select(
-            [differs & is_blood & resting, np.array(reasons) != ""], ["unreliable", "check"], "ok"
-        ),
+        "verdict": np.select([is_blood & resting, np.array(reasons) != ""], ["unreliable", "check"], "ok"),
         "reason": [reason or fine for reason in reasons],
     }
     return pd.DataFrame(columns, names)

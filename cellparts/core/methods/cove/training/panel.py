@@ -111,11 +111,9 @@ def _groups(rows: Rows, donor: np.ndarray) -> list[Rows]:
 
 def _cell_sizes(cells: Cells) -> pd.DataFrame:
     """Each type's mRNA per cell, and the relative spread of that between donors, apart from their depth."""
-    counts, label, donor = (
-        pd.Series(cells.counts.sum(axis=1), cells.sheet.index, float),
-        cells.labels,
-        cells.sheet["donor"],
-    )
+    counts = pd.Series(cells.counts.sum(axis=1), cells.sheet.index, float)
+    label = cells.labels
+    donor = cells.sheet["donor"]
     relative = counts.groupby([label, donor]).transform("mean") / counts.groupby(label).transform("mean")
     relative /= relative.groupby(donor).transform("mean")
     return pd.DataFrame(
