@@ -23,7 +23,9 @@ app = typer.Typer()
 @with_reading_flags
 def run(
     samples: flags.SampleFiles,
-    phenotype: Annotated[str, typer.Option(metavar="COLUMN", help="Two groups, or a quantity.")],
+    phenotype: Annotated[
+        str, typer.Option("--phenotype", "--by", metavar="COLUMN", help="Two groups, or a quantity.")
+    ],
     fractions: Annotated[
         Path | None, typer.Option(help=f"{study.FRACTIONS_HELP} By default they are estimated.")
     ] = None,

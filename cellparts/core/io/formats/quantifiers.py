@@ -19,7 +19,7 @@ _LAYOUTS = {
     "the GDC": ("gene_id", "tpm_unstranded", "unstranded"),
 }
 """Each tool's columns of identifiers, TPM and counts. RSEM names the gene beside each transcript."""
-_STAR_START = re.compile(rb"N_unmapped(\t\d+){3}\r?\n")
+_STAR_START = re.compile(rb'(\xef\xbb\xbf)?"?N_unmapped"?([\t,;]"?\d+"?){3}[\t,;]?[\r\n]')
 _STRANDS = ("unstranded", "forward", "reverse")
 _STRANDED, _UNSTRANDED = 0.8, 0.65  # the larger strand's share of the reads
 

@@ -4,6 +4,10 @@ import re
 
 from ...model import InputError
 
+_AS_BISMARK = (
+    "Write it as Bismark's coverage file (chromosome, start, end, percentage, methylated reads, "
+    "unmethylated reads), and give that."
+)
 _BY_START = (
     (rb"IDAT", "It is an IDAT file of raw intensities, not a table. Give it among the samples."),
     (rb"\x89HDF", "It is an HDF5 file, such as h5ad, and not a plain table."),
@@ -32,6 +36,18 @@ _BY_START = (
         rb"(Bismark.*\n)?(\S+\t[-+]\t\w+\t\d+\t[zZxXhH]\r?\n){2}",
         "It holds Bismark's methylation calls read by read, while panels need a beta for each CpG. "
         "Give the coverage file that bismark2bedGraph makes of it.",
+    ),
+    (
+        rb"(\w+\t\d+\t[-+]\tC[ACGTN]{2,3}\t\d+\t\d+\t[01]\r?\n){2}",
+        f"It holds methylation by cytosine, in the allc format of methylpy. {_AS_BISMARK}",
+    ),
+    (
+        rb"(\w+\t[CG]\t\d+\t(CG|CHG|CHH|--)\t.*\n){2}",
+        f"It holds methylation by cytosine, in the CGmap format of BS-Seeker. {_AS_BISMARK}",
+    ),
+    (
+        rb"chrBase\s+chr\s+base\s+strand\s+coverage\s+freqC",
+        f"It holds methylation by cytosine, in the format of methylKit. {_AS_BISMARK}",
     ),
     (rb"version https://git-lfs", "It is a Git LFS pointer, not the data. Fetch it with 'git lfs pull'."),
     (rb"(?i)\s*<(!doctype )?html", "It is a web page, such as a report or a failed download, not a table."),
