@@ -13,8 +13,9 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from ..model import CellpartsError, Progress, portion, silent
+from ..model import CellpartsError, Progress, silent
 from ..model.messages import choose
+from ..model.progress import steps
 from .home import home, write_at_home
 from .upload import Upload
 
@@ -180,8 +181,7 @@ def fetch(name: str, *, progress: Progress = silent) -> Entry:
     """
     wanted = entry(name)
     missing = [file for file in wanted.files if not file.cached()]
-    for done, file in enumerate(missing):
-        step = portion(progress, done / len(missing), (done + 1) / len(missing))
+    for file, step in steps(missing, progress):
         write_at_home(file.cache, _download(file, step))
     return wanted
 

@@ -35,8 +35,8 @@ def members(file: File, path: PurePath, archives: ExitStack) -> list[Entry] | No
     """The files in an archive, or None if it is none. They can be opened while ``archives`` is."""
     if file.head[257:262] == b"ustar":
         openers = _Tar(file, archives).openers()
-    elif file.head.startswith(b"PK\x03\x04") and not is_workbook(file):
-        archive = archives.enter_context(_zip(file))
+    elif file.is_zip and not is_workbook(file):
+        archive = archives.enter_context(file.unzipped())
         listed = sorted(archive.infolist(), key=lambda member: member.filename)
         limits.within(file.name, len(listed), 5 * limits.MOST_SAMPLES, "entries")
         limits.within_expansion(file.name, sum(member.file_size for member in listed), file.size)
@@ -50,18 +50,12 @@ def members(file: File, path: PurePath, archives: ExitStack) -> list[Entry] | No
     ]
 
 
-@contextmanager
-def _zip(file: File) -> Iterator[zipfile.ZipFile]:
-    with file.seekable() as stream, zipfile.ZipFile(stream) as archive:
-        yield archive
-
-
 def _zip_member(file: File, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> File:
     """A small member is held, since opening the archive again would cost more than reading it."""
 
     @contextmanager
     def reopened() -> Iterator[IO[bytes]]:
-        with _zip(file) as again, again.open(member) as content:
+        with file.unzipped() as again, again.open(member) as content:
             yield content
 
     if member.flag_bits & 1 or member.compress_type not in _ZIP_METHODS:

@@ -83,6 +83,11 @@ class File:
         with self.open() as stream:
             return stream.read(HEAD_BYTES)
 
+    @property
+    def is_zip(self) -> bool:
+        """Whether the content is a zip archive, as a workbook or a stored panel also is."""
+        return self.head.startswith(b"PK\x03\x04")
+
     @cached_property
     def digest(self) -> str:
         """SHA-256 of the bytes as stored."""
@@ -96,6 +101,12 @@ class File:
         """The content for a format that jumps about in it."""
         with self.open() as stream:
             yield stream if stream.seekable() else io.BytesIO(self.read())
+
+    @contextmanager
+    def unzipped(self) -> Iterator[zipfile.ZipFile]:
+        """The content as a zip archive."""
+        with self.seekable() as stream, zipfile.ZipFile(stream) as archive:
+            yield archive
 
     def read(self, most_bytes: int = limits.MOST_WHOLE_BYTES) -> bytes:
         """The whole content."""

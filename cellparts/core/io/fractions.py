@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..model import InputError, Result
 from ..model.messages import choose, listing
+from ..model.number_text import unguarded
 from ..model.tree import classify
 from ..sheet.matching import with_barcode_columns
 from ..sheet.names import match_names, match_parts
@@ -31,7 +32,6 @@ _FIT_FIGURE = re.compile(
 )
 _TOTAL_SCORE = re.compile(r"(absolute|immune|stroma|microenvironment).?score.*", re.IGNORECASE)
 """CIBERSORTx and xCell write these totals beside their scores."""
-_FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 _DEMO_SAMPLE = r"sim-\d+"
 _SUM_SLACK = 0.25
 
@@ -202,7 +202,7 @@ def _by_sample(table: Matrix) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     if _familiar(values.index).mean() > max(0.5, _familiar(values.columns).sum() / max(values.shape[1], 1)):
         values, text = values.T, pd.DataFrame()
         notes.append(f"{table.name} has cell types in rows; it was turned round.")
-    values = values.rename(index=_unguarded, columns=_unguarded).rename_axis(index="sample", columns=None)
+    values = values.rename(index=unguarded, columns=unguarded).rename_axis(index="sample", columns=None)
     for labels in (values.index, values.columns):
         if labels.has_duplicates:
             repeated = listing(labels[labels.duplicated()].unique())
@@ -211,7 +211,7 @@ def _by_sample(table: Matrix) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
         raise InputError(
             f"{table.name} has an infinite value for {listing(values.index[np.isinf(values).any(axis=1)])}."
         )
-    text = text.rename(index=_unguarded).reindex(values.index).set_axis(text.columns.astype(str), axis=1)
+    text = text.rename(index=unguarded).reindex(values.index).set_axis(text.columns.astype(str), axis=1)
     for name in text.columns[_familiar(text.columns)]:
         words = text[name][pd.to_numeric(text[name], errors="coerce").isna()].dropna()
         if 0 < 2 * len(words) < len(text):
@@ -233,8 +233,3 @@ def _sheet_columns(values: pd.DataFrame) -> list[str]:
 
 def _familiar(names: pd.Index) -> np.ndarray:
     return np.array([classify(str(name)) is not None for name in names], dtype=bool)
-
-
-def _unguarded(label: str) -> str:
-    """Undo the apostrophe with which exports keep a spreadsheet from running a label."""
-    return _FORMULA_GUARD.sub("", label)

@@ -10,9 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..model import Array, InputError, Modality, Progress, portion
+from ..model import Array, InputError, Modality, Progress
 from ..model.messages import count, listing
-from ..model.number_text import matches, share, strings
+from ..model.number_text import matches, share, strings, unguarded
+from ..model.progress import steps
 from ..prepare.layout import (
     ANNOTATION,
     SUMMARY,
@@ -38,7 +39,6 @@ BATCH = 250
 
 _BESIDE_TPM = {"effectivelength", "efflength", "length", "numreads", "estcounts", "expectedcount", "fpkm"}
 """What quantifiers write beside one sample's TPM."""
-_FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")  # what keeps a spreadsheet from running a name
 _NAMELESS = re.compile(
     r"|0|x|v[12]|((avg|raw|read)[\W_]?)?(beta|m|methylation|value|count|tpm|fpkm|expression)s?([\W_]?values?)?",
     re.IGNORECASE,
@@ -108,14 +108,12 @@ def read_measurements(
             )
             for at in starts
         ]
-    for number, batch in enumerate(batches):
+    for batch, report in steps(batches, progress):
         convert = partial(batch.measured, detection_p=detection_p if masked else np.inf)
         surveyed = SURVEY_ROWS * (16 if batch.signals[0] else 1)  # medians need more than a scale does
         collector = RowCollector(name, len(batch.columns), None if maybe_genes else wanted, convert, surveyed)
-        report = portion(progress, number / len(batches), (number + 1) / len(batches))
-        for block in raw.blocks(
-            Request(key=key, columns=batch.columns, pick=collector.pick), partial(_noting, collector, report)
-        ):
+        request = Request(key=key, columns=batch.columns, pick=collector.pick)
+        for block in raw.blocks(request, partial(_noting, collector, report)):
             collector.add(block)
         (kept_ids, values), (seen_ids, seen) = collector.kept(), collector.survey()
         if len(layout.samples) <= 2 < len(raw.header):
@@ -161,11 +159,9 @@ def _genes_across(names: list[str], ids: list[str]) -> bool:
 
 def _wanted_across(names: list[str], ids: list[str], wanted: pa.Array) -> bool:
     """Whether the header names the features asked for while the rows do not, whatever they are called."""
-    return (
-        len(names) > 10
-        and not among(strings(ids), wanted).any()
-        and among(strings(names), wanted).sum() >= 10
-    )
+    if len(names) <= 10 or among(strings(ids), wanted).any():
+        return False
+    return among(strings(names), wanted).sum() >= 10
 
 
 def _sample_columns(raw: RawTable, file: File | None, key: int, columns: list[int]) -> Layout:
@@ -186,13 +182,10 @@ def _sample_columns(raw: RawTable, file: File | None, key: int, columns: list[in
     if len(layout.samples) == 1 and file:
         layout = replace(layout, samples=[sample_name(layout.samples[0], file)])
     elif (nameless := matches(layout.samples, UNNAMED)).any():
-        where = (
-            "It has no header."
-            if nameless.all()
-            else f"Column {layout.columns[nameless.argmax()] + 1} has numbers but no name."
-        )
+        column = layout.columns[nameless.argmax()] + 1
+        where = "It has no header." if nameless.all() else f"Column {column} has numbers but no name."
         raise InputError(f"{where} Name each sample in the first row.")
-    layout = replace(layout, samples=[_FORMULA_GUARD.sub("", name) for name in layout.samples])
+    layout = replace(layout, samples=list(map(unguarded, layout.samples)))
     if not others:
         return layout
     names = [raw.header[at] for at in others]
@@ -232,7 +225,7 @@ def _samples_in_rows(
         values.add(block.numbers if kept.all() else block.numbers[:, kept[read]])
         blocks.append([block.ids, *block.text])
     samples, *text = (pa.concat_arrays(pieces).to_pylist() for pieces in zip(*blocks, strict=True))
-    samples = [_FORMULA_GUARD.sub("", sample) for sample in samples]
+    samples = list(map(unguarded, samples))
     if "" in samples:
         raise InputError(f"The sample in row {samples.index('') + 1} has no name. Name each sample.")
     sheet = pd.DataFrame(

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 import pandas as pd
 
@@ -20,8 +20,8 @@ from .upload import Source, Upload
 ManifestSource: TypeAlias = Source | Sequence[Source]
 Normalisation: TypeAlias = Literal["noob", "funnorm", "raw"]
 Genome: TypeAlias = Literal["hg19", "hg38"]
-NORMALISATIONS: tuple[Normalisation, ...] = ("noob", "funnorm", "raw")
-GENOMES: tuple[Genome, ...] = ("hg19", "hg38")
+NORMALISATIONS: tuple[Normalisation, ...] = get_args(Normalisation)
+GENOMES: tuple[Genome, ...] = get_args(Genome)
 MIN_READS = 5
 
 Found: TypeAlias = tuple[File, float, float]

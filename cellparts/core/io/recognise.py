@@ -1,7 +1,6 @@
 """Saying what a file is from its first lines, so that one drop box can take every kind."""
 
 import re
-import zipfile
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -91,8 +90,8 @@ def recognise(source: Source) -> Recognised:
 
 
 def _stored_kind(file: File) -> Kind | None:
-    if file.head.startswith(b"PK\x03\x04"):
-        with file.seekable() as stream, zipfile.ZipFile(stream) as archive:
+    if file.is_zip:
+        with file.unzipped() as archive:
             names = archive.namelist()
         return "analysis" if "analysis.json" in names else "panel" if "panel.json" in names else None
     return None

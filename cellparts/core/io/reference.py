@@ -33,7 +33,7 @@ _USUAL_NAMES = {
 }
 
 
-class ReferenceOptions(ReadingOptions, total=False):
+class ProfileOptions(ReadingOptions, total=False):
     """The arguments of ``read_samples`` that apply to a reference."""
 
     keep: Collection[str] | None
@@ -47,7 +47,7 @@ def read_reference(
     label_column: str | None = None,
     donors: SheetSource | None = None,
     progress: Progress = silent,
-    **reading: Unpack[ReferenceOptions],
+    **reading: Unpack[ProfileOptions],
 ) -> Reference:
     """Read pure profiles from one file or several, keeping the features that all of them have.
 
@@ -79,10 +79,8 @@ def read_reference(
     sheet, notes = _standard_columns(profiles, label_column)
     if donors is not None:
         given, unmatched = match_sheet(read_sheet(donors), sheet.index, "the donors")
-        sheet, notes = (
-            sheet.assign(donor=given[_usual(given, "donor") or given.columns[0]]),
-            notes + unmatched,
-        )
+        sheet = sheet.assign(donor=given[_usual(given, "donor") or given.columns[0]])
+        notes = notes + unmatched
     if len(unlabelled := sheet.index[sheet["cell_type"].isna()]):
         raise InputError(
             f"{count(len(unlabelled), 'profile')} of {profiles.name} "
@@ -130,8 +128,6 @@ def _usual(sheet: pd.DataFrame, meaning: str) -> str | None:
         for name in reversed(sheet.columns)
         if sheet[name].notna().any()
     }
-    return (
-        meaning
-        if meaning in sheet
-        else next((plain[name] for name in _USUAL_NAMES[meaning] if name in plain), None)
-    )
+    if meaning in sheet:
+        return meaning
+    return next((plain[name] for name in _USUAL_NAMES[meaning] if name in plain), None)

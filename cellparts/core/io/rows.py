@@ -91,10 +91,8 @@ class RowFinder:
 def _outline(cells: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each cell's length, first byte and last byte."""
     _, offsets, content = cells.buffers()
-    edges, characters = (
-        np.frombuffer(offsets, np.int32)[: len(cells) + 1],
-        np.frombuffer(content or b" ", np.uint8),
-    )
+    edges = np.frombuffer(offsets, np.int32)[: len(cells) + 1]
+    characters = np.frombuffer(content or b" ", np.uint8)
     return (
         np.diff(edges),
         characters.take(edges[:-1], mode="clip"),

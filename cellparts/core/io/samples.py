@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias, TypedDict, cast
+from typing import TypeAlias, TypedDict, cast, get_args
 
 import pandas as pd
 
@@ -15,7 +15,6 @@ from ..model.messages import choose, count, listing
 from ..model.number_text import as_text
 from ..prepare.betas import METHYLATION_SCALES
 from ..prepare.joining import join_samples
-from ..prepare.modality import MODALITIES
 from ..prepare.probes import bare_probes
 from ..prepare.rna_scale import RNA_SCALES, RnaScale
 from ..sheet.names import file_stem
@@ -106,7 +105,7 @@ def read_samples(
     wanted = None if keep is None else pd.Index([keep] if isinstance(keep, str) else list(keep))
     reading = Reading(
         wanted=None if wanted is None else Wanted(bare_probes(as_text(wanted)), most),
-        modality=cast(Modality, choose(modality, MODALITIES, "modality")) if modality else None,
+        modality=cast(Modality, choose(modality, get_args(Modality), "modality")) if modality else None,
         scale=choose(scale, SCALES, "scale") if scale else None,
         table=layer or table,
         detection_p=detection_p,
@@ -191,11 +190,8 @@ def _check_size(name: str, features: int, samples: int) -> None:
 
 def _name(given: list) -> str:
     first = given[0]
-    name = (
-        first.name
-        if isinstance(first, Upload)
-        else Path(first).resolve().name
-        if isinstance(first, str | os.PathLike)
-        else IN_MEMORY
-    )
+    if isinstance(first, str | os.PathLike):
+        name = Path(first).resolve().name
+    else:
+        name = first.name if isinstance(first, Upload) else IN_MEMORY
     return name if len(given) == 1 else f"{file_stem(name)} and {len(given) - 1:,} more"

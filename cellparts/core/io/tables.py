@@ -38,11 +38,9 @@ class Matrix:
     sheet: pd.DataFrame | None = None
 
 
-def read_matrix(
-    source: Source | File | pd.DataFrame, *, table: str | None = None, progress: Progress = silent
-) -> Matrix:
+def read_matrix(source: Source | File | pd.DataFrame, *, table: str | None = None) -> Matrix:
     """Read a table of numbers with labelled rows and columns. ``table`` names a sheet or an R object."""
-    blocks = matrix_blocks(source, table=table, progress=progress)
+    blocks = matrix_blocks(source, table=table)
     last = next(blocks)
     stack, text = Stack(last.values.shape[1]), [last.text]
     stack.add(last.values.to_numpy(copy=True))
@@ -66,14 +64,10 @@ def matrix_blocks(
     with named(name):
         raw = open_table(file, table) if file else FrameTable(source)
         key = key_column(raw)
-        columns, text = (
-            number_columns(raw, key),
-            [at for at in np.flatnonzero(raw.is_text).tolist() if at != key],
-        )
-        names, digests = (
-            pd.Index([raw.header[column] for column in columns]),
-            {name: file.digest} if file else {},
-        )
+        columns = number_columns(raw, key)
+        text = [at for at in np.flatnonzero(raw.is_text).tolist() if at != key]
+        names = pd.Index([raw.header[column] for column in columns])
+        digests = {name: file.digest} if file else {}
         held = None
         for block in raw.blocks(Request(key=key, columns=columns, text=text), progress):
             if held:

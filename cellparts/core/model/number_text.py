@@ -33,6 +33,8 @@ GAPS = (
 )
 """What stands for one among numbers."""
 
+FORMULA_GUARD = r"^'(\s*[=+\-@])"
+"""The apostrophe with which exports keep a spreadsheet from running a cell."""
 _SPACES = " \t\r\xa0\u202f"
 _NUMBER = rf"(?i)^[<'{_SPACES}]*[-+−]?((\d[\d,.'{_SPACES}]*|[.,]\d+)(e[-+−]?\d+)?|inf(inity)?)[%{_SPACES}]*$"
 _PLAIN = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)$"
@@ -127,6 +129,11 @@ def cell_text(value: object) -> str:
     if isinstance(value, datetime) and value.time() == time():
         return date.isoformat(value)
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+
+
+def unguarded(label: str) -> str:
+    """A label without its ``FORMULA_GUARD``."""
+    return re.sub(FORMULA_GUARD, r"\1", label)
 
 
 def as_text(labels: pd.Index | pd.Series) -> pa.Array:

@@ -97,19 +97,21 @@ def signal_betas(methylated: Array, unmethylated: Array) -> Array:
 def faint_samples(methylated: Array, unmethylated: Array, samples: list[str]) -> dict[str, str]:
     """The samples whose arrays are too dim to trust, with the reason."""
     medians = np.array([pd.DataFrame(signal).median() for signal in (methylated, unmethylated)])
-    levels = np.log2(np.maximum(medians, 1)).mean(axis=0)
+    return too_faint(pd.Series(np.log2(np.maximum(medians, 1)).mean(axis=0), samples))
+
+
+def too_faint(levels: pd.Series) -> dict[str, str]:
+    """The same, from each sample's mean of its two log2 medians."""
     return {
         sample: f"Its median log₂ intensity is {level:.2f}, below the quality limit of {LOWEST_INTENSITY}."
-        for sample, level in zip(samples, levels, strict=True)
-        if level < LOWEST_INTENSITY
+        for sample, level in levels[levels < LOWEST_INTENSITY].items()
     }
 
 
 def rejection_notes(rejected: dict[str, str]) -> list[str]:
     """One sentence on the samples that failed."""
-    return (
-        [f"{count(len(rejected), 'sample')} failed quality control: {listing(rejected)}."] if rejected else []
-    )
+    note = f"{count(len(rejected), 'sample')} failed quality control: {listing(rejected)}."
+    return [note] if rejected else []
 
 
 def _all_betas(values: Array) -> bool:

@@ -9,8 +9,6 @@ from ..model.number_text import share
 from .probes import share_of_probes
 from .rna_evidence import HIGHEST_LOG
 
-MODALITIES = ("methylation", "rna", "other")
-
 SIMULATED = r"^(sim\d{6}|SIMG\d{5})$"
 GENE_CODE = r"(?i)^(ENS[A-Z]*G\d{11}|SIMG\d{5}$)"
 _SHORT, _MANY_CELLS = 2000, 100

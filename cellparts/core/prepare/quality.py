@@ -16,7 +16,7 @@ from ..model import Array, Samples
 from ..model.messages import count, listing
 from ..sheet.columns import words_of
 from ..sheet.patients import names_patients, patient_column
-from .betas import LOWEST_INTENSITY
+from .betas import too_faint
 
 MOST_FAILED_PROBES, MANY_FAILED_PROBES = 0.10, 0.05
 CONTROL_STEPS = {
@@ -64,12 +64,8 @@ def typical_reads(reads: Array) -> float:
 
 def failed_arrays(table: pd.DataFrame) -> dict[str, str]:
     """The arrays that cannot be trusted, with every reason."""
-    reasons = defaultdict(list)
     signal = (table["methylated_signal"] + table["unmethylated_signal"]) / 2
-    for name, level in signal[signal < LOWEST_INTENSITY].items():
-        reasons[name].append(
-            f"Its median log₂ intensity is {level:.2f}, below the quality limit of {LOWEST_INTENSITY}."
-        )
+    reasons = defaultdict(list, {name: [reason] for name, reason in too_faint(signal).items()})
     for name, share in table["failed_probes"][table["failed_probes"] > MOST_FAILED_PROBES].items():
         reasons[name].append(f"{share:.0%} of its probes are no brighter than the background.")
     for name in table.index[table[["conversion_1", "conversion_2"]].max(axis=1) < _UNCONVERTED_BELOW]:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ..model.messages import listing
-from ..model.number_text import BLANKS, cell_text, is_gap, strings, to_numbers
+from ..model.number_text import BLANKS, FORMULA_GUARD, cell_text, is_gap, strings, to_numbers
 
 _MISSING = (
     r"'?--+|\?+|\.|#?n[/.]?a\.?|nan|null|#(value!|ref!|div/0!|num!)|<na>|nat|missing|unk|no data"
@@ -15,7 +15,6 @@ _MISSING = (
 """What clinics and the portals write for a missing value. "None", "ND" and "-" can be real answers."""
 _MISSING_CODE = r"-9{2,}(\.0+)?"
 """What statistics programs write for a missing number."""
-_FORMULA_GUARD = r"^'(\s*[=+\-@])"
 _NUMBER = "[-+−]?[0-9]([0-9,.]|[ '\xa0\u202f][0-9]{3})*"
 _COULD_BE_THOUSANDS = r"[-+−]?[1-9]\d{0,2}[.,]\d{3}"
 _SURE_DECIMAL_MARK = (
@@ -41,7 +40,7 @@ def tidy_cells(sheet: pd.DataFrame, name: str) -> tuple[pd.DataFrame, list[str]]
                 notes.append(f"In the column '{label}' of {name}, took {listing(meant[coded])} as missing.")
                 meant = meant[~coded]
         else:
-            text = written.to_series().str.normalize("NFC").str.replace(_FORMULA_GUARD, r"\1", regex=True)
+            text = written.to_series().str.normalize("NFC").str.replace(FORMULA_GUARD, r"\1", regex=True)
             folded = text.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.casefold()
             meant = text.groupby(folded.str.removesuffix(".")).transform("first")
             changed = meant[meant != text]

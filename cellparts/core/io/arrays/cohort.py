@@ -145,9 +145,8 @@ def _reduce(settings: RawSettings, job: tuple[Pair, Selection]) -> tuple[_Reduce
     if empty:
         return replace(array, betas=np.full(len(rows), np.nan), empty=True), pair.done
     if settings.normalise == "funnorm" and isinstance(corrected, Noob):
-        return replace(
-            array, summary=funnorm.summarise(signals, corrected, selection.groups, rows)
-        ), pair.done
+        summary = funnorm.summarise(signals, corrected, selection.groups, rows)
+        return replace(array, summary=summary), pair.done
     return replace(array, betas=corrected.betas(rows)), pair.done
 
 

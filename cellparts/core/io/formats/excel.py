@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import zipfile
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -22,9 +21,9 @@ _SMALLER = "Save the table as CSV, which is read a little at a time."
 
 def is_workbook(file: File) -> bool:
     """Whether the content is xls, xlsx, xlsb or ods."""
-    if not file.head.startswith(b"PK\x03\x04"):
+    if not file.is_zip:
         return file.head.startswith(b"\xd0\xcf\x11\xe0")
-    with file.seekable() as stream, zipfile.ZipFile(stream) as archive:
+    with file.unzipped() as archive:
         return any(name.startswith("xl/workbook.") or name == "content.xml" for name in archive.namelist())
 
 
@@ -71,7 +70,7 @@ def _guarded(read: Callable[[Any], Any], argument: object) -> Any:
 
 
 def _check_size(file: File) -> None:
-    with file.seekable() as stream, zipfile.ZipFile(stream) as archive:
+    with file.unzipped() as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         limits.within(file.name, unpacked, limits.MOST_WHOLE_BYTES, "unpacked bytes", _SMALLER)
         limits.within_expansion(file.name, unpacked, file.size)
@@ -80,10 +79,5 @@ def _check_size(file: File) -> None:
                 corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
             if corner:
                 columns = sum((letter - ord("@")) * 26**power for power, letter in enumerate(corner[1][::-1]))
-                limits.within(
-                    file.name,
-                    columns * int(corner[2]),
-                    limits.MOST_WORKBOOK_CELLS,
-                    "cells in a sheet",
-                    _SMALLER,
-                )
+                cells = columns * int(corner[2])
+                limits.within(file.name, cells, limits.MOST_WORKBOOK_CELLS, "cells in a sheet", _SMALLER)

@@ -177,10 +177,8 @@ class TextTable(RawTable):
 
         places = np.full(len(self.header), -1)
         places[request.columns] = np.arange(len(request.columns))
-        content, numbers = (
-            np.frombuffer(text.buffers()[2], np.uint8),
-            np.empty((len(text), len(request.columns))),
-        )
+        content = np.frombuffer(text.buffers()[2], np.uint8)
+        numbers = np.empty((len(text), len(request.columns)))
         point = "," if self.decimal_comma else "."
         if point == self.separator or self.separator == " ":
             return None

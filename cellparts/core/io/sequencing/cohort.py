@@ -19,7 +19,7 @@ from .. import limits
 from ..arrays.manifests import given_manifests
 from ..files import File
 from ..raw import Found, RawSettings
-from .formats import Format, format_of, read_counts
+from .formats import CallLayout, call_layout, read_counts
 from .positions import Builds, places
 
 _ENDINGS = re.compile(
@@ -43,10 +43,10 @@ def read_sequencing(files: Iterable[Found], settings: RawSettings, progress: Pro
     """Betas at the array's probes, one sample to a file."""
     progress(0, "Reading the probes' positions, which is slow only the first time")
     builds = Builds(given_manifests(settings.manifest) if settings.manifest else [])
-    chosen: dict[str, tuple[Format, Samples]] = {}
+    chosen: dict[str, tuple[CallLayout, Samples]] = {}
     spare = []
     for file, start, end in files:
-        layout = format_of(file)
+        layout = call_layout(file)
         assert layout, "only sequencing files are handed here"
         part = _read_sample(file, layout, builds, settings, portion(progress, start, end))
         limits.within_memory("The cohort", (len(chosen) + 1) * len(part.values))
@@ -69,7 +69,7 @@ def read_sequencing(files: Iterable[Found], settings: RawSettings, progress: Pro
 
 
 def _read_sample(
-    file: File, layout: Format, builds: Builds, settings: RawSettings, progress: Progress
+    file: File, layout: CallLayout, builds: Builds, settings: RawSettings, progress: Progress
 ) -> Samples:
     rows = _rows_near_probes(file, layout, builds, progress)
     by_place = rows.assign(rows=1).groupby(level=0).sum()
@@ -121,7 +121,7 @@ def _without_blank_rows(batch: pa.RecordBatch, name: str) -> pa.RecordBatch:
 
 
 def _rows_near_probes(
-    file: File, layout: Format, builds: Builds, progress: Progress, *, has_blanks: bool = False
+    file: File, layout: CallLayout, builds: Builds, progress: Progress, *, has_blanks: bool = False
 ) -> pd.DataFrame:
     """The read counts of the rows that could be a probe's, by place. The others' are never parsed."""
     names = [str(number) for number in range(1, layout.columns + 1)]

@@ -29,7 +29,7 @@ _MODIFIED = {"m": "m", "5mC": "m", "C": "C", "h": "h", "5hmC": "h"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Format:
+class CallLayout:
     """How one file is laid out.
 
     Attributes:
@@ -47,10 +47,10 @@ class Format:
 
 def is_sequencing(file: File) -> bool:
     """Whether a file holds methylation by position on the genome."""
-    return format_of(file) is not None
+    return call_layout(file) is not None
 
 
-def format_of(file: File) -> Format | None:
+def call_layout(file: File) -> CallLayout | None:
     """The layout that a file's first rows have, if it is one of methylation calls."""
     lines = file.head.removeprefix(b"\xef\xbb\xbf").decode("latin-1").splitlines()[:200]
     start = next((at for at, line in enumerate(lines[:_MOST_HEADER_LINES]) if _is_row(line)), None)
@@ -68,10 +68,10 @@ def format_of(file: File) -> Format | None:
     elif kind == "report" or rows[0][1] == rows[0][2]:
         first_base = 1
     columns = lines[start].count(separator) + 1
-    return Format(kind=kind, separator=separator, header=header, columns=columns, first_base=first_base)
+    return CallLayout(kind=kind, separator=separator, header=header, columns=columns, first_base=first_base)
 
 
-def read_counts(cells: pd.DataFrame, layout: Format, name: str) -> pd.DataFrame:
+def read_counts(cells: pd.DataFrame, layout: CallLayout, name: str) -> pd.DataFrame:
     """The ``methylated`` and all ``reads`` of rows of text, which are indexed by their place on the genome.
 
     Columns are numbered from 1, as the formats' manuals do. A bedGraph has no counts, so each of its
@@ -142,7 +142,7 @@ def _require_agreement(level: pd.Series, methylated: pd.Series, reads: pd.Series
         )
 
 
-def _shares(levels: pd.Series, layout: Format, name: str) -> pd.Series:
+def _shares(levels: pd.Series, layout: CallLayout, name: str) -> pd.Series:
     track = " ".join(layout.header).lower()
     if re.search(r"logit|methylation counts", track) or levels.max() > 100:
         raise InputError(
