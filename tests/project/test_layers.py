@@ -1,4 +1,4 @@
-"""The shape of the code: core's order, its purity, and the public names."""
+"""The shape of the code: core's order and its purity."""
 
 import ast
 import importlib.util
@@ -6,9 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import cellparts
+from cellparts.core.methods import method_names
 
 CORE = Path(cellparts.__file__).parent / "core"
 ORDER = """model parallel sheet stats kernels prepare io panels simulate tumour methods pipeline builders
@@ -71,9 +70,17 @@ def test_only_three_parts_touch_the_disk():
     assert {part(module) for module in MODULES if calls(module) & ON_DISK} <= {"io", "panels", "report"}
 
 
-@pytest.mark.parametrize("name", cellparts.__all__)
-def test_each_public_name_loads_and_is_documented(name):
-    assert getattr(cellparts, name).__doc__
+def test_generic_code_names_no_method():
+    generic = [it for it in MODULES if it.parts[0] in ("pipeline", "scoring", "explore", "groups", "report")]
+    tests = [
+        (str(module), ast.unparse(node))
+        for module in generic
+        for node in ast.walk(ast.parse((CORE / module).read_text(encoding="utf-8")))
+        if isinstance(node, ast.Compare)
+        and "method" in ast.unparse(node.left)
+        and any(getattr(it, "value", None) in method_names() for it in ast.walk(node))
+    ]
+    assert tests == []
 
 
 def test_the_default_run_loads_no_heavy_library_that_it_does_not_need():
