@@ -80,4 +80,5 @@ from .core.sheet.endpoints import Endpoint as Endpoint
 from .core.simulate.ovarian import ovarian_cohort as ovarian_cohort
 from .core.simulate.ovarian import ovarian_pairs as ovarian_pairs
 from .core.simulate.ovarian import ovarian_reference as ovarian_reference
+from .core.tumour.result import Purity as Purity
 from .core.tumour.rna.expression import cell_expression as cell_expression

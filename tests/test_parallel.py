@@ -13,6 +13,9 @@ from cellparts.core.parallel import spread
 
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
 
+# Another process may load a compiled kernel from the cache where this one compiled it, and round otherwise.
+LAST_DIGITS = 1e-12
+
 
 @pytest.fixture(scope="module")
 def local_cluster():
@@ -37,7 +40,7 @@ def test_results_are_identical_wherever_they_run(cohort, blood, local_cluster, m
     with cellparts.cluster(local_cluster.scheduler_address):
         remote = cellparts.deconvolve(cohort, blood, method).fractions
     pd.testing.assert_frame_equal(threaded, expected, check_exact=True)
-    pd.testing.assert_frame_equal(remote, expected, check_exact=True)
+    pd.testing.assert_frame_equal(remote, expected, rtol=0, atol=LAST_DIGITS)
 
 
 def test_work_really_leaves_this_process_unless_it_is_local(local_cluster):
@@ -64,7 +67,7 @@ def test_a_lost_worker_loses_no_result(cohort, blood, local_cluster):
     with cellparts.cluster(local_cluster.scheduler_address):
         result = cellparts.deconvolve(cohort, blood, "cbs", progress=kill_one)
     assert not victims
-    pd.testing.assert_frame_equal(result.fractions, expected, check_exact=True)
+    pd.testing.assert_frame_equal(result.fractions, expected, rtol=0, atol=LAST_DIGITS)
 
 
 def test_a_missing_scheduler_or_extra_is_a_plain_error(monkeypatch):

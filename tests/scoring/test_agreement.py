@@ -9,7 +9,7 @@ from cellparts.core.figures.agreement import cluster_chart
 
 
 @pytest.mark.parametrize(("spread", "shift", "by"), [(0.3, 0.001, "patient"), (0.01, 0.4, "protocol")])
-def test_the_clustering_is_put_in_words_and_its_strips_have_a_legend(spread, shift, by):
+def test_the_clustering_is_put_in_words_and_its_strips_are_named(spread, shift, by):
     rng = np.random.default_rng(0)
     panel = pd.DataFrame(rng.random((300, 3)), columns=["Tumour", "Fib", "B"]).rename(index="cg{:08}".format)
     tumour = 0.1 + np.linspace(0, spread, 8)
@@ -20,7 +20,7 @@ def test_the_clustering_is_put_in_words_and_its_strips_have_a_legend(spread, shi
 
     found = cellparts.compare({"one": estimated(tumour, "cp"), "two": estimated(tumour + shift, "nnls")})
     assert f"mainly by {by}" in found.describe_clusters()
-    assert {"cp", "nnls"} <= {trace.name for trace in cluster_chart(found).figure.data}
+    assert cluster_chart(found).figure.layout.yaxis2.ticktext == ("one", "two")
 
 
 def test_samples_to_check_are_counted_and_marked_in_the_tables():
