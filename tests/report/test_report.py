@@ -107,3 +107,10 @@ def test_a_failed_write_leaves_the_earlier_file(tmp_path, monkeypatch, failure):
     with pytest.raises((KeyboardInterrupt, InputError)):
         write_file(target, b"later")
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("out.csv", b"earlier")]
+
+
+def test_a_group_that_is_named_after_another_patient_stays_unnamed(blood, blood_mixtures):
+    betas = blood_mixtures[0].add_prefix("Zed").rename(columns={"ZedS00": "Own"})
+    result = cellparts.deconvolve(betas, blood, sheet=pd.Series("family of ZedS03", betas.columns))
+    body = cellparts.html_report(result, group="group", sample="Own").decode().split("</head>")[-1]
+    assert "Its group" in body and "ZedS03" not in body

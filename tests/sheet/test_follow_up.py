@@ -126,3 +126,9 @@ def test_a_code_for_a_missing_number_is_no_age():
 def test_a_group_of_one_is_not_the_reference():
     groups = ["Stage 0", "Not stated", *["Stage I", "Stage II"] * 19]
     assert tuple(compared(NAMES, {"group": groups})[["group", "reference"]]) == ("Stage II", "Stage I")
+
+
+def test_a_workbooks_date_cells_are_dates(tmp_path):
+    columns = {"id": NAMES, "Date of surgery": BEGAN, "Last seen": ENDED, "Status": STATUS}
+    pd.DataFrame(columns).to_excel(tmp_path / "clinic.xlsx", index=False)
+    assert_as_planted(survival(SHARES, sheet=tmp_path / "clinic.xlsx").patients)

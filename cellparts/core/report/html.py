@@ -19,7 +19,7 @@ from ..groups.differences import GroupOptions, compare_groups
 from ..model import InputError, Result
 from ..model.result import VERDICTS
 from ..prepare.quality import quality_summary
-from .patient import allowed_facts, allowed_reason
+from .patient import allowed_facts, allowed_group, allowed_reason
 from .provenance import methods_paragraph, record
 from .quality import readable_quality
 
@@ -121,8 +121,8 @@ def _tests(result: Result, by: str, comparison: GroupOptions) -> dict[str, objec
 
 def _patient(result: Result, sample: str, by: str | None) -> dict[str, object]:
     described = patient(result, sample, by)
-    if by and "place" in described.table and described.group in result.fractions.index:
-        described = replace(described, group="Its group")  # the column refers to other samples
+    if by and "place" in described.table:
+        described = replace(described, group=allowed_group(result, described.sample, described.group))
     section = {
         "title": "Composition",
         "lines": described.findings,

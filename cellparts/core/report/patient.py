@@ -28,6 +28,15 @@ def allowed_reason(result: Result, sample: str) -> str:
     """The reason for the sample's verdict, unless it names another sample or a file."""
     reason = str(result.diagnostics.loc[sample, "reason"])
     others = {*result.fractions.index, *result.digests, result.panel.name} - {sample}
+    return "The reason is in the cohort's report." if _mentions(reason, others) else reason
+
+
+def allowed_group(result: Result, sample: str, group: str) -> str:
+    """The name of the sample's group, unless it refers to another sample, as "family of P17" does."""
+    others = set(result.fractions.index) - {sample}
+    return "Its group" if group in result.fractions.index or _mentions(group, others) else group
+
+
+def _mentions(text: str, names: set[str]) -> bool:
     # Numbered or lettered samples name nobody, and would be found in any sentence.
-    names = (name for name in others if len(name) > 3 and name in reason)
-    return "The reason is in the cohort's report." if any(names) else reason
+    return any(len(name) > 3 and name in text for name in names)
