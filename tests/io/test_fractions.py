@@ -61,3 +61,9 @@ def test_faults_are_named():
 def test_the_sample_column_need_not_come_first():
     found = read("verdict,B,A,sample\nok,0.1,0.9,x\nok,0.2,0.8,y\nunreliable,0.3,0.7,z\n")
     assert found.unusable() == {"z": "unreliable fit"}
+
+
+def test_totals_that_scatter_around_one_are_not_taken_for_scores():
+    rows = "".join(f"s{n},{total / 2},{total / 2}\n" for n, total in enumerate([0.6, 0.85, 1, 1.15, 1.2]))
+    found = read("sample,B cells,Monocytes\n" + rows)
+    assert found.in_doubt and not found.scores

@@ -167,7 +167,9 @@ def _from_table(table: Matrix, unit: str | None) -> Fractions:
     negative = bool((values < -_SUM_SLACK).any(axis=None))
     if unit is None and (negative or not _add_up(totals)):
         span = f"The rows of {table.name} add up to between {totals.min():.3g} and {totals.max():.3g}"
-        if negative or totals_of_scores or totals.quantile(0.9) > 1.05:
+        # A poor unconstrained fit scatters around 1, on both sides.
+        ceiling = 1.25 if abs(totals.median() - 1) < 0.15 else 1.05
+        if negative or totals_of_scores or totals.quantile(0.9) > ceiling:
             unit = "scores"
             notes.append(f"{span}{', with negative values' * negative}, so they are taken as scores.")
         else:

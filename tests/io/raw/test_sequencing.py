@@ -220,3 +220,8 @@ def test_rows_of_white_space_change_nothing(sites, blank):
     lines = written(sites).data.splitlines()
     content = b"\n".join([*lines[:5], blank, *lines[5:], blank, b""])
     assert_betas(cellparts.read_samples(Upload("S1.cov", content)), sites)
+
+
+def test_spaces_around_a_chromosome_lose_no_row(sites):
+    content = written(sites).data.replace(b"chr1\t", b" chr1 \t", 3)
+    assert_betas(cellparts.read_samples(Upload("S1.cov", content)), sites)

@@ -141,7 +141,8 @@ def _rows_near_probes(
                 csv.ConvertOptions(column_types=types, include_columns=used, null_values=[""]),
             ):
                 batch = _without_blank_rows(batch, file.name) if batch["2"].null_count else batch
-                chromosomes = chromosome_numbers(batch["1"].dictionary.to_pandas())[batch["1"].indices]
+                written = batch["1"].dictionary.to_pandas().str.strip()
+                chromosomes = chromosome_numbers(written)[batch["1"].indices]
                 batch_places = places(chromosomes, batch["2"].to_numpy())
                 near = builds.near_a_probe(batch_places)
                 held.append(batch.drop_columns(["1", "2"]).filter(near))

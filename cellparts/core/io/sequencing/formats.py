@@ -105,7 +105,8 @@ def read_counts(cells: pd.DataFrame, layout: CallLayout, name: str) -> pd.DataFr
 
 
 def _is_row(line: str) -> bool:
-    return bool(re.match(_PLACE + " ", re.sub(r"[\t;,]", " ", line.replace('"', "")), re.IGNORECASE))
+    cells = re.sub(r" *[\t;,] *", " ", line.replace('"', "").lstrip(" "))
+    return bool(re.match(_PLACE + " ", cells, re.IGNORECASE))
 
 
 def _are_cpgs(rows: list[list[str]]) -> bool:
