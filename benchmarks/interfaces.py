@@ -15,7 +15,7 @@ import cellparts
 from cellparts.cli import main
 from cellparts.core.io.bundle import BUNDLE
 
-from .harness import CELLPARTS, clock, run_process
+from .harness import CELLPARTS, clock, markdown, run_process
 
 SMALL, LARGE = 72, 5000
 _COHORT = "betas.parquet --sheet sheet.csv"
@@ -80,6 +80,5 @@ if __name__ == "__main__":
         os.environ["CELLPARTS_HOME"] = folder
         Path("sample_data").symlink_to(BUNDLE / "sample_data")
         table = measure()
-    print("| Feature | " + " | ".join(table) + " |\n" + "|---" * (table.shape[1] + 1) + "|")
-    for feature, row in table.iterrows():
-        print(f"| {feature} | " + " | ".join("" if np.isnan(it) else f"{it:.2g} s" for it in row) + " |")
+    seconds = table.map("{:.2g} s".format, na_action="ignore")
+    print(markdown(seconds.reset_index(names="Feature")))

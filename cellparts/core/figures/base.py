@@ -20,6 +20,7 @@ GREY = "#9AA0A6"
 ALERT = "#D92D20"
 DOUBT = "#B7791F"
 
+LEGEND_ABOVE = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"}
 _GROUP_COLOURS = ("#4477AA", "#EE6677", "#228833", "#CCBB44", "#66CCEE", "#AA3377", "#EE7733", "#888888")
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from ..benchmark.findings import percent
-from ..model.labels import type_colours
+from ..model.labels import places, type_colours
 from ..scoring.accuracy import Score
-from .base import GREY, Chart, finish, label
+from .base import GREY, LEGEND_ABOVE, Chart, finish, label
 
 METRICS = {
     "spearman": "Spearman",
@@ -55,21 +55,17 @@ def truth_chart(found: Score, *, title: str = "", simulated: bool = True) -> Cha
             "zeroline": False,
         }
         left, upper = column / across, 1 - row / down
+        x_title = "True" if number + across >= len(colours) else ""
+        y_title = "" if column else "Estimated" if shares else "Score"
         layout[f"xaxis{suffix}"] = scale | {
             "anchor": f"y{suffix}",
             "domain": [left + 0.16 / across, left + 0.95 / across],
+            "title": {"text": x_title, "standoff": 4},
         }
         layout[f"yaxis{suffix}"] = (scale if shares else {"nticks": 4}) | {
             "anchor": f"x{suffix}",
             "domain": [upper - 0.88 / down, upper - 0.17 / down],
-        }
-        layout[f"xaxis{suffix}"]["title"] = {
-            "text": "True" if number + across >= len(colours) else "",
-            "standoff": 4,
-        }
-        layout[f"yaxis{suffix}"]["title"] = {
-            "text": "" if column else "Estimated" if shares else "Score",
-            "standoff": 4,
+            "title": {"text": y_title, "standoff": 4},
         }
         axes = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
         ideal = [0, top] if shares else [None, None]
@@ -103,7 +99,7 @@ def truth_chart(found: Score, *, title: str = "", simulated: bool = True) -> Cha
 
 def metric_chart(metrics: pd.DataFrame, metric: str, *, title: str = "", simulated: bool = True) -> Chart:
     """One metric for each row of the first index level and each type. Deeper colour is better."""
-    rows, types = metrics.index.unique(0), list(type_colours(metrics.index.unique("cell_type")))
+    rows, types = metrics.index.unique(0), list(places(metrics.index.unique("cell_type")))
     table = metrics[metric].unstack("cell_type").loc[rows, types]
     missing = metrics["missing"].unstack("cell_type", fill_value=False).loc[rows, types]
     best, worst = _SCALES[metric]
@@ -202,7 +198,7 @@ def limits_chart(limits: pd.DataFrame, usual: pd.Series, *, title: str = "", sim
     layout = {
         "xaxis": {"title": "Detection limit, as a share of all cells", "tickformat": ".0%"},
         "yaxis": {"type": "category", "autorange": "reversed"},
-        "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"},
+        "legend": LEGEND_ABOVE,
     }
     return finish(
         go.Figure([bars, means], layout),

@@ -192,7 +192,7 @@ def _heat_map(
     slots = np.arange(x[-1] + 1)
     scores = scores.set_axis(x).reindex(slots)
     standard = (scores - samples.mean()) / samples.std(ddof=0).replace(0, 1)
-    colours = {"colorscale": [[0, "#2166AC"], [0.5, "#F7F7F7"], [1, "#B2182B"]]}
+    colours: Part = {"colorscale": [[0, "#2166AC"], [0.5, "#F7F7F7"], [1, "#B2182B"]]}
     colours |= {"zmin": -_DEEPEST_COLOUR, "zmax": _DEEPEST_COLOUR}
     key = {"title": {"text": "SD from the<br>type's mean"}, "thickness": 12, "lenmode": "pixels", "len": 200}
     trace = {

@@ -151,11 +151,9 @@ def _along_share(differences: Differences, values: pd.Series, share: pd.Series) 
         groups = (groups > groups.median()).map(dict(zip((False, True), order, strict=True)))
     for group, colour in group_colours(order).items():
         own = (groups == group) & values.notna()
-        x, y, shared = (
-            share[own],
-            values[own],
-            {"legendgroup": group, "marker_color": colour, "line_color": colour},
-        )
+        x = share[own]
+        y = values[own]
+        shared = {"legendgroup": group, "marker_color": colour, "line_color": colour}
         figure.add_scatter(
             x=x, y=y, text=x.index.map(label), mode="markers", name=label(comparison.named(group)), **shared
         )

@@ -12,7 +12,7 @@ from ..groups.differences import GroupTests
 from ..groups.sentences import SPEARMAN, q_words
 from ..groups.survival import Survival
 from ..stats.multiple import LEVEL
-from .base import ACCENT, GREY, Chart, finish, group_colours, label, wrapped
+from .base import ACCENT, GREY, LEGEND_ABOVE, Chart, finish, group_colours, label, wrapped
 
 _ACROSS, _MOST_PANELS = 4, 16
 _MOST_POINTS = 1500
@@ -145,7 +145,7 @@ def survival_chart(found: Survival, cell_type: str) -> Chart:
         tickangle=0,
     )
     figure.update_yaxes(title="Free of the event", tickformat=".0%", range=[0, 1.03])
-    figure.update_layout(legend={"orientation": "h", "x": 1, "y": 1, "xanchor": "right", "yanchor": "bottom"})
+    figure.update_layout(legend=LEGEND_ABOVE)
     test = "" if np.isnan(row["log_rank_p"]) else f"; log-rank {q_words(row['log_rank_p'], 'p')}"
     title = f"{cell_type}, split at {found.outcomes.amount(row['median'])}{test}"
     return finish(figure, curves, simulated=found.outcomes.simulated, title=title, height=380)

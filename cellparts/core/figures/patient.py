@@ -11,10 +11,8 @@ from .base import GREY, Chart, finish, label
 
 def patient_chart(result: Result, patient: Patient) -> Chart:
     """Bars for the sample and quartiles for its group, so that no other patient's figures are drawn."""
-    table, shown = (
-        patient.table.drop(IMMUNE_TOTAL, errors="ignore"),
-        view(result.take([patient.sample]), "all"),
-    )
+    table = patient.table.drop(IMMUNE_TOTAL, errors="ignore")
+    shown = view(result.take([patient.sample]), "all")
     rows = np.arange(len(table))
     scores, unreliable = result.unit == "scores", patient.verdict == "unreliable"
     figure = go.Figure()

@@ -7,7 +7,7 @@ from plotly.subplots import make_subplots
 from ..methods.dtd.tables import DtdWeights
 from ..methods.transfer.tables import TransferModel
 from ..model import InputError, Panel
-from ..model.labels import type_colours
+from ..model.labels import places, type_colours
 from ..scoring.accuracy import score
 from .base import ACCENT, ALERT, GREY, Chart, finish, label
 from .benchmark import truth_chart
@@ -19,7 +19,7 @@ _ABOVE = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1.02, "yanchor": 
 def gain_chart(model: Panel) -> Chart:
     """Each type's held-out correlation and error, with equal weights and with DTD's."""
     accuracy = _recorded(DtdWeights.of(model).accuracy, model)
-    accuracy = accuracy.loc[list(type_colours(accuracy.index, model))]
+    accuracy = accuracy.loc[list(places(accuracy.index, model))]
     names = [label(name) for name in accuracy.index]
     figure = make_subplots(1, 2, shared_yaxes=True, horizontal_spacing=0.04)
     for column, (metric, form) in enumerate((("r", ".3f"), ("rmse", ".1%")), 1):
@@ -120,16 +120,11 @@ def stress_chart(points: pd.DataFrame) -> Chart:
     figure = make_subplots(1, 2, shared_yaxes=True, horizontal_spacing=0.04)
     for column, curve in enumerate(("mispaired", "pairs"), 1):
         part = points[points["curve"] == curve]
-        refused = {"mode": "markers", "marker": {"color": ALERT, "symbol": "x-thin", "size": 13}}
+        cross = {"color": ALERT, "symbol": "x-thin", "size": 13, "line": {"width": 2.5, "color": ALERT}}
         for name, rows, metric, style in (
             ("Against the truth, mean of types", part, "pearson", {"line_color": ACCENT}),
             ("Agreement seen in training", part, "agreement", {"line": {"color": GREY, "dash": "dot"}}),
-            (
-                "Refused",
-                part[part["refused"]],
-                "pearson",
-                {**refused, "marker_line": {"width": 2.5, "color": ALERT}},
-            ),
+            ("Refused", part[part["refused"]], "pearson", {"mode": "markers", "marker": cross}),
         ):
             shared = {"name": name, "legendgroup": name, "showlegend": column == 1, "row": 1, "col": column}
             figure.add_scatter(x=rows[curve], y=rows[metric], **shared, **style)

@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ....io.fractions import Fractions, read_fractions
-from ....io.samples import read_samples
+from ....builders.references import ReferenceSource
+from ....io.fractions import Fractions, FractionSource, read_fractions
+from ....io.samples import Sources, read_samples
+from ....io.upload import Source
 from ....model import Cells, InputError, Modality, Panel, Progress, Reference, Samples, portion
 from ....model.messages import count, listing
+from ....panels.library import PanelSource
 from ....panels.loading import load_panel
 from ....pipeline import deconvolve
 
@@ -38,7 +41,7 @@ class Pairs:
     notes: tuple[str, ...]
 
 
-def read_features(source: Any, modality: Modality | None, progress: Progress) -> Samples:
+def read_features(source: Sources, modality: Modality | None, progress: Progress) -> Samples:
     """Methylation as betas; anything else as it stands."""
     try:
         samples = read_samples(source, modality=modality, progress=progress)
@@ -57,7 +60,11 @@ def read_features(source: Any, modality: Modality | None, progress: Progress) ->
 
 
 def rna_side(
-    expression: Any, reference: Any, fractions: Any, method: str | None, progress: Progress
+    expression: Sources | None,
+    reference: PanelSource | ReferenceSource | None,
+    fractions: FractionSource | None,
+    method: str | None,
+    progress: Progress,
 ) -> Fractions:
     """The shares to learn: ready-made, or from deconvolving the expression."""
     if fractions is not None and expression is None and reference is None:
@@ -71,7 +78,7 @@ def rna_side(
     return read_fractions(deconvolve(expression, panel, method, progress=portion(progress, 0.3, 1)))
 
 
-def pair_up(samples: Samples, fractions: Fractions, genes: Any) -> Pairs:
+def pair_up(samples: Samples, fractions: Fractions, genes: Source | pd.DataFrame | pd.Series | None) -> Pairs:
     """Match the two sides by sample name, and keep the features that can be learned from."""
     if fractions.scores:
         raise InputError(f"{fractions.name} holds scores, and a model must learn shares that add up to 1.")
