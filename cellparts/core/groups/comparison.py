@@ -213,7 +213,8 @@ def _pairing(values: pd.Series, patients: pd.Series, *, grouped: bool) -> tuple[
     rarest_first = values.map(values.value_counts().rank(method="first")).sort_values().index
     home = values[rarest_first].groupby(patients).first()
     return False, dict.fromkeys(
-        values.index[values != patients.map(home)], "the patient counts in another group"
+        values.index[values != patients.map(home)],
+        "whose patient also has a sample in another group, and counts only there",
     )
 
 
