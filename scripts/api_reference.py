@@ -29,7 +29,7 @@ def reference() -> str:
 
 
 def _public() -> Iterator[tuple[str, object]]:
-    for name in sorted(cellparts.__all__):
+    for name in dir(cellparts):
         if isinstance(thing := getattr(cellparts, name), ModuleType):
             for inner, function in inspect.getmembers(thing, inspect.isfunction):
                 if not inner.startswith("_") and function.__code__.co_filename == thing.__file__:

@@ -145,6 +145,10 @@ def test_pairing_is_neither_missed_nor_invented(columns, patients):
             pd.DataFrame({"g": EVENT}, [f"{name}_{'TN'[n % 2]}" for n, name in enumerate(PAIRS)]),
             "start of the name",
         ),
+        (
+            pd.DataFrame({"g": EVENT}, [f"{kind}_{n}" for n in range(6) for kind in ("Tumor", "Normal")]),
+            "number in the name",
+        ),
     ],
 )
 def test_doubtful_pairing_is_asked_and_the_answer_obeyed(sheet, choice):

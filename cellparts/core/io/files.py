@@ -36,7 +36,7 @@ _DAMAGE: tuple[type[Exception], ...] = (
     OSError,
     EOFError,
     zlib.error,
-    isal_zlib.error,
+    isal_zlib.error,  # type: ignore[assignment]  # its stubs call it an instance
     lzma.LZMAError,
     zipfile.BadZipFile,
     UnicodeError,

@@ -26,6 +26,8 @@ _NOT_A_PERSON = re.compile(
     r"sentrix|chip|slide|array|position|plate|well|batch|run|lane|pool|rep(licate)?\b|date|day|week|time|visit"
     r"|stage|grade|site|cent(re|er)|dose|cluster|\bage\b|file|treatment|icd|morpholog|tissue|cell"
 )
+# Kinds of sample that one patient often gives both of, as in "Tumor_1" and "Normal_1".
+_KIND_AND_NUMBER = r"(?i)^(t|n|tumou?r|normal|adjacent|primary|metastasis|pre|post|before|after)[-_. ]?(\d+)$"
 _FIXED_FOR_LIFE = re.compile(r"(\w+ )?(sex|gender|genotype|strain|(date|year) of birth|dob)")
 _KINDS_OF_PEOPLE = ({"patient", "control"}, {"wt", "ko"}, {"male", "female"})
 _MOST_YEARS_APART = 10
@@ -177,6 +179,9 @@ def _from_names(sheet: pd.DataFrame) -> pd.DataFrame:
     for where, text in {"name": names, "title": sheet.get("title", names).astype("str")}.items():
         if (found := text.str.extract(_PATIENT_IN_TEXT)[0]).notna().all():
             return found.to_frame(f"{where}s by patient number")
+    kind, number = (part for _, part in names.str.extract(_KIND_AND_NUMBER).items())
+    if number.notna().all() and kind.str.casefold().nunique() > 1:
+        return number.to_frame("number in the name")
     return _name_stems(sheet.index)
 
 

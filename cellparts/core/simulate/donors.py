@@ -43,7 +43,7 @@ def split_donors(data: Data, *, seed: Seed = 0) -> DonorSplit[Data]:
     """Hold out about a third of the donors at random, keeping each cell type on both sides if possible."""
     random = np.random.default_rng(seed)
     if isinstance(data, Cells):
-        return _split_cells(data, random)
+        return _split_cells(data, random)  # type: ignore[return-value]
     return _split_profiles(data, random)
 
 

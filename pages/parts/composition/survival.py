@@ -51,7 +51,9 @@ def show_survival(result: Result, by: str | None) -> list[object]:
     if not outcome:
         return []
     only = {by: [display.among]} if by and display.among else {}
-    arguments = outcome | display.adjustments(display.event) | {"view": display.view, "only": only}
+    arguments: dict[str, Any] = (
+        outcome | display.adjustments(display.event) | {"view": display.view, "only": only}
+    )
     with asking(keep_answer):
         found = compute_once(
             "survival", (result, arguments), lambda _: cellparts.survival(result, **arguments), "Testing"

@@ -70,7 +70,7 @@ def _number(text: np.ndarray, start: np.uint64, point: int) -> tuple[float, np.u
     if text[at] | 32 == _EXPONENT:
         sign = text[at + _ONE]
         exponent, end = _digits(text, at + np.uint64(2), 0) if sign in (_MINUS, _PLUS) else (0, at)
-        readable &= 2 < np.int64(end - at) < 6
+        readable &= bool(2 < np.int64(end - at) < 6)
         decimals, at = decimals + (exponent if sign == _MINUS else -exponent), end
     if not readable or not 0 <= decimals < len(_POWERS):
         return np.nan, at, False
