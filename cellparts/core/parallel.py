@@ -41,6 +41,7 @@ def cluster(address: str | None) -> Iterator[None]:
         yield
         return
     try:
+        import dask
         from distributed import Client
     except ImportError as error:
         raise CellpartsError(
@@ -50,7 +51,8 @@ def cluster(address: str | None) -> Iterator[None]:
         client = Client(address, timeout=5, set_as_default=False)
     except (OSError, ValueError) as error:
         raise CellpartsError(f"No Dask scheduler answers at {address}: {error}") from error
-    with client:
+    # Dask warns of any job over 10 MB. Ours hold one block and a reference, and few are under way at once.
+    with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "100 MB"}):
         threads = sum(client.nthreads().values())
         if not threads:
             raise CellpartsError(f"The Dask scheduler at {address} has no workers. Start some and run again.")
