@@ -90,6 +90,18 @@ def test_it_recovers_mixtures_with_gaps_and_survives_an_empty_sample(invented):
     assert run(values, panel, second_round=True).fractions[:4].notna().all(axis=None)
 
 
+def test_exempt_types_keep_the_references_states(invented):
+    panel, values, _ = invented
+    samples = Samples(values=values.iloc[:, :4], modality="rna")
+    options = {"rounds": 100, "second_round": True, "malignant": ""}
+    first = prism.first_round(samples, panel, 100)
+    one = prism.fit_prism(samples, panel, options | {"exempt": "fib"})
+    own = one.types[: one.profiles.shape[1]] == "Fib"
+    assert_allclose(one.profiles[:, own], first.profiles[:, first.types == "Fib"], rtol=1e-12)
+    every = prism.fit_prism(samples, panel, options | {"exempt": ", ".join(panel.cell_types)})
+    assert_allclose(every.shares, first.shares, atol=1e-12)
+
+
 def test_blocks_can_travel_to_a_cluster(invented, monkeypatch):
     panel, values, _ = invented
     here = run(values, panel, second_round=True, rounds=10).fractions

@@ -77,6 +77,7 @@ METHOD = Method(
             "",
             "The type that the second round learns for each sample, or none. By default, the tumour.",
         ),
+        Option("exempt", "", "Types that keep the reference's states in the second round, joined by commas."),
     ),
     needs=(CellStates,),
     self_contained=True,

@@ -4,7 +4,7 @@ Each read is shared out among cell states in proportion to how much each would g
 The cohort is worked through in blocks, and never copied whole.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -37,7 +37,8 @@ class Prism:
     Attributes:
         rows: the shared genes' positions in ``samples.values``.
         dominant: the genes that were left out for holding too many reads.
-        profiles: genes × profiles, each totalling one: the states or, after the second round, the types.
+        profiles: genes × profiles, each totalling one: the states or, after the second round, the types
+            that it learned.
         types: the cell type of each profile.
         shares, before: profiles × samples, after the last round of the fit and the one before it.
         first: after a second round with a malignant type, the first round. The last row of ``shares``
@@ -97,7 +98,9 @@ def fit_prism(
     fitted = first_round(samples, panel, options["rounds"], portion(progress, 0, split))
     if not options["second_round"]:
         return fitted
-    return second_round(fitted, _malignant(panel, options["malignant"]), portion(progress, split, 1))
+    exempt, malignant = _exempt(panel, options["exempt"]), _malignant(panel, options["malignant"])
+    learned_singly = None if malignant in exempt else malignant
+    return second_round(fitted, learned_singly, exempt, portion(progress, split, 1))
 
 
 def first_round(samples: Samples, panel: Panel, rounds: int = 0, progress: Progress = silent) -> Prism:
@@ -123,8 +126,13 @@ def first_round(samples: Samples, panel: Panel, rounds: int = 0, progress: Progr
     return _fitted(unfitted, fit, lambda columns: (unfitted.reads(columns), None), progress)
 
 
-def second_round(first: Prism, malignant: str | None, progress: Progress = silent) -> Prism:
-    """Fit again, with each type's profile learned from the cohort, and the malignant one from each sample."""
+def second_round(
+    first: Prism, malignant: str | None, exempt: Collection[str] = (), progress: Progress = silent
+) -> Prism:
+    """Fit again, with each type's profile learned from the cohort, and the malignant one from each sample.
+
+    The ``exempt`` types keep the reference's states.
+    """
     given = np.zeros_like(first.profiles)
     for columns in column_blocks(first.shares.shape[1]):
         shares = np.nan_to_num(first.shares[:, columns])
@@ -132,15 +140,21 @@ def second_round(first: Prism, malignant: str | None, progress: Progress = silen
         reads = np.nan_to_num(first.reads(columns))
         given += np.divide(reads, expected, out=np.zeros_like(reads), where=expected > 0) @ shares.T
     pooled = pd.DataFrame((given * first.profiles).T).groupby(first.types, sort=False).sum().T
-    pooled = pooled.drop(columns=malignant or [])
-    profiles = np.ascontiguousarray(pooled / pooled.sum().clip(lower=1e-300))
-    types = pd.Index([*pooled.columns, *filter(None, [malignant])])
+    pooled = pooled.drop(columns=[*exempt, *filter(None, [malignant])])
+    kept = first.types.isin(exempt)
+    profiles = np.hstack([pooled / pooled.sum().clip(lower=1e-300), first.profiles[:, kept]]).copy(order="C")
+    types = pd.Index([*pooled.columns, *first.types[kept], *filter(None, [malignant])])
     unfitted = replace(first, profiles=profiles, types=types, first=first if malignant else None)
 
     def block(columns: slice) -> Block:
         return first.reads(columns), first.own_profiles(malignant, columns) if malignant else None
 
     return _fitted(unfitted, partial(_fit_block, profiles, _SECOND_ROUNDS), block, progress)
+
+
+def _exempt(panel: Panel, stated: str) -> set[str]:
+    names = [stated] if stated in panel.cell_types else stated.split(",")
+    return {choose(name.strip(), panel.cell_types, "cell type") for name in names if name.strip()}
 
 
 def _malignant(panel: Panel, stated: str) -> str | None:
