@@ -28,7 +28,7 @@ from ..pipeline.expression import per_kilobase, to_panel_units
 from ..prepare.combat import combat
 from ..prepare.expression import per_million
 from ..simulate.donors import FEWEST_CELLS
-from ..simulate.pseudobulk import rows_by_type, sum_cells
+from ..simulate.pseudobulk import hold_reads, rows_by_type, sum_cells
 from ..tumour.rna.states import cell_states
 from .cell_markers import find_markers
 from .references import ReferenceOptions, ReferenceSource
@@ -38,7 +38,6 @@ FEWEST_TARGETS = 3
 _PSEUDOBULKS = 10
 _CELLS_PER_DONOR = 3
 _MOST_CORRELATION = 0.4
-_READS_PER_CELL = 100_000  # UMI libraries stay far below this
 
 
 def build_cell_panel(
@@ -78,7 +77,7 @@ def build_cell_panel(
 
     progress(0.7, "Averaging cells")
     sizes = cells.counts.sum(axis=1)
-    are_reads = np.median(sizes) > _READS_PER_CELL and not (cells.counts.data[:100_000] % 1).any()
+    are_reads = hold_reads(cells, sizes)
     if are_reads:
         notes.append(
             f"The cells have a median of {np.median(sizes):,.0f} counts, which is usual for reads and far "

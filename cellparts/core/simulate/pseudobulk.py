@@ -10,6 +10,8 @@ from scipy.sparse import csr_array
 from ..model import Array, Cells, InputError, Samples
 from ..model.messages import listing
 
+_READS_PER_CELL = 100_000  # UMI libraries stay far below this
+
 
 @dataclass(frozen=True, eq=False)
 class Pseudobulks:
@@ -30,6 +32,11 @@ def sum_cells(cells: Cells, members: list[np.ndarray]) -> Array:
         shape=(len(members), cells.counts.shape[0]),
     )
     return (chosen @ cells.counts).toarray().astype(float)
+
+
+def hold_reads(cells: Cells, sizes: Array) -> bool:
+    """Whether cells with these totals hold read counts, which grow with gene length as UMIs do not."""
+    return bool(np.median(sizes) > _READS_PER_CELL and not (cells.counts.data[:100_000] % 1).any())
 
 
 def rows_by_type(cells: Cells) -> dict[str, np.ndarray]:
@@ -58,9 +65,12 @@ def pseudobulks(
     def shares(amounts: np.ndarray, columns: pd.Index) -> pd.DataFrame:
         return pd.DataFrame(amounts / amounts.sum(axis=1, keepdims=True), names, columns)
 
+    are_reads = hold_reads(cells, sizes)
     samples = Samples(
         values=1e6 * shares(totals, cells.genes).T,
         modality="rna",
+        scale="cpm" if are_reads else "tpm",  # UMIs per million need no division by gene length
+        rna_unit="counts" if are_reads else "tpm",
         name=f"pseudobulks of {cells.name}",
         simulated=True,
         notes=(f"Simulated: each sample is the sum of about {cells_each} single cells of {cells.name}.",),
