@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import cellparts
-from cellparts.core.model import Panel, Samples
+from cellparts.core.model import OverlapError, Panel, Samples
 from cellparts.core.panels.rna_tables import PooledTumours
 from cellparts.core.pipeline.expression import to_panel_units
 from cellparts.core.tumour.rna.share import TUMOUR_SIZE, measure_cells
@@ -81,6 +81,8 @@ def fewer_genes(cohorts: dict[str, Cohort]) -> None:
         "3,000 at random": lambda logs: logs.sample(3000, random_state=0).index,
         "3,000 most variable": lambda logs: logs.std(axis=1).nlargest(3000).index,
         "3,000 highest": lambda logs: logs.mean(axis=1).nlargest(3000).index,
+        "1,500 most variable": lambda logs: logs.std(axis=1).nlargest(1500).index,
+        "5,000 with the highest minimum": lambda logs: logs.min(axis=1).nlargest(5000).index,
         "9,000 highest": lambda logs: logs.mean(axis=1).nlargest(9000).index,
     }
     for how, choose in choices.items():
@@ -88,7 +90,11 @@ def fewer_genes(cohorts: dict[str, Cohort]) -> None:
             values = it.samples.values
             values = values.loc[values.index.intersection(PooledTumours.of(it.panel).genes.index)]
             kept = values.loc[choose(np.log1p(values * (1e6 / values.sum())))]
-            measured = replace(it, samples=replace(it.samples, values=kept)).measured()
+            try:
+                measured = replace(it, samples=replace(it.samples, values=kept)).measured()
+            except OverlapError:
+                print(f"{how}, {name}: refused")
+                continue
             print(f"{how}, {name}:", scores(measured["Tumour"], it.truth), covered(measured, it.truth))
 
 
@@ -106,6 +112,17 @@ def immune_cells(cohorts: dict[str, Cohort]) -> None:
         for ours, theirs in columns.items():
             known = truth[theirs].dropna()
             print(f"{ours}, {name}:", scores(measured[ours], known), covered(measured, known, ours))
+
+
+def tumour_free() -> None:
+    """Blood, and the lung cohort with its sheet, on the panel for any tissue."""
+    folder = real_data() / "data/rna"
+    for name in ("bulk_pbmc_hoek", "bulk_pbmc_finotello", "bulk_blood_array"):
+        print(f"{name}:", cellparts.purity(folder / name / "expression.csv.gz").finding)
+    lung = cellparts.purity(
+        folder / "tumours_lung/expression.csv.gz", sheet=folder / "tumours_lung/samples.csv"
+    )
+    print("lung with its sheet:", lung.finding)
 
 
 def own_expression() -> None:
@@ -148,8 +165,10 @@ def main() -> None:
     for name in ("lung", "melanoma"):
         general = replace(cohorts[name], panel=cohorts["ovary"].panel)
         print(f"{name}, with no reference of its own:", scores(general.measured()["Tumour"], general.truth))
+    tumour_free()
     immune_cells(cohorts)
-    fewer_genes({name: cohorts[name] for name in ("ovary", "lung")})
+    normals = replace(cohorts["lung"], truth=lung[lung == 0])
+    fewer_genes({**cohorts, "normal lung": normals})
     own_expression()
 
 

@@ -1,5 +1,7 @@
 """The tumour share from RNA: on an invented reference, and on patients."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -61,6 +63,60 @@ def test_gaps_are_as_rows_that_the_table_never_had(invented):
     assert "Fewer than 8,000" in result.diagnostics.loc["s1", "reason"]
 
 
+def test_a_table_of_the_highest_genes_reads_as_the_whole_table_does(invented):
+    panel, values, _ = invented
+    # As in real tissue, each gene is off its reference by a factor that the samples share.
+    values = values * np.random.default_rng(1).lognormal(0, 1.2, (len(values), 1))
+    highest = values.loc[np.log(values).mean(axis=1).nlargest(2500).index]
+    whole, cut = (run(table, panel).fractions["Tumour"] for table in (values, highest))
+    assert abs((cut - whole).mean()) < 0.06
+
+
+def with_genes(invented, **levels):
+    """The invented samples, after some unmarked genes have been given real names and these levels."""
+    panel, values, _ = invented
+    names = dict(zip(values.index[-len(levels) :], levels, strict=True))
+    tables = PooledTumours(genes=PooledTumours.of(panel).genes.rename(names))
+    panel = replace(panel, centroids=panel.centroids.rename(names)).with_tables(tables)
+    panel.centroids.loc[list(levels)] = 100.0
+    values = values.rename(names)
+    values.loc[list(levels)] = list(levels.values())
+    return panel, values
+
+
+def test_the_sheets_normals_have_no_tumour_unless_they_divide(invented):
+    division = [5, 5, 5, 200, 5]
+    panel, values = with_genes(invented, MKI67=division, TOP2A=division, CDK1=division)
+    sheet = pd.DataFrame({"group": ["normal"] * 4 + ["tumour"]}, values.columns)
+    samples = Samples(values=values, modality="rna", rna_unit="tpm", sheet=sheet)
+    named = cellparts.deconvolve(samples, panel)
+    plain = cellparts.deconvolve(samples, panel, options={"normal_group": "none"}).fractions
+    assert_allclose(named.fractions["Tumour"], plain["Tumour"] * [0, 0, 0, 1, 1])
+    assert_allclose(named.fractions["Epithelium"], plain["Tumour"] * [1, 1, 1, 0, 0])
+    assert list(named.diagnostics["verdict"][:4]) == ["ok", "ok", "ok", "check"]
+    assert "The sheet calls it normal" in named.diagnostics.loc["s3", "reason"]
+    assert cellparts.cell_expression(named).values.shape[1] == 5
+
+
+def test_resting_tissue_is_undecided_unless_the_sheet_calls_it_a_tumour(invented):
+    division = [5, 5, 5, 200, 200]
+    panel, values = with_genes(invented, MKI67=division, TOP2A=division, CDK1=division)
+    sheet = pd.DataFrame({"group": ["", "", "tumour", "", ""]}, values.columns)
+    found = cellparts.purity(Samples(values=values, modality="rna", rna_unit="tpm", sheet=sheet), panel=panel)
+    assert list(found.shares["lower"] > 0) == [False, False, True, True, True]
+
+
+def test_what_blood_leaves_unexplained_is_no_tumour(invented):
+    leukocytes = dict.fromkeys(["PTPRC", "CD52", "LCP1"], [500] * 5)
+    found = {}
+    for level in (0.1, 500):
+        panel, values = with_genes(invented, **leukocytes, KRT8=[level] * 5, KRT19=[level] * 5)
+        found[level] = run(values, panel).fractions
+    assert 0 == found[0.1].loc["s0", "Tumour"] < found[500].loc["s0", "Tumour"]
+    assert found[0.1].loc["s3", "Tumour"] > 0.3
+    assert_allclose(found[0.1].sum(axis=1), 1)
+
+
 def test_what_is_no_tissue_is_unreliable(invented):
     panel, values, _ = invented
     shuffled = np.random.default_rng(0).permutation(values["s0"])
@@ -102,12 +158,20 @@ def test_on_patients_it_follows_dna_and_immunofluorescence_and_reads_normal_lung
 
     def cohort(name, panel):
         folder = shared / "data/rna" / name
-        result = cellparts.deconvolve(folder / "expression.csv.gz", panel, sheet=folder / "samples.csv")
+        result = cellparts.deconvolve(
+            folder / "expression.csv.gz",
+            panel,
+            sheet=folder / "samples.csv",
+            options={"normal_group": "none"},
+        )
         return result, pd.read_csv(folder / "purity.csv", index_col=0)
 
     ovary, truth = cohort("tumours_ovarian", "tumour-rna")
     assert ((ovary.fractions["Tumour"] - truth["purity"]) ** 2).mean() ** 0.5 < 0.08
     assert ovary.fractions["CD8 T cells"].corr(truth["CD8T"]) > 0.65
+    highest = ovary.samples.values.loc[np.log(ovary.samples.values).mean(axis=1).nlargest(4000).index]
+    cut = cellparts.deconvolve(replace(ovary.samples, values=highest), "tumour-rna").fractions
+    assert ((cut["Tumour"] - truth["purity"]) ** 2).mean() ** 0.5 < 0.1
 
     lung, truth = cohort("tumours_lung", "tumour-rna-lung")
     assert lung.fractions["Tumour"][truth["purity"] == 0].mean() < 0.05

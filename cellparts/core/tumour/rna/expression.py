@@ -122,6 +122,8 @@ def _portions(result: Result, mrna: pd.DataFrame, counted: pd.DataFrame) -> pd.D
     """Genes × samples: the share of each gene's reads that the counted types gave, by the centroids."""
     assert result.samples is not None
     centroids = result.panel.centroids
+    if EPITHELIUM not in centroids:  # the sheet's normals have epithelium even so
+        centroids = centroids.assign(**{EPITHELIUM: centroids[TUMOUR]})
     profiles = centroids.loc[result.samples.values.index.intersection(centroids.index), mrna.columns]
     profiles = profiles[profiles.any(axis=1)]
     return (profiles @ (mrna * counted).T / (profiles @ mrna.T)).fillna(0)

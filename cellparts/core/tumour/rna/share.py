@@ -64,14 +64,14 @@ def measure_cells(
             "immune and stromal cells, by which the tumour is measured. Give the table unfiltered."
         )
     values = samples.values
-    rows = values.index.get_indexer(genes)
+    rows = values.index.get_indexer(yardstick.genes.index[yardstick.measured])
     blocks = AsNeeded(lambda columns: values.iloc[rows, columns].to_numpy(float), values.shape[1])
     answers = spread(partial(_measure_block, yardstick, tumour_size), blocks, progress, "Fitting samples")
     return pd.DataFrame(np.vstack(list(answers)), values.columns, _COLUMNS)
 
 
 def _has_enough(yardstick: Yardstick) -> bool:
-    genes = yardstick.genes
+    genes = yardstick.genes[yardstick.measured]
     marked = genes["marker"].sum() >= FEWEST_MARKERS and genes["signature"].sum() >= FEWEST_SIGNATURE_GENES
     return bool(len(genes) >= FEWEST_GENES and marked)
 
@@ -91,7 +91,7 @@ def _measure_block(yardstick: Yardstick, tumour_size: float, y: Array) -> Array:
 def _measure(yardstick: Yardstick, tumour_size: float, y: Array) -> Array:
     rank = ranks(np.ascontiguousarray(y.T))[0].T
     levels = yardstick.levels(rank)
-    surrounding = yardstick.surrounding_cells(levels)
+    surrounding = yardstick.surrounding_cells(rank)
     cells = surrounding / np.array([MRNA_PER_CELL[name] for name in _SURROUNDING])[:, None]
     cells_per_mrna = cells.sum(axis=0) / surrounding.sum(axis=0)
 
@@ -110,10 +110,10 @@ def _measure(yardstick: Yardstick, tumour_size: float, y: Array) -> Array:
     # A geometric mean, so that a view which finds no room for a tumour is not outvoted.
     epithelial = np.prod(counted, axis=0) ** (1 / len(counted))
 
-    fitted = yardstick.profiles @ np.vstack([remainder, surrounding])
+    fitted = yardstick.profiles[yardstick.measured] @ np.vstack([remainder, surrounding])
     seen, fitted = (logs - logs.mean(axis=0) for logs in (np.log1p(levels), np.log1p(fitted)))
     correlation = (seen * fitted).sum(axis=0) / np.sqrt((seen**2).sum(axis=0) * (fitted**2).sum(axis=0))
-    sizes = np.outer([len(y), yardstick.genes["marker"].sum()], np.ones(y.shape[1]))
+    sizes = np.outer([len(y), yardstick.genes["marker"][yardstick.measured].sum()], np.ones(y.shape[1]))
     shares = [
         epithelial * malignant,
         epithelial * (1 - malignant),
@@ -124,7 +124,8 @@ def _measure(yardstick: Yardstick, tumour_size: float, y: Array) -> Array:
 
 def _division(yardstick: Yardstick, levels: Array) -> Array:
     """The division genes' level over that in the reference's tumours, or NaN if too few were measured."""
-    held = yardstick.genes.index.isin(DIVISION_GENES.split())
+    held = yardstick.genes.index.isin(DIVISION_GENES.split()) & yardstick.measured
     if held.sum() < FEWEST_DIVISION_GENES:
         return np.full(levels.shape[1], np.nan)
-    return np.exp(np.log((levels[held] + 1) / (yardstick.profiles[held, :1] + 1)).mean(axis=0))
+    folds = (levels[held[yardstick.measured]] + 1) / (yardstick.profiles[held, :1] + 1)
+    return np.exp(np.log(folds).mean(axis=0))

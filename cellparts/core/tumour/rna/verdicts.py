@@ -47,6 +47,11 @@ def intervals(measured: pd.DataFrame, types: list[str], error: float = SHARE_ERR
     return lower.clip(0, 1), upper.clip(0, 1)
 
 
+def may_be_normal(measured: pd.DataFrame) -> pd.Series:
+    """Where, on a panel without normal epithelium, nothing tells the tumour from normal tissue."""
+    return (measured[TUMOUR] > _SOME) & (measured["division"] < RESTING)
+
+
 def failures(measured: pd.DataFrame) -> dict[int, str]:
     """By row, why a sample's figures should not be used."""
     unlike = measured["fit_r"] < np.where(measured["genes"] < _WHOLE_TABLE, _UNLIKE_IF_FEW, _UNLIKE)
@@ -81,19 +86,21 @@ def _findings(
         (measured["by_markers"] - measured["by_signature"]).abs() > _VIEWS_APART,
         "The marker genes and ESTIMATE's genes point to very different shares.",
     )
+    yield measured["disputed"] & has_tumour, "The sheet calls it normal, but it shows signs of tumour."
     if knows_epithelium:
         yield (
             measured["malignant"].between(_SOME, 1 - _SOME),
             "Its epithelium is partly like the normal kind, and the split between the two is uncertain.",
         )
         yield (
-            measured[EPITHELIUM] > _MUCH,
+            (measured[EPITHELIUM] > _MUCH) & ~measured["believed"],
             "Much of it reads as normal epithelium, as a slow tumour of an unusual kind also can.",
         )
     else:
         yield (
-            has_tumour & (measured["division"] < RESTING),
-            "Few of its cells divide, so what is counted as tumour may be normal tissue.",
+            may_be_normal(measured),
+            "Few of its cells divide, so what is counted as tumour may be normal tissue. If it is, call it "
+            "normal in the sample sheet.",
         )
     values = samples.values
     highest = values.quantile(_AMONG_THE_HIGHEST)

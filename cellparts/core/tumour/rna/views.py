@@ -5,18 +5,20 @@ sequencing, whereas the values are not, so each sample is given the values that 
 the same ranks. Tables are genes × samples, without gaps.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, ndtri
 
 from ...kernels.multinomial import mixture_shares
 from ...kernels.ssgsea import ranks
 from ...model import Array, Panel
 from ...panels.pooled_tumours import EPITHELIUM, TUMOUR
 from ...panels.rna_tables import PooledTumours
+from .filtering import Filter
 
 TYPICAL = {
     TUMOUR: 0.60,
@@ -37,46 +39,56 @@ _NOISE = 5  # per million; differences below this level count for little
 _POWER = 0.25
 _STEP, _ROUNDS = 0.7, 80
 _STATE_ROUNDS = 100
+_CURVE = 1 - np.linspace(1, 0, 41) ** 2  # tumour shares; finer near one, where the ranks change fastest
 
 
 @dataclass(frozen=True, eq=False)
 class Yardstick:
-    """The pooled reference on the genes that were measured.
+    """The pooled reference, and which of its genes were measured. Ranks are among those, in its order.
 
     Attributes:
         profiles: genes × the types of ``TYPICAL``, per million.
-        genes: the rows of ``PooledTumours.genes``.
+        genes: ``PooledTumours.genes``.
+        typical: each gene's level in a typical tumour.
+        signature_ranks: ESTIMATE's genes × typical mixtures of rising tumour share, from 0 to 1.
         states, state_types: the tissue's own reference, if there is one.
     """
 
     profiles: Array
     genes: pd.DataFrame
+    typical: Array
+    signature_ranks: Array
     states: Array | None
     state_types: np.ndarray | None
+    measured: np.ndarray
 
     @classmethod
-    def of(cls, panel: Panel, genes: pd.Index) -> Self:
-        """The reference of a ``tumour-rna`` panel, on some of its genes."""
+    def of(cls, panel: Panel, measured: pd.Index) -> Self:
+        """The reference of a ``tumour-rna`` panel, for a table of these genes."""
         pooled = PooledTumours.of(panel)
-        states = types = None
+        genes, states, types = pooled.genes, None, None
         if pooled.tissue_states is not None and pooled.tissue_state_types is not None:
-            states = pooled.tissue_states.loc[genes].to_numpy(np.float32)
+            states = pooled.tissue_states.loc[genes.index].to_numpy(np.float32)
             types = pooled.tissue_state_types["cell_type"].to_numpy(str)
-        return cls(
-            panel.centroids.loc[genes, list(TYPICAL)].to_numpy(float), pooled.genes.loc[genes], states, types
-        )
+        profiles = panel.centroids.loc[genes.index, list(TYPICAL)].to_numpy(float)
+        shares = np.array(list(TYPICAL.values()))
+        surroundings = profiles[:, 1:] @ shares[1:] / shares[1:].sum()
+        mixtures = np.outer(_CURVE, genes["median_tumour"]) + np.outer(1 - _CURVE, surroundings)
+        signature_ranks = _quantiles(mixtures).T[genes["signature"].to_numpy()]
+        held = genes.index.isin(measured)
+        return cls(profiles, genes, profiles @ shares, signature_ranks, states, types, held)
 
     def on(self, kept: np.ndarray) -> Self:
-        """The same on fewer genes."""
-        states = None if self.states is None else self.states[kept]
-        return type(self)(self.profiles[kept], self.genes[kept], states, self.state_types)
+        """The same with only some of the measured genes."""
+        measured = self.measured.copy()
+        measured[self.measured] = kept
+        return replace(self, measured=measured)
 
     def levels(self, rank: Array) -> Array:
         """Per million: what a typical tumour has at each of these ranks."""
-        typical = np.sort(self.profiles @ list(TYPICAL.values()))
-        return (typical[np.floor(rank).astype(int) - 1] + typical[np.ceil(rank).astype(int) - 1]) / 2
+        return _at_rank(self.typical[self.measured], rank)
 
-    def surrounding_cells(self, levels: Array) -> Array:
+    def surrounding_cells(self, rank: Array) -> Array:
         """Types × samples: each type's share of the mRNA, without the tumour. The total can pass one.
 
         Only genes that no tumour of the reference expresses are used, so the answer does not depend on
@@ -84,40 +96,61 @@ class Yardstick:
         part of the total, which keeps a rare type from being read as none.
         """
         marker = self.genes["marker"].to_numpy()
-        x, seen = self.profiles[marker], levels[marker] + _NOISE
+        ladder = (np.arange(len(marker)) + 0.5) / len(marker)
+        seen = np.interp(self._among_all(rank, marker), ladder, np.sort(self.typical)) + _NOISE
+        x = self.profiles[marker]
+        counted = x.T[1:] * self._filter.weights[marker]
         shares = np.tile(np.array(list(TYPICAL.values()))[:, None], seen.shape[1])
         tumour, others = shares[0], shares[1:]
         usual = others / others.sum(axis=0)
         for _ in range(_ROUNDS):
             weights = 1 / (x @ shares + _NOISE)
-            evidence = others * (x.T[1:] @ (weights * (seen * weights) ** _POWER))
+            evidence = others * (counted @ (weights * (seen * weights) ** _POWER))
             evidence += (usual * others.sum(axis=0) / others) ** _POWER
-            others *= (evidence / (others * (x.T[1:] @ weights) + 1)) ** (_STEP / _POWER)
+            others *= (evidence / (others * (counted @ weights) + 1)) ** (_STEP / _POWER)
             tumour[:] = np.maximum(1 - others.sum(axis=0), 0)
         return others
 
     def tumour_by_signature(self, rank: Array) -> Array:
         """The tumour's share of a typical mixture in which ESTIMATE's genes rank as high as they do here."""
-        shares, mean_ranks = self._signature_curve
-        return np.interp(-rank[self.genes["signature"].to_numpy()].mean(axis=0), -mean_ranks, shares)
-
-    @cached_property
-    def _signature_curve(self) -> tuple[Array, Array]:
-        shares = 1 - np.linspace(1, 0, 41) ** 2  # finer near one, where the curve is steepest
-        weights = np.array(list(TYPICAL.values())[1:])
-        surroundings = self.profiles[:, 1:] @ weights / weights.sum()
-        mixtures = np.outer(shares, self.genes["median_tumour"]) + np.outer(1 - shares, surroundings)
-        mean_ranks = ranks(mixtures)[0][:, self.genes["signature"].to_numpy()].mean(axis=1)
-        return shares, np.minimum.accumulate(mean_ranks)
+        signature = self.genes["signature"].to_numpy()
+        weights = self._filter.weights[signature]
+        curve = np.minimum.accumulate(weights @ self.signature_ranks)
+        return np.interp(-weights @ self._among_all(rank, signature), -curve, _CURVE)
 
     def malignant_and_normal(self, levels: Array) -> tuple[Array, Array] | None:
         """The shares of malignant and of normal epithelial states, as InstaPrism fits the tissue's own."""
         if self.states is None:
             return None
-        totals = self.states.sum(axis=0)
-        shares = mixture_shares(np.ascontiguousarray(self.states / totals), levels, _STATE_ROUNDS)[0]
+        states = self.states[self.measured]
+        totals = states.sum(axis=0)
+        shares = mixture_shares(np.ascontiguousarray(states / totals), levels, _STATE_ROUNDS)[0]
         shares = shares / totals[:, None].astype(float)  # of all genes' reads, not only of these
         shares /= shares.sum(axis=0)
-        return shares[self.state_types == TUMOUR].sum(axis=0), shares[self.state_types == EPITHELIUM].sum(
-            axis=0
-        )
+        malignant, normal = (shares[self.state_types == name].sum(axis=0) for name in (TUMOUR, EPITHELIUM))
+        return malignant, normal
+
+    def _among_all(self, rank: Array, wanted: np.ndarray) -> Array:
+        """From 0 to 1: where the wanted genes would rank, had every gene been measured."""
+        scores = np.zeros((wanted.sum(), rank.shape[1]))
+        scores[self.measured[wanted]] = _at_rank(self._scores[self.measured], rank[wanted[self.measured]])
+        return ndtr(scores + self._filter.offsets[wanted, None])
+
+    @cached_property
+    def _scores(self) -> Array:
+        return ndtri(_quantiles(self.typical[None])[0])
+
+    @cached_property
+    def _filter(self) -> Filter:
+        marker, signature = (self.genes[name].to_numpy() for name in ("marker", "signature"))
+        return Filter.of(self._scores, self.measured, [signature, marker & ~signature])
+
+
+def _quantiles(rows: Array) -> Array:
+    return (ranks(rows)[0] - 0.5) / rows.shape[1]
+
+
+def _at_rank(values: Array, rank: Array) -> Array:
+    """The values that have these ranks. A tie's rank may lie between two."""
+    rising = np.sort(values)
+    return (rising[np.floor(rank).astype(int) - 1] + rising[np.ceil(rank).astype(int) - 1]) / 2
