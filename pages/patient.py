@@ -23,7 +23,8 @@ with page("Patient", "One sample beside its group, and how far to trust it."):
     cohort.show_cohort_line()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chooser = st.container()
-        by = cohort.pick_group()
+        with st.container(width=200):
+            by = cohort.pick_group()
         cohort.pick_filter()
         actions = st.container(width="content")
     cohort.show_filter_line()

@@ -13,6 +13,7 @@ from cellparts.core.explore.composition import caveats, group_means, select, vie
 from cellparts.core.explore.patient import patient
 from cellparts.core.figures.agreement import cluster_chart
 from cellparts.core.figures.composition import group_chart, sample_chart
+from cellparts.core.figures.patient import patient_chart
 from cellparts.core.model import InputError, Panel, Result
 from cellparts.core.model.labels import EPITHELIUM_OR_TUMOUR, type_colours, type_labels
 from cellparts.core.model.tree import TREE, classify
@@ -165,3 +166,11 @@ def test_pca_matches_scikit_learn_and_projects_a_profile_onto_itself():
     np.testing.assert_allclose(found.projected, found.points[found.explained.index], atol=1e-6)
     assert set(found.points["cell_type"]) == {"Tumour", "Epithelium", "Fibroblast", "Immune"}
     assert cellparts.pca(reference, immune=True).points["cell_type"].nunique() == 7
+
+
+def test_where_no_immune_subtype_is_measurable_their_total_is_shown_instead():
+    result = result_of([[0.6, 0.1, 0.2, 0.1]], ["Tumour", "Epi", "B", "NK"], ignored_types=("B", "NK"))
+    assert views(result) == ["main", "all"] and "cannot be split" in caveats(result, view(result))[0]
+    described = patient(result, "S0")
+    assert "30% immune cells" in described.findings[0] and "B cells" not in described.readable.index
+    assert list(patient_chart(result, described).figure.data[0].x) == pytest.approx([0.6, 0.1, 0.3])

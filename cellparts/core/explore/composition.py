@@ -18,6 +18,8 @@ SMALLEST_IMMUNE_TOTAL = 0.05
 
 NO_GROUP = "(no value)"
 
+ONLY_IMMUNE_TOTAL = "The immune cells cannot be split into subtypes reliably here."
+
 _IGNORED_GREY = "#C4C9CE"
 
 _EXPECTED = {
@@ -63,7 +65,17 @@ def views(source: Result | pd.DataFrame) -> list[str]:
     if immune < 2 or immune == len(nodes):
         return ["all"]
     solid = any(node is None or node.main.key not in ("immune", "other") for node in nodes.values())
+    if has_only_immune_total(source):
+        return ["main", "all"] if solid else ["all"]
     return ["main", "immune", "all"] if solid else ["all", "immune"]
+
+
+def has_only_immune_total(source: Result | pd.DataFrame) -> bool:
+    """Whether the panel has immune subtypes, and none of them could be measured."""
+    if not isinstance(source, Result) or not source.ignored_types:
+        return False
+    immune = immune_types(places(source.fractions, source.panel), source.panel)
+    return len(immune) > 1 and set(immune) <= set(source.ignored_types)
 
 
 def view(source: Result | pd.DataFrame, name: str | None = None, *, ignored: Collection[str] = ()) -> View:
@@ -219,6 +231,8 @@ def caveats(result: Result, shown: View, *, means: bool = False) -> list[str]:
         )
     if shown.ignored:
         lines.append(f"In grey, as they cannot be measured reliably here: {', '.join(shown.ignored)}.")
+    elif has_only_immune_total(result):
+        lines.append(ONLY_IMMUNE_TOTAL)
     if shown.unrecognised and result.unit != "scores":
         lines.append(
             f"Not recognised as a known cell type, so in no total: {listing(shown.unrecognised, 8)}. "

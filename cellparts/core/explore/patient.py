@@ -11,7 +11,7 @@ from ..model.messages import choose, listing
 from ..model.tree import TREE
 from ..sheet.columns import as_numbers
 from ..sheet.patients import patient_column
-from .composition import sample_groups, view, views
+from .composition import ONLY_IMMUNE_TOTAL, has_only_immune_total, sample_groups, view, views
 
 IMMUNE_TOTAL = "All immune cells"
 
@@ -26,7 +26,7 @@ class Patient:
     Attributes:
         table: by type, the ``estimate`` with ``lower``, ``upper`` and ``detection limit`` where the
             method has them; the quartiles of the reliable others in its group; and its ``place``.
-        readable: the same, as text for people.
+        readable: the same, as text for people, without the types that could not be measured.
     """
 
     sample: str
@@ -46,8 +46,10 @@ def patient(result: Result, sample: str, by: str | None = None) -> Patient:
     labels = type_labels(result.fractions, result.panel)
     fractions = result.fractions
     if views(result)[0] == "main":
-        fractions = fractions.assign(**{IMMUNE_TOTAL: view(result, "main").shares[TREE["immune"].label]})
-        labels[IMMUNE_TOTAL] = IMMUNE_TOTAL
+        main, immune = view(result, "main"), TREE["immune"].label
+        if immune not in main.ignored:
+            fractions = fractions.assign(**{IMMUNE_TOTAL: main.shares[immune]})
+            labels[IMMUNE_TOTAL] = IMMUNE_TOTAL
     others = fractions[(groups == groups[sample]) & ~result.unreliable].drop(sample, errors="ignore")
     own = {
         "estimate": fractions,
@@ -76,7 +78,7 @@ def patient(result: Result, sample: str, by: str | None = None) -> Patient:
         reason=reason,
         findings=_findings(result, sample, table),
         table=table.assign(verdict=verdict),
-        readable=_readable(result, table, verdict == "unreliable"),
+        readable=_readable(result, table.drop(ignored), verdict == "unreliable"),
     )
 
 
@@ -89,7 +91,13 @@ def sample_titles(result: Result, by: str | None) -> dict[str, str]:
     columns = dict.fromkeys(filter(None, [patient_column(sheet), *ids[:2], by]))
     doubts = result.diagnostics["verdict"].where(lambda verdict: verdict != "ok")
     rows = pd.concat([sheet[list(columns)], doubts], axis=1).itertuples(name=None)
-    return {row[0]: " · ".join(dict.fromkeys(part for part in row if isinstance(part, str))) for row in rows}
+    return {row[0]: _title(*row) for row in rows}
+
+
+def _title(sample: str, *details: object) -> str:
+    """A detail that the name begins with, as a barcode does with its patient, is not said twice."""
+    new = [part for part in details if isinstance(part, str) and not sample.startswith(f"{part}-")]
+    return " · ".join(dict.fromkeys([sample, *new]))
 
 
 def undetected(table: pd.DataFrame) -> pd.Series:
@@ -102,16 +110,18 @@ def _findings(result: Result, sample: str, table: pd.DataFrame) -> tuple[str, ..
         return ("These figures should not be used.",)
     if result.unit == "scores":
         return ("These are scores: compare this sample with its group, not one cell type with another.",)
-    shares = view(result.take([sample]), views(result)[0]).shares.iloc[0].dropna()
+    shown = view(result.take([sample]), views(result)[0])
     ignored = [type_labels(result.fractions, result.panel)[name] for name in result.ignored_types]
-    shares = shares.drop(ignored, errors="ignore")
+    shares = shown.shares.iloc[0].drop(list(shown.ignored)).dropna()
     tumour = shares.get(TREE["tumour"].label)
     hidden = table.index[undetected(table)]
     largest = shares.drop(hidden, errors="ignore").nlargest(4)
     parts = [f"{share:.0%} {in_sentence(name)}" for name, share in largest.items() if share >= _TRACE]
     findings = [f"Estimated make-up: {', '.join(parts)}."] if parts else []
-    if ignored:
-        findings.append(f"The model did not learn {listing(ignored, 12)}, so no figure is given for them.")
+    if has_only_immune_total(result) and not shown.ignored:
+        findings.append(ONLY_IMMUNE_TOTAL)
+    elif ignored:
+        findings.append(f"{listing(ignored, 12)} cannot be measured reliably here, so no figure is given.")
     if tumour is None:
         findings.append("No figure here is named as tumour, so this result says nothing about cancer.")
     elif tumour < _TRACE or TREE["tumour"].label in hidden:

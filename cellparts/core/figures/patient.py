@@ -3,16 +3,20 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from ..explore.composition import view
+from ..explore.composition import has_only_immune_total, view
 from ..explore.patient import IMMUNE_TOTAL, Patient, undetected
 from ..model import Result
+from ..model.tree import TREE
 from .base import GREY, Chart, finish, label
 
 
 def patient_chart(result: Result, patient: Patient) -> Chart:
     """Bars for the sample and quartiles for its group, so that no other patient's figures are drawn."""
-    table = patient.table.drop(IMMUNE_TOTAL, errors="ignore")
     shown = view(result.take([patient.sample]), "all")
+    table = patient.table.drop(list(shown.ignored))
+    if not has_only_immune_total(result):  # the subtypes are drawn instead
+        table = table.drop(IMMUNE_TOTAL, errors="ignore")
+    colours = shown.colours | {IMMUNE_TOTAL: TREE["immune"].colour}
     rows = np.arange(len(table))
     scores, unreliable = result.unit == "scores", patient.verdict == "unreliable"
     figure = go.Figure()
@@ -22,7 +26,7 @@ def patient_chart(result: Result, patient: Patient) -> Chart:
         orientation="h",
         width=0.5,
         marker={
-            "color": [GREY if unreliable else shown.colours[name] for name in table.index],
+            "color": [GREY if unreliable else colours[name] for name in table.index],
             "opacity": np.where(undetected(table), 0.35, 1),
         },
         showlegend=False,
@@ -36,7 +40,7 @@ def patient_chart(result: Result, patient: Patient) -> Chart:
         reach = {"array": table[high] - table[middle], "arrayminus": table[middle] - table[low]}
         figure.add_scatter(
             y=rows + shift,
-            x=table[middle],
+            x=table[middle].where(table[low].notna()),
             mode="markers",
             name=name,
             marker={"color": colour, "symbol": symbol, "size": 6, "line": {"color": colour, "width": 1.5}},
