@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import streamlit as st
+
 import cellparts
 from cellparts.core.io.upload import Upload
+from cellparts.core.model import InputError
 from cellparts.core.model.panel import features_of
 from cellparts.core.panels.store import panel_bytes
-from cellparts.core.report.analysis import Analysis, analysis_bytes
+from cellparts.core.report.analysis import EXTENSION, Analysis, analysis_bytes
 
 from . import state
 from .commands import file_words
+from .widgets import download
 from .workspace import Cohort, CohortFile, Study, workspace
 
 _MOST_VALUES_SAVED = 20_000_000  # a larger matrix is cut to the panels' markers
@@ -18,6 +22,10 @@ _MOST_VALUES_SAVED = 20_000_000  # a larger matrix is cut to the panels' markers
 
 def saver() -> Callable[[], bytes]:
     """What the Save button calls, later and on another thread, for the workspace as it then is."""
+    if state.is_imported():
+        raise InputError(
+            "An analysis is saved with its measurements, and this cohort is a table of fractions."
+        )
     work, result = workspace(), state.result()
     files = {kind: file_words(kind) for kind in ("samples", "sheet", "manifest", "transcripts")}
     markers = (
@@ -41,6 +49,15 @@ def saver() -> Callable[[], bytes]:
         )
 
     return save
+
+
+def show_save_button(save: Callable[[], bytes]) -> None:
+    """The download of what ``saver`` gave, and how to reopen it."""
+    download("Save this analysis", save, f"analysis{EXTENSION}")
+    st.caption(
+        "It holds the samples' data, your settings, panels and pinned runs. "
+        "To reopen it, drop it on the Samples page."
+    )
 
 
 def reopen(file: Upload) -> Study:

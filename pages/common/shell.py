@@ -18,6 +18,7 @@ SECTIONS = {
         "samples": ("Samples", "upload_file"),
         "composition": ("Composition", "stacked_bar_chart"),
         "patient": ("Patient", "person"),
+        "purity": ("Purity", "water_drop"),
         "differences": ("Differences", "difference"),
     },
     "Research": {
@@ -26,7 +27,6 @@ SECTIONS = {
         "benchmark": ("Benchmark", "speed"),
         "compare": ("Compare", "compare_arrows"),
         "train": ("Train", "model_training"),
-        "purity": ("Purity", "water_drop"),
     },
 }
 
@@ -60,7 +60,11 @@ def page(title: str, lead: str) -> Iterator[None]:
         st.caption(lead)
     st.session_state["progress place"] = st.container(key="progress").empty()
     with sidebar:
+        saving = st.button("Save the analysis", icon=":material/save:", type="tertiary")
         _show_workspace_buttons()
+    if saving:
+        with errors_shown():
+            _offer_saving()
     with errors_shown():
         yield
 
@@ -71,6 +75,13 @@ def _show_workspace_buttons() -> None:
         st.button("Back to your data", icon=":material/undo:", type="primary", on_click=work.undo)
     if st.button("Clear everything", icon=":material/delete:", type="tertiary"):
         _confirm_clearing()
+
+
+def _offer_saving() -> None:
+    from .saving import saver, show_save_button  # slow to import, and Home needs neither
+
+    # The cohort is fitted here, because a dialog cannot draw the page's progress bar.
+    st.dialog("Save the analysis")(show_save_button)(saver())
 
 
 @st.dialog("Clear everything?")

@@ -116,10 +116,12 @@ def test_work_outlasts_a_reload_and_leaves_only_by_download(tmp_path, blood_mixt
         page.get_by_role("button", name="Export").click()
         fractions = pd.read_csv(downloaded(page, "Fractions (CSV)"), index_col=0)
         np.testing.assert_allclose(fractions, expected.fractions, atol=1e-15)
+        page.keyboard.press("Escape")
+        page.get_by_role("button", name="Save the analysis").click()
         assert cellparts.open_analysis(downloaded(page, "Save this analysis")).files["sheet"] == [
             "sheet.xlsx"
         ]
-        page.keyboard.press("Escape")
+        page.get_by_role("dialog").get_by_role("button", name="Close").click()
         open_page(page, "Patient")
         assert b"secret-cohort" not in downloaded(page, "Report to print").read_bytes()
 

@@ -58,13 +58,10 @@ def test_a_saved_analysis_reopens_on_the_same_screen(working, new_app, blood, mo
     app.workspace.panels["mine"] = cellparts.import_panel(blood.centroids, name="mine")
     app.workspace.pins["a run"] = {"overall": pd.DataFrame({"rmse": [0.25]})}
     savers = []
-    monkeypatch.setattr(
-        "pages.parts.composition.exports.saver", lambda: savers.append(saving.saver()) or bytes
-    )
-    app.open("export")
+    monkeypatch.setattr(saving, "show_save_button", savers.append)
+    app.press("Save the analysis")
 
     again = new_app().visit("samples").drop({"a.cellparts": savers[0]()}).visit("composition")
-    app.session_state["export"] = False
     app.run()
     assert again.text == app.text and again.code[-1].value == app.code[-1].value
     assert [it.proto.spec for it in again.get("plotly_chart")] == [

@@ -6,18 +6,17 @@ import streamlit as st
 
 import cellparts
 from cellparts.core.model import InputError, Result
-from cellparts.core.report import analysis, export
+from cellparts.core.report import export
 from cellparts.core.report.tables import csv_bytes, xlsx_bytes
 
 from ...common import state
 from ...common.controls import popover
-from ...common.saving import saver
 from ...common.text import plain
 from ...common.widgets import download
 
 
 def show_exports(shown: Result, by: str | None) -> None:
-    """Reports and tables of the samples on screen, and the saved analysis of them all."""
+    """Reports and tables of the samples on screen."""
     if state.is_imported() or not (box := popover("Export", "export", "download", type="primary")):
         return
     comparison: Any = state.display().comparison(by)
@@ -38,5 +37,3 @@ def show_exports(shown: Result, by: str | None) -> None:
         download(
             "Verdicts and intervals (CSV)", lambda: csv_bytes(export.diagnostics_table(shown)), "verdicts.csv"
         )
-        download("Save this analysis", saver(), f"analysis{analysis.EXTENSION}")
-        st.caption("To reopen a saved analysis, drop it on the Samples page. It holds the samples' data.")
