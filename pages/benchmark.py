@@ -75,7 +75,7 @@ def show_profile_benchmark(top: DeltaGenerator) -> None:
 with page(
     "Benchmark", "How well can each cell type be measured? Mix known cells, estimate them, and compare."
 ):
-    top = st.container(horizontal=True, vertical_alignment="center")
+    top = st.container(horizontal=True, vertical_alignment="bottom")
     with top:
         mode = select("Truth from", _MODES, "benchmark mode", buttons=True)
     if mode == "cells":

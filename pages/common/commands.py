@@ -10,6 +10,7 @@ from cellparts.core.io.upload import Source, Upload
 from cellparts.core.model import Protocol
 
 from . import state
+from .text import plain
 from .workspace import workspace
 
 FRACTIONS_FILE, FIT_FILE = "fractions.csv", "fit.cellparts"
@@ -23,6 +24,9 @@ def show_command(*commands: Iterable[object]) -> None:
     lines = [shlex.join(["cellparts", *map(str, words)]) for words in commands if words]
     with st.expander("Repeat this from the command line", icon=":material/terminal:"):
         st.code("\n".join(lines), language="bash", wrap_lines=True)
+        given = {str(word) for words in commands for word in words}
+        if files := [file for file in map(panel_word, workspace().panels) if file in given]:
+            st.caption(plain(f"Download {', '.join(files)} first, with “Panel file” on the Panels page."))
 
 
 def option_words(options: Mapping[str, object]) -> list[object]:

@@ -39,14 +39,14 @@ def make_on_request(action: str, inputs: object, make: Callable[[Progress], Pane
     return panel
 
 
-def show_panel(panel: Panel) -> None:
-    """A panel's headline, buttons, charts and record."""
+def show_panel(panel: Panel, *, benchmark: Callable[[], None] | None = None) -> None:
+    """A panel's headline, buttons, charts and record. ``benchmark`` is the action of a further button."""
     st.subheader(plain(panel.title or panel.name), anchor=False)
     summary = f"{len(panel.features):,} markers for {len(panel.cell_types)} cell types."
     st.markdown(plain(" ".join([summary, *describe_quality(panel)])))
     if panel.name in workspace().panels and (said := remarks(panel)):
         st.caption(plain(" ".join(said)))
-    _show_buttons(panel)
+    _show_buttons(panel, benchmark)
     recorded: dict[str, type[PanelTables]] = {
         "Accuracy by size": SizeCurve,
         "Recognition": Quality,
@@ -93,10 +93,12 @@ def show_record(panel: Panel) -> None:
     show_notes(remarks(panel))
 
 
-def _show_buttons(panel: Panel) -> None:
+def _show_buttons(panel: Panel, benchmark: Callable[[], None] | None = None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Use on my cohort", type="primary", icon=":material/arrow_forward:"):
             _use(panel)
+        if benchmark and st.button("Benchmark it", icon=":material/speed:"):
+            benchmark()
         download("Panel file", lambda: panel_bytes(panel), f"{panel.name}{EXTENSION}")
         if panel.name in workspace().panels:
             st.caption(plain(f"Kept in this tab as {panel.name}. Download the file to keep it for good."))

@@ -55,6 +55,14 @@ def test_each_build_is_kept_and_its_command_builds_the_same_panel(app):
     pd.testing.assert_frame_equal(cellparts.load_panel(whole.name).centroids, without.centroids)
 
 
+def test_a_built_panel_is_one_click_from_its_benchmark(app):
+    app.visit("panels").pick("panels part", "Build").press("Build the panel").press("Benchmark it")
+    assert "ovary-sim-pairwise + rpc tracks the truth" in app.text
+    assert "Download ovary-sim-pairwise.panel first" in app.text
+    ranks = app.visit("benchmark").pick("benchmark view", "Ranking").dataframe[0].value.iloc[:, 0]
+    assert ranks["ovary-sim-pairwise + rpc"] == ranks["pairwise + rpc"]
+
+
 def test_both_models_train_and_are_kept(app):
     assert "held-out donors" in app.visit("train").press("Train the model").text
     assert "agrees with the RNA side" in app.pick("train part", "transfer").press("Train the model").text

@@ -105,8 +105,8 @@ def summarise_limits(limits: pd.DataFrame, truth: pd.DataFrame) -> str:
     """Which types are under their detection limit in most of a scenario's mixtures."""
     limit = limits["detection_limit"].dropna()
     if rare := list(limit.index[truth[limit.index].median() < limit]):
-        return f"Read singly, most of these samples hold too little to be sure of {listing(rare, 8)}."
-    return "Read singly, most of these samples hold enough of each estimated type for it to be detected."
+        return f"In most of these mixtures, these types are under their detection limit: {listing(rare, 12)}."
+    return "Each estimated type is above its detection limit in most of these mixtures."
 
 
 def describe_limit(cell_type: str, limits: pd.Series) -> str:

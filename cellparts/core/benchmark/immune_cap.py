@@ -73,9 +73,9 @@ class Benchmark:
         table = table.assign(rmse_least=errors.min(), rmse_most=errors.max())
         table["missing"] = [", ".join(found.missing) for found in self.scores.values()]
         ranks = table[["rmse", "medape"]].assign(spearman=-table["spearman"]).rank(na_option="bottom")
-        table = table.iloc[np.lexsort((ranks["rmse"], ranks.mean(axis=1)))].rename_axis("protocol")
-        table.insert(0, "rank", range(1, len(table) + 1))
-        return table
+        merit = pd.concat([ranks.mean(axis=1), ranks["rmse"]], axis=1).apply(tuple, axis=1)
+        table.insert(0, "rank", merit.rank(method="min").astype(int))  # equal scores share a rank
+        return table.sort_values("rank", kind="stable").rename_axis("protocol")
 
     @property
     def notes(self) -> tuple[str, ...]:

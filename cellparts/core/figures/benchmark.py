@@ -163,7 +163,8 @@ def sweep_chart(
         ]
     )
     if metric == "spearman":
-        figure.add_hline(least, line=_DASHED, annotation={"text": "measurable", "font": {"color": GREY}})
+        caption = {"text": "measurable", "font": {"color": GREY}}
+        figure.add_hline(least, line=_DASHED, annotation=caption, annotation_position="top left")
     figure.update_xaxes(title="Immune fraction" if exact else "Immune cap", tickformat=".0%", dtick=0.05)
     figure.update_yaxes(title=METRICS[metric])
     return finish(figure, table, simulated=simulated, height=350, title=title or protocol)

@@ -18,6 +18,7 @@ from ...common.cache import compute_once
 from ...common.commands import panel_word
 from ...common.controls import multiselect, remembered, select
 from ...common.text import plain
+from ...common.workspace import workspace
 
 _AT_FIRST = ["pairwise + rpc", "one-vs-all + rpc"]
 """Quick enough for the slider. A user's reference starts with the first alone, which asks least of it."""
@@ -37,14 +38,21 @@ def pick_protocols(reference: Reference) -> tuple[list[Protocol], list[str]]:
     panels = list(state.panels().values())
     menu = compute_once("protocols", (reference, panels), lambda _: _menu(reference, panels), keep=1)
     chosen = multiselect(
-        "Protocols",
+        "Protocols to compare (panel + method)",
         list(menu),
-        f"benchmark protocols {reference.name}",
-        _AT_FIRST if reference.simulated else _AT_FIRST[:1],
-        label_visibility="collapsed",
-        placeholder="Protocols to compare: a panel, or a way to build one, and a method",
+        *_remembered_protocols(reference),
+        placeholder="A panel, or a way to build one, and a method",
     )
     return [menu[name][0] for name in chosen], [word for name in chosen for word in menu[name][1]]
+
+
+def benchmark_panel(reference: Reference, panel: Panel) -> None:
+    """Add a panel to the protocols that are run on its reference, and go to its results."""
+    controls, (key, first) = workspace().controls, _remembered_protocols(reference)
+    added = [name for name, (_, words) in _menu(reference, [panel]).items() if words[0] == "--panel"]
+    controls[key] = list(dict.fromkeys([*controls.get(key, first), *added]))
+    controls.update({"benchmark mode": "profiles", "shown protocol": next(iter(added), "")})
+    st.switch_page("pages/benchmark.py")
 
 
 def pick_scenario(mixer: Mixer) -> Scenario:
@@ -90,6 +98,11 @@ def number_input(
     return remembered(
         st.number_input, label, key, default, min_value=low, max_value=high, step=step, help=about or None
     )
+
+
+def _remembered_protocols(reference: Reference) -> tuple[str, list[str]]:
+    """The key under which the choice is kept, and the choice at first."""
+    return f"benchmark protocols {reference.name}", _AT_FIRST if reference.simulated else _AT_FIRST[:1]
 
 
 def _menu(reference: Reference, panels: list[Panel]) -> dict[str, tuple[Protocol, list[str]]]:

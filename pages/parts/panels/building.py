@@ -27,6 +27,7 @@ from ...common.panel_view import ask_cell_types, make_on_request, show_panel
 from ...common.problems import fetched
 from ...common.references import pick_reference
 from ...common.text import plain
+from ..benchmark.controls import benchmark_panel
 
 _TITLES = {"pairwise": "Pairwise", "one-vs-all": "One against all", "compact": "Compact", "cove": "COVE"}
 
@@ -57,7 +58,7 @@ def build_part() -> None:
         lambda progress: cellparts.build_panel(reference, strategy=strategy, progress=progress, **arguments),
     )
     if panel:
-        show_panel(panel)
+        show_panel(panel, benchmark=lambda: benchmark_panel(reference, panel))
     files = [word for word in words if word != "--reference"]
     show_command(["panel", "build", *files, "--strategy", strategy, *option_words(options)])
 
