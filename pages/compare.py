@@ -29,16 +29,14 @@ with page("Compare", "Do different panels and methods tell the same story about 
             for name, panel in state.panels().items()
             if panel.modality == samples.modality and (samples.simulated or not panel.provenance.simulated)
         }
-        left, right = st.columns(2)
-        with left:
-            panels = [
-                state.panel(name)
-                for name in multiselect("Panels", titles, "compared panels", [current.panel_name])
-            ]
-        with right:
-            offered = {method.name: method.title for panel in panels for method in cellparts.methods(panel)}
-            first = dict.fromkeys([str(current.method), "rpc", "cbs", "nnls"])
-            methods = multiselect("Methods", offered, "compared methods", first)
+        names = multiselect("Panels", titles, "compared panels", [current.panel_name])
+        panels = [state.panel(name) for name in names]
+        offered = {method.name: method.title for panel in panels for method in cellparts.methods(panel)}
+        first = dict.fromkeys([str(current.method), "rpc", "cbs", "nnls"])
+        methods = multiselect("Methods", offered, "compared methods", first)
+        if len(panels) * len(methods) < 2:
+            st.info("Add a second panel or method above. More panels can be downloaded on the Panels page.")
+            st.stop()
         runs = pairings(panels, methods)
         words = option_words({"panel": [panel_word(panel.name) for panel in panels], "method": methods})
     else:

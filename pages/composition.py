@@ -18,6 +18,8 @@ from pages.parts.composition.exports import show_exports
 from pages.parts.composition.groups import show_group_tests
 from pages.parts.composition.survival import has_follow_up, show_survival
 
+_REASONS_LISTED = 5  # the table cuts long reasons off
+
 
 def show_bars(result: Result, by: str | None) -> None:
     answer, display = st.empty(), state.display()
@@ -49,10 +51,16 @@ def show_trust(result: Result) -> None:
     title = "Notes on the table" if state.is_imported() else f"Can I trust it? {summary}"
     if box := section(title, "trust", "verified"):
         worst_first = diagnostics_table(result).sort_values(
-            "verdict", key=lambda it: it == "ok", kind="stable"
+            "verdict", key=lambda it: it.map({"unreliable": 0, "check": 1, "ok": 2}), kind="stable"
         )
+        doubted = worst_first["reason"][worst_first["verdict"] != "ok"].head(_REASONS_LISTED)
         with box:
-            show_table(worst_first, "diagnostics", {"coverage": "percent", "error": "%.3f", "fit_r": "%.3f"})
+            show_notes([f"{sample}: {reason}" for sample, reason in doubted.items()])
+            show_table(
+                worst_first.dropna(axis=1, how="all"),
+                "diagnostics",
+                {"coverage": "percent", "error": "%.3f", "fit_r": "%.3f"},
+            )
             show_notes(result.notes)
 
 

@@ -8,6 +8,7 @@ import cellparts
 from cellparts.core.differential.result import Differences
 from cellparts.core.explore.composition import types_with_own_values, views
 from cellparts.core.model import Result
+from cellparts.core.model.tree import TREE, classify
 from pages.common import cohort, state
 from pages.common.cache import compute_once
 from pages.common.commands import (
@@ -79,6 +80,16 @@ def find_differences(by: str, arguments: dict[str, Any]) -> Differences:
         )
 
 
+def describe_own_values(result: Result, cell_type: str) -> str:
+    """What is compared, above all where one group has no tumour."""
+    estimated = "The other cells' part is estimated and taken out of each sample."
+    if classify(cell_type) != TREE["tumour"]:
+        return estimated
+    if result.panel.modality == "rna":
+        return f"{estimated} In a sample with next to no tumour, any normal epithelium stands in for it."
+    return f"{estimated} A sample with next to no tumour is compared as it was measured."
+
+
 def show_analysis(by: str, arguments: dict[str, Any]) -> None:
     result = state.result()
     own_types = types_with_own_values(result)
@@ -93,6 +104,8 @@ def show_analysis(by: str, arguments: dict[str, Any]) -> None:
     found, words = find_differences(by, arguments), comparison_words({"phenotype": by, **arguments})
     within = f"{own_types[arguments['cell_type']]} only. " if test == "own" else ""
     st.markdown(f"**{plain(within + found.sentence)}**")
+    if test == "own":
+        st.caption(describe_own_values(result, arguments["cell_type"]))
     {"own": findings.show_plain, "adjusted": findings.show_adjusted, "types": findings.show_by_type}[test](
         found
     )

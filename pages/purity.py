@@ -5,7 +5,7 @@ from pages.common.shell import page
 from pages.parts.purity import demix
 from pages.parts.purity.shares import show_shares
 
-with page("Purity", "How much of each sample is tumour? Betas need no normals, panel or download."):
+with page("Purity", "How much of each sample is tumour?"):
     ways = {"cohort": "The samples in use", "demix": "Split expression against normals (DeMix)"}
     if select("What to measure", ways, "purity way", buttons=True, label_visibility="collapsed") == "cohort":
         show_shares()

@@ -20,6 +20,7 @@ class Step:
     title: str
     text: str
     group: str | None = None
+    sample: str | None = None
 
 
 STEPS = (
@@ -39,6 +40,7 @@ STEPS = (
         "patient",
         "One patient, with a verdict",
         "Every sample is checked against the panel. Pick another **Sample**, or get a **Report to print**.",
+        sample="sim-20",
     ),
     Step(
         "cell_types",
@@ -90,6 +92,6 @@ def show_step() -> None:
 
 def _go(number: int) -> None:
     work, step = workspace(), STEPS[number]
-    work.tour_step, work.controls = number, {}
+    work.tour_step, work.controls = number, {"sample": step.sample} if step.sample else {}
     work.study = Study(DEMO, protocol=DEMO_PROTOCOL, display=Display(group=step.group))
     st.switch_page(f"pages/{step.page}.py")

@@ -21,6 +21,14 @@ def test_a_second_matrix_replaces_the_first_until_the_user_keeps_both(app, cohor
     assert names(app.drop({"third.csv": betas}).press("Undo")) == ["wrong.csv", "right.csv"]
 
 
+def test_joining_two_files_of_one_name_can_be_undone(app, cohort):
+    betas = cohort["betas.csv"]
+    app.visit("samples").drop({"betas.csv": betas.iloc[:, :5]}).drop({"betas.csv": betas.iloc[:, 5:]})
+    assert app.press("Keep both, as one cohort").metric[0].value == "12"
+    assert "Keep both, as one cohort" not in [button.label for button in app.button]
+    assert app.press("Undo").metric[0].value == "7"
+
+
 def test_a_changed_file_of_the_same_name_gives_a_new_result(app, cohort):
     betas = cohort["betas.csv"]
     first = app.visit("samples").drop({"betas.csv": betas}).visit("composition").computed().fractions

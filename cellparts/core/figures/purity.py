@@ -26,7 +26,7 @@ def shares_chart(found: Purity, truth: pd.Series | None = None, by: str | None =
         truth: known shares, which are marked.
         by: a column of the sample sheet. Each of its groups then stands together.
     """
-    table = found.shares.sort_values("tumour", kind="stable")
+    table = found.shares.sort_values("tumour", ascending=False, kind="stable")
     if by:
         table = table.assign(group=column(found.sheet, by).fillna("not given"))
         table = table.sort_values("group", kind="stable")

@@ -123,7 +123,7 @@ class Entry:
     def terms(self) -> str:
         """What the user should see before a download."""
         known = sum(file.size or 0 for file in self.files)
-        size = f"{max(1, known // 1000):,} kB"
+        size = f"{known / 1e6:,.1f} MB" if known >= 1e6 else f"{max(1, known // 1000)} kB"
         if any(file.size is None for file in self.files):
             size = "size not known beforehand"
         return f"licence {self.licence}; {self.citation}; {size}, published at {self.source}"

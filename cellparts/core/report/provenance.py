@@ -6,7 +6,9 @@ from importlib.metadata import version
 
 from ..methods import get_method
 from ..model import Panel, Provenance, Result
+from ..model.labels import in_sentence
 from ..model.messages import count
+from ..model.tree import classify
 from ..panels.library import list_panels
 
 UNITS = {
@@ -56,7 +58,12 @@ def methods_paragraph(result: Result, *, anonymous: bool = False) -> str:
     """A paragraph for a paper's methods section. ``anonymous`` is as in ``record``."""
     method, panel = get_method(result.method), _anonymous(result.panel) if anonymous else result.panel
     cited = f" ({panel.provenance.citation})" if panel.provenance.citation else ""
-    stages = f", with {panel.second.parent} split in a second stage" if panel.second else ""
+    stages = ""
+    if panel.second:
+        split = classify(panel.second.parent)
+        stages = (
+            f", with {in_sentence(split.label) if split else panel.second.parent} split in a second stage"
+        )
     data = {"methylation": "DNA methylation", "rna": "gene expression"}.get(panel.modality, "feature data")
     left_out = " Samples marked unreliable were left out of group summaries." * int(result.unreliable.any())
     return (

@@ -141,7 +141,10 @@ def compare(results: Mapping[str, Result]) -> Agreement:
     if left := len(reliable) - len(samples):
         findings.append(f"Left out: {count(left, 'sample')} that some protocol finds unreliable.")
     verdicts = pd.DataFrame({name: result.diagnostics["verdict"] for name, result in used.items()})
-    if marked := [f"{n} under {name}" for name, n in verdicts.eq("check").sum().items() if n]:
+    doubted = verdicts.eq("check").sum()
+    if doubted.any() and doubted.nunique() == 1:
+        findings.append(f"Each protocol marks {count(int(doubted.iloc[0]), 'sample')} to check.")
+    elif marked := [f"{n} under {name}" for name, n in doubted.items() if n]:
         findings.append(f"Samples that are marked to check: {listing(marked, 8)}.")
     if len({result.unit for result in used.values()}) > 1:
         findings.append("Some of these are shares of cells and some of mRNA, which differ by cell size.")

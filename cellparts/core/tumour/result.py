@@ -62,7 +62,9 @@ class Purity:
         lead = "Tumour makes up"
         if len(found) < len(tumour):
             lead = f"Tumour was found in {len(found):,} of {len(tumour):,} samples. There it makes up"
-        return f"{lead} {_spread(found, self.whole)}.{check}"
+        traces = int((tumour.drop(found.index) >= 0.01).sum())
+        unsure = f" In {traces:,} more, the small share shown cannot be told from none." if traces else ""
+        return f"{lead} {_spread(found, self.whole)}.{unsure}{check}"
 
     def marked(self, table: pd.DataFrame) -> pd.DataFrame:
         """One of the tables, for export: simulated data says so in a column."""

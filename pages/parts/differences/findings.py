@@ -14,6 +14,7 @@ from ...common.problems import errors_shown
 from ...common.widgets import download, show_chart
 
 ROWS_LISTED = 500
+_HEADINGS = {"estimate": "Difference", "change": "Difference", "se": "Standard error"}
 
 
 def show_features(found: Differences, ranked: pd.DataFrame, cell_type: str) -> None:
@@ -28,10 +29,14 @@ def show_features(found: Differences, ranked: pd.DataFrame, cell_type: str) -> N
             "",
             placeholder=str(top.index[0]),
         )
-        formats = {name: st.column_config.NumberColumn(format="%.3g") for name in top.select_dtypes("number")}
+        formats = {
+            name: st.column_config.NumberColumn(_HEADINGS.get(name), format="%.3g")
+            for name in top.select_dtypes("number")
+        }
+        headings = {"fate": "After adjusting", "_index": found.noun[0].upper() + found.noun[1:]}
         rows = st.dataframe(
             top,
-            column_config=formats,
+            column_config={**formats, **headings},
             height=350,
             on_select="rerun",
             selection_mode="single-row",

@@ -37,6 +37,8 @@ def show_shares() -> None:
         by = cohort.pick_group()
         normal_group = _pick_normals(by) if real_betas else []
         panel = _pick_learned_panel() if real_betas else None
+    if state.display().filters:
+        st.caption("This page scores every sample, whatever the filter on the other pages.")
     run = partial(_run, tissue=state.tissue(), normal_group=normal_group, panel=panel)
     found = run(samples)
     st.markdown(f"**{plain(found.finding)}**")
@@ -93,7 +95,14 @@ def _pick_normals(by: str | None) -> list[str]:
         return []
     about = "Optional. Without a choice, samples that the sheet calls normal are used."
     groups = levels(state.sheet()[by])
-    chosen = multiselect("Groups without tumour", groups, f"purity normals {by}", help=about, width=280)
+    chosen = multiselect(
+        "Groups without tumour",
+        groups,
+        f"purity normals {by}",
+        help=about,
+        width=280,
+        placeholder="Any that the sheet calls normal",
+    )
     return [f"{by}={group}" for group in chosen]
 
 

@@ -10,6 +10,7 @@ from cellparts.core.io.upload import Upload
 from cellparts.core.model.messages import count
 
 from ...common import state
+from ...common.cache import content_key
 from ...common.controls import menu
 from ...common.text import plain
 from ...common.uploads import distinct
@@ -61,7 +62,8 @@ def offer_to_keep_both() -> None:
     if work.change and work.earlier and not (cohort := work.study.cohort).example:
         before = [file for file in work.earlier[-1].cohort.files if file.kind == "samples"]
         now = [file for file in cohort.files if file.kind == "samples"]
-        if before and now and not set(before) & set(now):
+        held = {content_key(file.source) for file in now}
+        if before and now and not any(content_key(file.source) in held for file in before):
             st.button("Keep both, as one cohort", icon=":material/add:", on_click=_join, args=(before, now))
 
 
@@ -71,7 +73,7 @@ def _join(before: list[CohortFile], now: list[CohortFile]) -> None:
     added = [CohortFile(upload, "samples", recognise(upload).description) for upload in distinct(*uploads)]
     earlier_sheets = [file for file in workspace().earlier[-1].cohort.files if file.kind == "sheet"]
     others = dict.fromkeys([*earlier_sheets, *(file for file in cohort.files if file not in now)])
-    _set_files([*before, *added, *others], "")
+    _set_files([*before, *added, *others], "The files were joined as one cohort.")
 
 
 def _row(file: CohortFile) -> None:
