@@ -34,10 +34,10 @@ with page("Compare", "Do different panels and methods tell the same story about 
         offered = {method.name: method.title for panel in panels for method in cellparts.methods(panel)}
         first = dict.fromkeys([str(current.method), "rpc", "cbs", "nnls"])
         methods = multiselect("Methods", offered, "compared methods", first)
-        if len(panels) * len(methods) < 2:
+        runs = pairings(panels, methods)
+        if len(runs) < 2:
             st.info("Add a second panel or method above. More panels can be downloaded on the Panels page.")
             st.stop()
-        runs = pairings(panels, methods)
         words = option_words({"panel": [panel_word(panel.name) for panel in panels], "method": methods})
     else:
         if not (picked := pick_reference()):

@@ -50,7 +50,7 @@ def test_the_sweep_s_sentence_agrees_with_its_curve_for_immune_cells_and_for_tum
     assert spearman.iloc[0] > spearman.iloc[-1]
     page.pick("swept type", "Tumour").pick("least spearman", float(spearman.iloc[0]))
     assert "Tumour: measurable up to an immune fraction" in page.text
-    assert "too little to be sure" in opened(page.pick("bound", "At most"), "Detection limits").text
+    assert "under their detection limit" in opened(page.pick("bound", "At most"), "Detection limits").text
 
 
 def test_pinned_runs_stand_beside_the_current_one(page):

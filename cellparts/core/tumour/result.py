@@ -10,6 +10,7 @@ from ..model.messages import count
 
 _WHOLE = {"cells": "cells", "dna": "DNA", "mrna": "mRNA"}
 _TRACE = 0.1  # a smaller share counts as found only if its interval leaves out zero
+_VISIBLE = 0.01  # a smaller share shows no bar
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -57,14 +58,18 @@ class Purity:
             beside = f" Tumour cells make up {cells.median():.0%} of the cells." if len(cells) else ""
             return f"mRNA that differs from the normals makes up {_spread(tumour, 'total')}.{beside}{check}"
         found = tumour[(tumour >= _TRACE) | (sound["lower"][tumour.index] > 0)]
+        if self.unit == "cells":  # a doubted share whose interval reaches zero may be normal tissue
+            found = found[~((sound["verdict"] == "check") & (sound["lower"] == 0))[found.index]]
+        if undecided := int((tumour.drop(found.index) >= _VISIBLE).sum()):
+            check = f" In {count(undecided, 'sample')} the share shown cannot be told from none.{check}"
+            if found.empty:
+                return f"No tumour was found for certain.{check}"
         if found.empty:
             return f"No tumour was found in {count(len(tumour), 'sample')}.{check}"
         lead = "Tumour makes up"
         if len(found) < len(tumour):
             lead = f"Tumour was found in {len(found):,} of {len(tumour):,} samples. There it makes up"
-        traces = int((tumour.drop(found.index) >= 0.01).sum())
-        unsure = f" In {traces:,} more, the small share shown cannot be told from none." if traces else ""
-        return f"{lead} {_spread(found, self.whole)}.{unsure}{check}"
+        return f"{lead} {_spread(found, self.whole)}.{check}"
 
     def marked(self, table: pd.DataFrame) -> pd.DataFrame:
         """One of the tables, for export: simulated data says so in a column."""

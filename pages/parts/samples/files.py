@@ -10,7 +10,6 @@ from cellparts.core.io.upload import Upload
 from cellparts.core.model.messages import count
 
 from ...common import state
-from ...common.cache import content_key
 from ...common.controls import menu
 from ...common.text import plain
 from ...common.uploads import distinct
@@ -62,9 +61,13 @@ def offer_to_keep_both() -> None:
     if work.change and work.earlier and not (cohort := work.study.cohort).example:
         before = [file for file in work.earlier[-1].cohort.files if file.kind == "samples"]
         now = [file for file in cohort.files if file.kind == "samples"]
-        held = {content_key(file.source) for file in now}
-        if before and now and not any(content_key(file.source) in held for file in before):
+        if before and now and not _contents(before) & _contents(now):
             st.button("Keep both, as one cohort", icon=":material/add:", on_click=_join, args=(before, now))
+
+
+def _contents(files: list[CohortFile]) -> set[object]:
+    """What tells files apart whatever their names, which joining may change."""
+    return {file.source.digest if isinstance(file.source, Upload) else file.source for file in files}
 
 
 def _join(before: list[CohortFile], now: list[CohortFile]) -> None:
