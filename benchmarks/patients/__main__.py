@@ -4,12 +4,14 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 import cellparts
 from cellparts.core.model import CellpartsError, Panel, Protocol
+from cellparts.core.tumour.methylation.share import share_of_cells
 
 from .calibration import calibrated, fitted_on, without
 from .cohorts import BLOOD, MAIN, RNA_TISSUES, Patients, load, with_purity
@@ -23,13 +25,16 @@ _MOST_SINGLY = 60
 def methylation() -> None:
     """Every cohort under the left-out constants, and the cohorts that are free of tumour."""
     tables = {name: answers(calibrated(without(name)), load(name)) for name in with_purity("methylation")}
-    for truth in ("dna_share", "purity"):
-        rows: Rows = {(name,): against(table, truth) for name, table in tables.items()}
+    as_cells = {name: table.copy() for name, table in tables.items()}
+    for table in as_cells.values():
+        table[["tumour", "lower", "upper"]] = share_of_cells(table).to_numpy()
+    for (unit, found), truth in product({"DNA": tables, "cells": as_cells}.items(), ("dna_share", "purity")):
+        rows: Rows = {(name,): against(table, truth) for name, table in found.items()}
         main = pd.DataFrame([rows[name,] for name in MAIN])
         rows["mean of the four",] = (
             main[["r", "RMSE", "bias", "covered", "ok", "ok but far off"]].mean().to_dict()
         )
-        print(f"Against {truth}:\n\n" + markdown(rows, "Cohort"))
+        print(f"The share of {unit} against {truth}:\n\n" + markdown(rows, "Cohort"))
     rows = {(f"{name}, among tumours",): in_normals(table) for name, table in tables.items()}
     free = [(name, load(name).normals()) for name in tables if (load(name).truth["purity"] == 0).any()]
     free += [(name, load(name)) for name in (*BLOOD, "cells_blood", "cells_tissues")]

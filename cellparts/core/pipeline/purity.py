@@ -16,6 +16,7 @@ from ..panels.loading import load_panel
 from ..prepare.joining import join_samples
 from ..tumour.methylation.correction import corrected
 from ..tumour.methylation.learning import learned_panel
+from ..tumour.methylation.share import share_of_cells
 from ..tumour.methylation.tables import Atlas
 from ..tumour.normals import in_groups
 from ..tumour.result import Purity
@@ -178,6 +179,7 @@ def _shares(result: Result, wanted: pd.Index) -> Purity:
             {True: "It shows clear signs of tumour.", False: "It looks normal."}
         )
         shares["reason"] = shares["reason"].mask(shares["verdict"] == "ok", plain)
+        shares = shares.join(share_of_cells(shares))
     assert result.samples is not None
     unit: Literal["mrna", "cells"] = "mrna" if result.unit == "mrna" else "cells"
     return Purity(

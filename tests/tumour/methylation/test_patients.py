@@ -49,12 +49,20 @@ def test_mixtures_of_blood_cells_on_their_own_markers_read_zero(shared):
     assert (found.shares["tumour"] == 0).all() and "cannot show a tumour" in " ".join(found.notes)
 
 
-def test_the_sheet_settles_only_what_the_data_leave_open(kidney_folder):
-    betas, faint = kidney_folder / "betas.csv.gz", "TCGA-AL-3473-01A-01D-1191-05"
-    told = cellparts.purity(betas, sheet=kidney_folder / "samples.csv").shares
-    assert ((told["tumour"] > 0.25) == (told.index.str[13] == "0")).all()
-    assert told.loc[faint, "verdict"] == "check" and told.loc[faint, "lower"] == 0
-    values = cellparts.read_samples(betas).values.set_axis([f"S{number}" for number in range(21)], axis=1)
-    all_called_tumours = pd.DataFrame({"group": "tumour"}, values.columns)
-    shares = cellparts.purity(values, sheet=all_called_tumours).shares
-    assert (shares["tumour"][told.index.str[13] == "1"] == 0).all()
+def test_a_faint_tumour_with_few_island_gains_is_found_beside_normals(kidney_folder):
+    shares = cellparts.purity(kidney_folder / "betas.csv.gz", sheet=kidney_folder / "samples.csv").shares
+    assert ((shares["tumour"] > 0.25) == (shares.index.str[13] == "0")).all()
+
+
+def test_calling_normals_malignant_changes_no_figure(shared):
+    values = cohorts.load("tumours_colon").normals().samples.values
+    sheet = pd.DataFrame({"group": ["malignant", "benign"] * 4}, values.columns)
+    blind = cellparts.purity(values).shares
+    assert (blind["verdict"] == "check").any()
+    pd.testing.assert_frame_equal(cellparts.purity(values, sheet=sheet).shares, blind)
+
+
+def test_normal_tissue_alone_says_how_much_tumour_could_be_missed(shared):
+    shares = cellparts.purity(cohorts.load("tumours_kidney").normals().samples.values.iloc[:, [1]]).shares
+    sample = shares.iloc[0]
+    assert sample["tumour"] == 0 and sample["verdict"] == "check" and "up to 45%" in sample["reason"]

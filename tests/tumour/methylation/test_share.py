@@ -109,3 +109,29 @@ def test_corrected_betas_are_nearer_the_tumours_own_and_can_be_analysed(invented
     corrected = cellparts.read_samples(tmp_path / "own.csv").values
     assert list(corrected) == list(truth.index[truth > 0]) and corrected.isna().sum().sum() == 1
     assert (corrected - own).abs().mean().mean() < 0.5 * (betas - own)[corrected.columns].abs().mean().mean()
+
+
+def test_cpgs_that_can_only_gain_give_no_confident_answer(invented, tumour_panel):
+    betas, _, _ = invented
+    shares = cellparts.purity(betas[tumour_panel.tables["cpgs"]["blood"][betas.index] < 25]).shares
+    assert (shares["verdict"] == "check").all() and shares["reason"].str.contains("one direction").all()
+    assert (shares["lower"] == 0).all() and (shares["upper"] == 1).all()
+
+
+def test_purity_stands_beside_the_share_of_dna(invented):
+    shares = cellparts.purity(invented[0]).shares
+    cells = shares["cells"]
+    assert (2.6 * cells / (2.6 * cells + 2 * (1 - cells))).to_numpy() == pytest.approx(shares["tumour"])
+    assert cells.between(shares["cells_lower"], shares["cells_upper"]).all()
+
+
+def test_on_a_whole_array_normal_epithelium_is_not_added_to_the_tumour(tumour_panel):
+    random = np.random.default_rng(0)
+    cpgs = tumour_panel.tables["cpgs"].iloc[:19_000].astype(float)
+    blood = cpgs["blood"] / 100
+    far_end = np.where(blood < 0.5, 0.95, 0.04)
+    epithelium = blood.mask((cpgs["tissue_spread"] > 10) & (random.random(len(blood)) < 0.4), far_end)
+    tumour = epithelium.mask(random.random(len(blood)) < 0.1, far_end)
+    betas = 0.3 * tumour + 0.4 * epithelium + 0.3 * blood + random.normal(0, 0.01, len(blood))
+    found = cellparts.purity(betas.clip(0, 1).rename("biopsy")).shares
+    assert found["tumour"].item() == pytest.approx(0.3, abs=0.1)

@@ -16,7 +16,7 @@ MOST_PEERS = 20
 FEWEST_NORMALS = 3
 
 _SURVEYED = 50  # so many of the most normal samples, and as many of the rest, stand for a large cohort
-_UNMETHYLATED, _GAIN = 0.15, 0.12
+_UNMETHYLATED, _NEW = 0.15, 0.12
 _UNUSUAL = 0.26  # a sample with such an edge beyond the normal tissue is never surely normal
 _SLIGHT = 0.4  # a tumour with larger gains shows the other signs; without them, such gains are stroma
 
@@ -28,14 +28,14 @@ class Background:
     Attributes:
         peers: normal samples or, failing those, the samples that look most normal.
         normal: each CpG's level in the normal tissue, if any was found.
-        usual_gains: the share of CpGs that a normal sample methylates and the normal tissue does not.
+        usual_changes: for each kind of ``new_changes``, the share of CpGs at which a normal sample has one.
         support: from 0 to 1, how far likeness to the peers speaks against tumour. Two or three samples
             that are alike may be one tumour, sampled twice or thrice under different names.
     """
 
     peers: Peers | None = None
     normal: Array | None = None
-    usual_gains: float | None = None
+    usual_changes: list[float] | None = None
     support: float = 0.0
 
     def compare(self, betas: Array, blood: Array, patients: np.ndarray) -> pd.DataFrame:
@@ -43,35 +43,42 @@ class Background:
 
         Those are log odds of tumour from the comparison with normal tissue, which no other sign lowers.
         """
-        own, beyond, gains = (np.full(len(betas), value) for value in (np.nan, np.inf, -np.inf))
+        own, beyond, odds = (np.full(len(betas), value) for value in (np.nan, np.inf, -np.inf))
         if self.peers is not None:
             own = self.peers.own_change(betas, patients)
         if self.normal is not None:
             beyond = edge_beyond(betas, blood, self.normal)
-        if self.normal is not None and self.usual_gains is not None:
-            gained, seen = new_gains(betas, blood, self.normal)
-            gains = 5 * np.log((gained + 0.5) / (4 * self.usual_gains * seen + 5))
-            gains[beyond > _SLIGHT] = -np.inf
+        if self.normal is not None and self.usual_changes is not None:
+            changed, seen = new_changes(betas, blood, self.normal)
+            odds = 5 * np.log((changed + 0.5) / (4 * seen * self.usual_changes + 5)).max(axis=1)
+            odds[beyond > _SLIGHT] = -np.inf
             if self.peers is not None and not self.peers.are_blood:
-                gains = np.where(beyond > _UNUSUAL, np.maximum(gains, -SURE_ODDS / 2), gains)
-        return pd.DataFrame({"own_change": own, "beyond": beyond, "least_odds": gains})
+                odds = np.where(beyond > _UNUSUAL, np.maximum(odds, -SURE_ODDS / 2), odds)
+        return pd.DataFrame({"own_change": own, "beyond": beyond, "least_odds": odds})
 
 
-def new_gains(betas: Array, blood: Array, normal: Array) -> tuple[Array, Array]:
-    """How many CpGs have gained methylation that neither blood nor the normal tissue has, and of how many.
+def new_changes(betas: Array, blood: Array, normal: Array) -> tuple[Array, Array]:
+    """How many CpGs have left the level that blood and the normal tissue share, and of how many.
 
-    This shows a little tumour in much normal epithelium, where the edge is the epithelium's.
+    This shows a little tumour in much normal epithelium, where the edge is the epithelium's. There are two
+    columns: unmethylated CpGs, and half-methylated ones, which show tumours that methylate few islands.
     """
-    level = np.maximum(blood, normal)
-    rise = betas.compress(level < _UNMETHYLATED, axis=1) - level[level < _UNMETHYLATED]
-    return (rise > _GAIN).sum(axis=1), (~np.isnan(rise)).sum(axis=1)
+    low, high = np.minimum(blood, normal), np.maximum(blood, normal)
+    changed, seen = [], []
+    for kind in (high < _UNMETHYLATED, (np.abs(blood - 0.5) < 0.25) & (high - low < 0.1)):
+        values = betas.compress(kind, axis=1)
+        changed.append(((values > high[kind] + _NEW) | (values < low[kind] - _NEW)).sum(axis=1))
+        seen.append((~np.isnan(values)).sum(axis=1))
+    return np.column_stack(changed), np.column_stack(seen)
 
 
-def normal_tissue(betas: Array, blood: Array) -> tuple[Array, float | None]:
-    """The median of normal samples, and the upper quartile of their own gains if there are enough."""
+def normal_tissue(betas: Array, blood: Array) -> tuple[Array, list[float] | None]:
+    """The median of normal samples, and the upper quartiles of their new changes if there are enough."""
     normal = np.median(without_gaps(betas, blood), axis=0)
-    gained, seen = new_gains(betas, blood, normal)
-    return normal, float(np.quantile(gained / seen.clip(1), 0.75)) if len(betas) >= FEWEST_NORMALS else None
+    if len(betas) < FEWEST_NORMALS:
+        return normal, None
+    changed, seen = new_changes(betas, blood, normal)
+    return normal, np.quantile(changed / seen.clip(1), 0.75, axis=0).tolist()
 
 
 def find_background(cohort: Cohort, odds: Array, sound: np.ndarray, neutral: float) -> Background:

@@ -10,7 +10,7 @@ import pandas as pd
 from ...model import Array, ChoiceError, OverlapError, Panel, Progress, Samples
 from ...model.messages import count, listing
 from ...sheet.patients import NOBODY, barcode_columns, patients_of
-from ..normals import called_normal, called_tumour, in_groups
+from ..normals import called_normal, in_groups
 from .edge import on_common_scale
 from .tables import FEWEST_CPGS, Atlas, Cpgs
 
@@ -24,7 +24,8 @@ class Cohort:
     Attributes:
         values: every CpG × samples, as read. ``rows`` are the positions of ``cpgs`` in it.
         patients: a number for each sample's patient.
-        named_normal, named_tumour: true where the sheet says that a sample is free of tumour, or is one.
+        named_normal: true where the sheet says that a sample is free of tumour. No other label is used,
+            so that a comparison of benign with malignant samples cannot find its own labels.
         sound: false for a sample that failed quality control, which no other is compared with.
     """
 
@@ -33,7 +34,6 @@ class Cohort:
     cpgs: Cpgs
     patients: np.ndarray
     named_normal: np.ndarray
-    named_tumour: np.ndarray
     sound: np.ndarray
 
     def betas(self, samples: np.ndarray) -> Array:
@@ -73,7 +73,6 @@ def cohort_of(samples: Samples, panel: Panel, normal_group: str = "", patient: s
         cpgs=cpgs,
         patients=pd.factorize(_patients(samples.sheet, patient))[0],
         named_normal=normal,
-        named_tumour=called_tumour(samples.sheet).to_numpy() & ~normal & (normal_group != NOBODY),
         sound=~samples.values.columns.isin(samples.rejected),
     )
 

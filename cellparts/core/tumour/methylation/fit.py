@@ -28,7 +28,7 @@ def fit_cohort(
         known = {"Tumour": shares[own], "Non-tumour": 1 - shares[opposite]}
         return pd.DataFrame(known).reindex(columns=types).to_numpy()
 
-    doubts, failures = verdicts.reasons(shares, cohort.named_normal)
+    doubts, failures = verdicts.reasons(shares, cohort)
     for row in np.flatnonzero(parts.fractions.isna().any(axis=1) & shares["usable"]).tolist():
         doubts.setdefault(row, "Too few markers were measured to divide the cells that are not tumour.")
     figures = {

@@ -36,9 +36,9 @@ def learned_panel(result: Result) -> Panel | None:
     means = np.transpose([betas[group].mean(axis=0) for group in _alike_groups(betas)])
     columns = [f"{kind} {number + 1}" for number in range(means.shape[1])]
     profiles = pd.DataFrame(means.round(3), cohort.cpgs.names, columns)
-    usual_gains = normal_tissue(betas, cohort.cpgs.blood)[1] if kind == "normal" else None
+    usual_changes = normal_tissue(betas, cohort.cpgs.blood)[1] if kind == "normal" else None
     origin = f"Learned from {count(len(betas), f'{kind} sample')} of {result.name}."
-    settings = {**panel.provenance.settings, "usual_gains": usual_gains}
+    settings = {**panel.provenance.settings, "usual_changes": usual_changes}
     return replace(
         panel,
         name=f"{panel.name}-learned",
@@ -70,5 +70,5 @@ def learned_background(panel: Panel, cpgs: Cpgs) -> Background | None:
     peers = Peers(columns, cpgs.blood[columns], profiles[:, columns], np.full(len(profiles), -1))
     if not str(learned.profiles.columns[0]).startswith("normal"):
         return Background(peers)
-    usual_gains = panel.provenance.settings.get("usual_gains")
-    return Background(peers, np.median(profiles, axis=0), usual_gains, support=1.0)
+    usual_changes = panel.provenance.settings.get("usual_changes")
+    return Background(peers, np.median(profiles, axis=0), usual_changes, support=1.0)

@@ -11,13 +11,19 @@ from .background import Background, find_background
 from .cohort import Cohort
 from .edge import EDGE
 from .peers import OWN_CHANGE
-from .signs import ALIKE, SURE, are_blood_markers, evidence_alone, evidence_from_peers, measure
+from .signs import ALIKE, SURE, are_blood_markers, are_one_sided, evidence_alone, evidence_from_peers, measure
 from .tables import FEWEST_CPGS
 
+TYPICAL_PLOIDY = 2.6  # the mean over the scored cohorts
+
+_HIGH_PLOIDY = 3.0
 _NAMED_NORMAL = -5.0  # log odds
-_SELECTED_STROMA = 0.08  # gives the rise of the edge when cohorts are cut to their most variable hundredth
+_SELECTED_PILE_UP = 0.35
+_ABOVE_STEADY = 0.05  # the share is seldom further above the edge at steady CpGs
 _BEYOND = 0.75  # the edge beyond normal tissue is seldom under this part of the tumour share
 _UNSEEN = 0.1, 0.3  # the range of the most tumour that could hide in a sample that looks normal
+_UNSEEN_ALONE = 0.45  # the same for solid tissue, with no normal tissue to compare it with
+_TISSUE_EDGE = 0.45  # blood stays below this
 
 
 @dataclass(frozen=True)
@@ -27,12 +33,15 @@ class Calibration:
     Attributes:
         quantile: of the changed CpGs, at which the edge lies.
         stroma: the part of the other cells that shares the tumour's state at the edge's CpGs.
+        selected_stroma: what a selection of the most variable CpGs adds to that. It is not refitted:
+            it comes from how the edge rises as a selection narrows.
         own_change: the miss that divides tumour from normal tissue.
         margin: half the width of the interval.
     """
 
     quantile: float = EDGE
     stroma: float = 0.2
+    selected_stroma: float = 0.16
     own_change: float = OWN_CHANGE
     margin: float = 0.14
 
@@ -49,10 +58,11 @@ def tumour_shares(
 
     Columns:
         tumour, lower, upper: the share under the likelier reading, and a 90% interval over both readings.
-            Where the data leave it open and the sheet calls a sample a tumour, that reading is given.
         chance: that the sample holds tumour.
         if_tumour: the share if it does.
         selected: from 0 to 1, how far the CpGs look like a selection of the most variable.
+        blurred: 1 for a tumour whose edge is too soft to measure well.
+        could_hide: 1 for solid tissue that looks normal, with no normal tissue to be compared with.
         markers: how many CpGs were measured.
         compared: whether other people's samples were used.
         usable: false for a sample with too few CpGs, or values that do not follow any human tissue's.
@@ -79,27 +89,52 @@ def tumour_shares(
     odds = np.maximum(odds, signs["least_odds"].to_numpy())
     if are_blood_markers(cohort.cpgs):
         odds = np.minimum(odds, -1)
-    table = _readings(signs, expit(odds + said), cohort.named_tumour, calibration)
+    selected = _selected(signs["changed"].where(usable), len(blood), together=not learned)
+    signs = signs.assign(chance=expit(odds + said), selected=selected)
+    table = _readings(signs, are_one_sided(cohort.cpgs), calibration)
     table[~usable] = np.nan
     facts = {"markers": signs["markers"], "compared": signs["own_change"].notna(), "usable": usable}
     return table.assign(**facts), background
 
 
-def _readings(
-    signs: pd.DataFrame, chance: Array, named_tumour: np.ndarray, calibration: Calibration
-) -> pd.DataFrame:
+def _selected(changed: pd.Series, cpgs: int, together: bool) -> Array:
+    """From 0 to 1, how far the CpGs look like a selection of the most variable: much of it has changed.
+
+    That is a property of the file, so a cohort judges it together. Very many CpGs are no narrow selection.
+    """
+    typical = np.full(len(changed), changed.median()) if together else changed
+    return np.interp(typical, [0.3, 0.5], [0, 1]) * np.interp(cpgs, [10_000, 20_000], [1, 0])
+
+
+def _readings(signs: pd.DataFrame, one_sided: bool, calibration: Calibration) -> pd.DataFrame:
     """The edge is the tumour's share plus a part of the rest, since some stroma has the tumour's state."""
-    selected = np.interp(signs["changed"], [0.3, 0.5], [0, 1])
-    stroma = calibration.stroma + _SELECTED_STROMA * selected
+    chance, selected = signs["chance"].to_numpy(), signs["selected"].to_numpy()
+    stroma = calibration.stroma + calibration.selected_stroma * selected
     from_blood = (signs["level"].to_numpy() - stroma) / (1 - stroma)
-    share = np.minimum(from_blood, signs["beyond"].to_numpy() / _BEYOND).clip(0.02, 1)
-    margin = calibration.margin
+    cap = np.minimum(signs["beyond"] / _BEYOND, signs["steady_edge"] + _ABOVE_STEADY).to_numpy()
+    share = np.minimum(from_blood, cap).clip(0.02, 1)
+
+    no_normals = np.isinf(signs["beyond"].to_numpy())
+    # Changes that do not gather at the edge may be normal epithelium's. A selection makes them gather.
+    blurred = (signs["pile_up"] < _SELECTED_PILE_UP * selected).to_numpy() & (chance >= SURE) & no_normals
+    margin = calibration.margin * np.where(blurred, 2, 1)
+    unseen = np.where(no_normals & (signs["edge"] > _TISSUE_EDGE), _UNSEEN_ALONE, share.clip(*_UNSEEN))
+    lower = np.where(chance >= SURE, share - margin - 0.05 * selected, 0)
+    upper = np.where(chance > 1 - SURE, share + margin, unseen)
     columns = {
-        "tumour": np.where(chance >= np.where(named_tumour, 1 - SURE, 0.5), share, 0),
-        "lower": np.where(chance >= SURE, share - margin - 0.05 * selected, 0).clip(0, 1),
-        "upper": np.where(chance > 1 - SURE, share + margin, share.clip(*_UNSEEN)).clip(0, 1),
+        "tumour": np.where(chance >= 0.5, share, 0),
+        "lower": 0.0 if one_sided else lower.clip(0, 1),
+        "upper": 1.0 if one_sided else upper.clip(0, 1),
         "chance": chance,
         "if_tumour": share,
         "selected": selected,
+        "blurred": blurred.astype(float),
+        "could_hide": ((chance <= 1 - SURE) & (unseen == _UNSEEN_ALONE)).astype(float),
     }
     return pd.DataFrame(columns)
+
+
+def share_of_cells(shares: pd.DataFrame) -> pd.DataFrame:
+    """Purity at a typical ploidy, from the share of DNA. Its interval allows for other ploidies."""
+    dna = shares[["tumour", "lower", "upper"]].set_axis(["cells", "cells_lower", "cells_upper"], axis=1)
+    return 2 * dna / (2 * dna + (1 - dna) * [TYPICAL_PLOIDY, _HIGH_PLOIDY, 2])

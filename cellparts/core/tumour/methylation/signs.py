@@ -15,6 +15,9 @@ SURE = 0.9  # the chance from which one reading is given without the other
 ALIKE = 0.75  # from this part of the neutral own change down, likeness to peers speaks against tumour
 SURE_ODDS = float(np.log(SURE / (1 - SURE)))
 
+_STEADY = 0.06  # the spread over normal tissues below which they all agree
+_FEWEST_STEADY = 3000
+
 
 def measure(betas: Array, cpgs: Cpgs, quantile: float = EDGE) -> pd.DataFrame:
     """What each sample shows alone. ``betas`` is samples × CpGs, on the common scale.
@@ -22,6 +25,8 @@ def measure(betas: Array, cpgs: Cpgs, quantile: float = EDGE) -> pd.DataFrame:
     Columns:
         markers, plausible: how many CpGs were measured, and whether their values could be a tissue's.
         edge, level: the edge of the changes from blood, at its usual quantile and at the given one.
+        steady_edge: the edge at CpGs that all normal tissues agree on, to which normal epithelium adds
+            little. It is infinite unless there are many of them, as on a whole array.
         changed: the share of CpGs that have moved a good part of the way to the edge.
         pile_up: a clone's changes gather near the edge; those of a tissue of many cell types thin out.
         island_gains: changes at CpGs that normal tissues all leave unmethylated.
@@ -42,7 +47,7 @@ def measure(betas: Array, cpgs: Cpgs, quantile: float = EDGE) -> pd.DataFrame:
         found, all_changes = (moved @ np.column_stack([kind & among, among]).astype(np.float32)).T
         return np.log((found + damping) / (usual * all_changes + damping))
 
-    steady_gains = excess((spread < 0.06) & (blood < 0.15), surveyed, 0.03)
+    steady_gains = excess((spread < _STEADY) & (blood < 0.15), surveyed, 0.03)
     deep_gains = excess(blood < 0.035, ~surveyed, 0.02)
     seen = (~np.isnan(moves)).sum(axis=1).clip(1)
     columns = {
@@ -50,13 +55,21 @@ def measure(betas: Array, cpgs: Cpgs, quantile: float = EDGE) -> pd.DataFrame:
         "plausible": _plausible(betas, cpgs),
         "edge": edges,
         "level": edges if quantile == EDGE else edge(moves, quantile),
+        "steady_edge": _steady_edge(betas, cpgs),
         "changed": (moves > 0.35 * np.maximum(column, 0.5)).sum(axis=1) / seen,
         "pile_up": np.log((far + 1) / (begun - far + 1)) - 0.2,
-        "island_gains": steady_gains.clip(-1, 2) + deep_gains.clip(-0.5, 2),
+        "island_gains": 0 if are_one_sided(cpgs) else steady_gains.clip(-1, 2) + deep_gains.clip(-0.5, 2),
         "allele_shifts": excess((spread < 0.13) & halfway, surveyed, 0.007),
         "half_levels": excess(halfway, ~surveyed, 0.25, damping=5),
     }
     return pd.DataFrame(columns)
+
+
+def _steady_edge(betas: Array, cpgs: Cpgs) -> Array:
+    steady = cpgs.tissue_spread < _STEADY
+    if steady.sum() < _FEWEST_STEADY:
+        return np.full(len(betas), np.inf)
+    return edge(changes(betas.compress(steady, axis=1), cpgs.blood[steady]))
 
 
 def _plausible(betas: Array, cpgs: Cpgs) -> np.ndarray:
@@ -77,6 +90,15 @@ def are_blood_markers(cpgs: Cpgs) -> bool:
     At such CpGs a sample that is rich in lymphocytes has an edge as sharp as a tumour's.
     """
     return bool((cpgs.blood < 0.12).mean() < 0.05 and (np.abs(cpgs.blood - 0.5) < 0.3).mean() > 0.4)
+
+
+def are_one_sided(cpgs: Cpgs) -> bool:
+    """Whether next to all the CpGs can only gain methylation, or only lose it.
+
+    Such a set was chosen for one kind of change. Some tumours lack that kind, and ageing tissue has it.
+    """
+    off, on = (cpgs.blood < 0.25).sum(), (cpgs.blood > 0.75).sum()
+    return bool(min(off, on) < 0.05 * (off + on))
 
 
 def evidence_alone(signs: pd.DataFrame) -> Array:

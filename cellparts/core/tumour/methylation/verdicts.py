@@ -2,21 +2,21 @@
 
 from collections.abc import Hashable, Mapping
 
-import numpy as np
 import pandas as pd
 
 from ...model.messages import count
 from .background import Background
 from .cohort import Cohort
-from .signs import SURE, are_blood_markers
+from .share import TYPICAL_PLOIDY
+from .signs import SURE, are_blood_markers, are_one_sided
 from .tables import FEWEST_CPGS
 
 _FEW_CPGS = 400
 
 
-def reasons(shares: pd.DataFrame, named_normal: np.ndarray) -> tuple[dict[int, str], dict[int, str]]:
+def reasons(shares: pd.DataFrame, cohort: Cohort) -> tuple[dict[int, str], dict[int, str]]:
     """By row: why a sample should be checked, and why one has no figures."""
-    doubts, failures = {}, {}
+    doubts, failures, one_sided = {}, {}, are_one_sided(cohort.cpgs)
     for row, sample in enumerate(shares.to_dict("records")):
         if sample["markers"] < FEWEST_CPGS:
             failures[row] = (
@@ -27,7 +27,12 @@ def reasons(shares: pd.DataFrame, named_normal: np.ndarray) -> tuple[dict[int, s
                 "These values do not follow the methylation of any human tissue. They may be flipped "
                 "(1 − β), matched to the wrong CpGs, or from a failed assay."
             )
-        elif found := _doubts(sample, named_normal[row]):
+        elif one_sided:
+            doubts[row] = (
+                "Nearly all these CpGs can change in one direction only. They miss some tumours and take "
+                "some normal tissue for tumour, so this figure is only a hint. Use the unfiltered matrix."
+            )
+        elif found := _doubts(sample, cohort.named_normal[row]):
             doubts[row] = " ".join(found)
     return doubts, failures
 
@@ -39,11 +44,18 @@ def _doubts(sample: Mapping[Hashable, float], named_normal: bool) -> list[str]:
         found.append("The sheet calls this sample normal, but its methylation looks like a tumour's.")
     elif 1 - SURE < chance < SURE:
         likelier = "tumour is likelier" if chance >= 0.5 else "no tumour is likelier"
-        if chance < 0.5 and sample["tumour"]:
-            likelier = "the latter is given because the sheet calls it a tumour"
         found.append(
             f"The data cannot tell tumour from normal tissue here: it holds either none or about "
             f"{if_tumour:.0%}, and {likelier}."
+        )
+    elif sample["blurred"]:
+        found.append(
+            "There are signs of tumour, but its changes gather at no one level, so the share is rough."
+        )
+    elif sample["could_hide"] and not named_normal:
+        found.append(
+            f"No tumour was seen, but up to {sample['upper']:.0%} could be missed with no normal tissue to "
+            f"compare with. Add normal samples of this tissue."
         )
     if markers < _FEW_CPGS:
         found.append(f"Only {markers} usable CpGs were measured.")
@@ -64,7 +76,9 @@ def _design(cohort: Cohort, shares: pd.DataFrame, background: Background, learne
 def notes(cohort: Cohort, shares: pd.DataFrame, background: Background, learned: bool) -> list[str]:
     """How the shares were found, and what that means for them."""
     said = [
-        "Cells are counted by their DNA, so a tumour with extra chromosomes counts for more.",
+        "Cells are counted by their DNA, so a tumour with extra chromosomes counts for more. Purity, the "
+        'share of cells, is usually lower. The purity table has it as "cells", '
+        f"for a typical ploidy of {TYPICAL_PLOIDY}.",
         f"The tumour share rests on {count(len(cohort.rows), 'CpG')}, "
         f"with {_design(cohort, shares, background, learned)}.",
     ]
@@ -84,7 +98,7 @@ def notes(cohort: Cohort, shares: pd.DataFrame, background: Background, learned:
         )
     elif shares["selected"].median() > 0.5:
         said.append(
-            "Many of the file's CpGs have changed, as in a selection of the most variable ones. Shares tend "
-            "to read high on such CpGs, so the intervals reach lower. The whole array is better."
+            "Many of the file's CpGs have changed, as in a selection of the most variable ones. Shares read "
+            "high on such CpGs, and were lowered by the usual amount. The whole array is better."
         )
     return said
