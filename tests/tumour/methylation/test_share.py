@@ -132,6 +132,6 @@ def test_on_a_whole_array_normal_epithelium_is_not_added_to_the_tumour(tumour_pa
     far_end = np.where(blood < 0.5, 0.95, 0.04)
     epithelium = blood.mask((cpgs["tissue_spread"] > 10) & (random.random(len(blood)) < 0.4), far_end)
     tumour = epithelium.mask(random.random(len(blood)) < 0.1, far_end)
-    betas = 0.3 * tumour + 0.4 * epithelium + 0.3 * blood + random.normal(0, 0.01, len(blood))
+    betas = 0.45 * tumour + 0.4 * epithelium + 0.15 * blood + random.normal(0, 0.01, len(blood))
     found = cellparts.purity(betas.clip(0, 1).rename("biopsy")).shares
-    assert found["tumour"].item() == pytest.approx(0.3, abs=0.1)
+    assert found["tumour"].item() == pytest.approx(0.45, abs=0.1)

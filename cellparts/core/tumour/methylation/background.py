@@ -17,6 +17,7 @@ FEWEST_NORMALS = 3
 
 _SURVEYED = 50  # so many of the most normal samples, and as many of the rest, stand for a large cohort
 _UNMETHYLATED, _NEW = 0.15, 0.12
+_FEWEST_USUAL = 0, 0.03  # healthy people differ at half-methylated CpGs, even if a few normals do not
 _UNUSUAL = 0.26  # a sample with such an edge beyond the normal tissue is never surely normal
 _SLIGHT = 0.4  # a tumour with larger gains shows the other signs; without them, such gains are stroma
 
@@ -78,7 +79,7 @@ def normal_tissue(betas: Array, blood: Array) -> tuple[Array, list[float] | None
     if len(betas) < FEWEST_NORMALS:
         return normal, None
     changed, seen = new_changes(betas, blood, normal)
-    return normal, np.quantile(changed / seen.clip(1), 0.75, axis=0).tolist()
+    return normal, np.quantile(changed / seen.clip(1), 0.75, axis=0).clip(_FEWEST_USUAL).tolist()
 
 
 def find_background(cohort: Cohort, odds: Array, sound: np.ndarray, neutral: float) -> Background:

@@ -13,6 +13,7 @@ OFF, ON = 0.04, 0.95  # what an array reads for a CpG that is wholly unmethylate
 EDGE = 0.9  # the quantile of a sample's changed CpGs at which its edge lies
 
 _CHANGED = 0.35  # a CpG counts as changed from this share of the edge
+_ROOM = 0.75
 _STEPS = 250  # of the histogram of changes
 _FURTHEST = 1.25
 
@@ -37,12 +38,17 @@ def _floor(betas: Array, usual: float) -> Array:
     return (usual + (decile - usual) * low / (low + 10)).astype(betas.dtype)
 
 
-def changes(betas: Array, background: Array, room: float = 0.75) -> Array:
+def have_room(background: Array, room: float = _ROOM) -> np.ndarray:
+    """True for the CpGs with at least ``room`` between the background and the far end."""
+    return np.maximum(background, 1 - background) > room
+
+
+def changes(betas: Array, background: Array, room: float = _ROOM) -> Array:
     """Each CpG's move away from the background, as a share of a full switch.
 
-    Only CpGs with at least ``room`` between the background and the far end are kept.
+    Only CpGs that ``have_room`` are kept.
     """
-    kept = np.maximum(background, 1 - background) > room
+    kept = have_room(background, room)
     level = background[kept]
     return (betas.compress(kept, axis=1) - level) / (
         np.where(level < 0.5, ON, OFF).astype(level.dtype) - level

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...model import Array
-from .edge import EDGE, changes, edge
+from .edge import EDGE, changes, edge, have_room
 from .tables import Cpgs
 
 SURE = 0.9  # the chance from which one reading is given without the other
@@ -55,7 +55,7 @@ def measure(betas: Array, cpgs: Cpgs, quantile: float = EDGE) -> pd.DataFrame:
         "plausible": _plausible(betas, cpgs),
         "edge": edges,
         "level": edges if quantile == EDGE else edge(moves, quantile),
-        "steady_edge": _steady_edge(betas, cpgs),
+        "steady_edge": _steady_edge(moves, spread[have_room(blood)]),
         "changed": (moves > 0.35 * np.maximum(column, 0.5)).sum(axis=1) / seen,
         "pile_up": np.log((far + 1) / (begun - far + 1)) - 0.2,
         "island_gains": 0 if are_one_sided(cpgs) else steady_gains.clip(-1, 2) + deep_gains.clip(-0.5, 2),
@@ -65,11 +65,11 @@ def measure(betas: Array, cpgs: Cpgs, quantile: float = EDGE) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _steady_edge(betas: Array, cpgs: Cpgs) -> Array:
-    steady = cpgs.tissue_spread < _STEADY
+def _steady_edge(moves: Array, spread: Array) -> Array:
+    steady = spread < _STEADY
     if steady.sum() < _FEWEST_STEADY:
-        return np.full(len(betas), np.inf)
-    return edge(changes(betas.compress(steady, axis=1), cpgs.blood[steady]))
+        return np.full(len(moves), np.inf)
+    return edge(moves.compress(steady, axis=1))
 
 
 def _plausible(betas: Array, cpgs: Cpgs) -> np.ndarray:
