@@ -12,6 +12,7 @@ from .signs import SURE, are_blood_markers, are_one_sided
 from .tables import FEWEST_CPGS
 
 _FEW_CPGS = 400
+_NARROW_SELECTION = 1000
 
 
 def reasons(shares: pd.DataFrame, cohort: Cohort) -> tuple[dict[int, str], dict[int, str]]:
@@ -59,6 +60,10 @@ def _doubts(sample: Mapping[Hashable, float], named_normal: bool) -> list[str]:
         )
     if markers < _FEW_CPGS:
         found.append(f"Only {markers} usable CpGs were measured.")
+    elif markers < _NARROW_SELECTION and sample["selected"] > 0.5:
+        found.append(
+            f"These {markers} CpGs look like a narrow selection, which can move the share by 20 points."
+        )
     return found
 
 
