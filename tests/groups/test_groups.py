@@ -177,3 +177,10 @@ def test_a_mostly_absent_type_keeps_an_honest_interval():
     row = compare_groups(rare, "group", sheet=sheet).table.set_index("cell_type").loc["Fat"]
     interval = stats.ttest_ind(rare["Fat"][1::2], rare["Fat"][::2]).confidence_interval()
     assert list(row[["low", "high"]]) == pytest.approx(list(interval))
+
+
+@pytest.mark.parametrize(("groups", "cautioned"), [(["normal", "tumour"], True), (["early", "late"], False)])
+def test_a_test_of_the_labels_that_the_tumour_share_used_is_not_called_independent(groups, cautioned):
+    fractions, sheet = cohort(groups * 6)
+    tests = compare_groups(fractions.rename(columns={"Fibroblast": "Tumour"}), "group", sheet=sheet)
+    assert any("no independent test" in note for note in tests.notes) == cautioned

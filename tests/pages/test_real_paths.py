@@ -33,7 +33,7 @@ def test_lung_rna_takes_one_download_to_the_genes_of_its_tumour_cells(app, share
     tumour = tumour_by_group(app.press("Download"))
     assert tumour.median()["tumour"] > 0.3 and tumour.median()["normal"] < 0.05
     found = app.visit("differences").computed("differences")
-    assert "Tumour only." in app.text and found.result("plain").loc["TOP2A", "estimate"] > 1
+    assert "Tumour only." in app.text and (found.result("plain").loc[["TOP2A", "TPX2"], "estimate"] > 1).all()
     assert found.sentence in app.run_commands()[-1][1]
     app.visit("cell_types").pick("types source", "cohort").pick("pca type", "Tumour")
     assert "Each group forms a cluster" in app.text

@@ -10,7 +10,9 @@ import pandas as pd
 from ..io.fractions import FractionSource, FractionUnit, read_fractions
 from ..io.sheets import SheetSource
 from ..model import InputError
+from ..model.labels import tumour_types
 from ..stats.multiple import LEVEL, benjamini_hochberg
+from ..tumour.normals import called_normal, called_tumour
 from . import sentences
 from .by_cell_type import effects_table, overall_tests
 from .comparison import Comparison, plan_comparison
@@ -161,6 +163,18 @@ def _beside(tests: GroupTests, other: GroupTests) -> GroupTests:
     return replace(tests, sentence=tests.sentence + addition, table=table, with_unreliable=other)
 
 
+def _label_caution(table: pd.DataFrame, comparison: Comparison) -> list[str]:
+    """The tumour methods read the sheet's "normal" and "tumour", so a test of those labels is not blind."""
+    labels = comparison.values.astype(str).to_frame("group")
+    is_label = called_normal(labels) | called_tumour(labels)
+    if not (is_label.any() and tumour_types(table["cell_type"].unique())):
+        return []
+    return [
+        "The recommended protocol uses labels such as normal and tumour to settle doubtful samples. If it "
+        "gave these shares, a difference in tumour between such groups is no independent test of the labels."
+    ]
+
+
 def _test_groups(shares: Outcomes, whole: Comparison, plan: Callable[..., Comparison]) -> GroupTests:
     """Test the ``whole`` comparison. Of several groups, ``plan`` sets each against the reference."""
     overall, skipped = None, []
@@ -182,7 +196,7 @@ def _test_groups(shares: Outcomes, whole: Comparison, plan: Callable[..., Compar
         details=() if overall is None else sentences.by_group(table, whole, shares),
         table=table,
         overall=overall,
-        notes=(*whole.notes, *skipped, *shares.notes),
+        notes=(*whole.notes, *skipped, *shares.notes, *_label_caution(table, whole)),
         comparison=whole,
         outcomes=shares,
     )

@@ -34,7 +34,8 @@ def cell_expression(
         result: of ``deconvolve`` on RNA, by the method ``tumour-rna`` or ``prism``.
         cell_type: a column of the result, or a usual name for it.
         least_share: keep the genes of which the type gives at least this share, on average over the
-            samples. 0 keeps every gene of the reference.
+            samples that have it, or over those where epithelium stands in. 0 keeps every gene of the
+            reference.
 
     >>> tumour_cells = cellparts.cell_expression(result, "Tumour")  # doctest: +SKIP
     """
@@ -66,7 +67,9 @@ def cell_expression(
     )
     portions = portions.loc[:, enough]
     reads = samples.values.loc[portions.index, portions.columns] * portions
-    values = (reads * (1e6 / reads.sum())).loc[portions.mean(axis=1) >= least_share]
+    # Tumours and normals are averaged apart, or a gene that only one of them expresses would be lost.
+    usual_portion = portions.T.groupby(stands_in[enough]).mean().max()
+    values = (reads * (1e6 / reads.sum())).loc[usual_portion >= least_share]
     if values.empty:
         raise InputError(f"{name} gives {least_share:.0%} of no gene's reads. Lower the least share.")
 
