@@ -12,7 +12,7 @@ from ..io.sheets import SheetSource
 from ..model import InputError
 from ..model.labels import tumour_types
 from ..stats.multiple import LEVEL, benjamini_hochberg
-from ..tumour.normals import called_normal, called_tumour
+from ..tumour.normals import called_normal
 from . import sentences
 from .by_cell_type import effects_table, overall_tests
 from .comparison import Comparison, plan_comparison
@@ -164,14 +164,13 @@ def _beside(tests: GroupTests, other: GroupTests) -> GroupTests:
 
 
 def _label_caution(table: pd.DataFrame, comparison: Comparison) -> list[str]:
-    """The tumour methods read the sheet's "normal" and "tumour", so a test of those labels is not blind."""
+    """The tumour methods read the sheet's "normal", so a test of that label is not blind."""
     labels = comparison.values.astype(str).to_frame("group")
-    is_label = called_normal(labels) | called_tumour(labels)
-    if not (is_label.any() and tumour_types(table["cell_type"].unique())):
+    if not (called_normal(labels).any() and tumour_types(table["cell_type"].unique())):
         return []
     return [
-        "The recommended protocol uses labels such as normal and tumour to settle doubtful samples. If it "
-        "gave these shares, a difference in tumour between such groups is no independent test of the labels."
+        "The recommended protocol takes the label normal as evidence of no tumour. If it gave these shares, "
+        "a difference in tumour from that group is no independent test of the label."
     ]
 
 
