@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ..model import Array
 from ..model.number_text import flags, strings
 from ..prepare.probes import bare_probes
-from ..prepare.stack import Stack, keep_rows
+from ..prepare.stack import Stack
 from . import limits
 from .raw_table import Block
 
@@ -76,8 +76,7 @@ class RowCollector:
         self.first_ids += ids[: 5 - len(self.first_ids)].to_pylist()
         self._picked += int(picked.sum())
         # A tenth over the limit is allowed in a forecast, which rests on the share of bytes read.
-        forecast = self._picked / self.done / 1.1 if self.wanted is None and self.done else 0
-        limits.within_memory(self.name, max(self._picked, forecast) * self._stack.rows.shape[1])
+        limits.within_memory(self.name, max(self._picked, self._forecast / 1.1) * self._stack.rows.shape[1])
         picked[-before % self._step :: self._step] = picked[-1:] = True
         return picked
 
@@ -87,12 +86,12 @@ class RowCollector:
         kept = self._wanted(block.ids)
         block = block if kept.all() else _rows(block, kept)
         self._ids.append(block.ids)
-        self._stack.add(self.convert(block.numbers))
+        self._stack.add(self.convert(block.numbers), self._forecast)
         if self.wanted and self.wanted.most and len(self._stack.rows) > 1.5 * self.wanted.most:
-            ids, values = self.kept()
+            ids = pa.concat_arrays(self._ids)
             kept = self.wanted.among(ids)
             self._ids, self._picked = [ids.filter(kept)], int(kept.sum())
-            self._stack.rows = keep_rows(values, kept)
+            self._stack.keep(kept)
 
     def kept(self) -> tuple[pa.Array, Array]:
         """The wanted rows' identifiers and converted values."""
@@ -107,6 +106,11 @@ class RowCollector:
 
     def _wanted(self, ids: pa.Array) -> np.ndarray:
         return self.wanted.among(ids) if self.wanted else np.ones(len(ids), bool)
+
+    @property
+    def _forecast(self) -> float:
+        """How many rows will be held in the end, or 0 where that cannot be told."""
+        return self._picked / self.done if self.wanted is None and self.done else 0
 
     @property
     def _step(self) -> int:

@@ -12,43 +12,66 @@ class Stack:
     """Rows that arrive in blocks. The allocator grows a large array by moving pages, not bytes."""
 
     def __init__(self, width: int) -> None:
-        self.rows: Array = np.empty((0, width))
+        self._room: Array = np.empty((0, width))
+        self._held = 0
 
-    def add(self, block: Array) -> None:
-        """Append rows. The first block is adopted as it is."""
-        held = len(self.rows)
-        if not held:
-            self.rows = block
-        elif len(block):
-            self._resize(held + len(block), block.shape[1])
-            self.rows[held:] = block
+    @property
+    def rows(self) -> Array:
+        """The rows so far."""
+        return self._room[: self._held]
+
+    def add(self, block: Array, expected: float = 0) -> None:
+        """Append rows. A first block is adopted as it is, unless many more are expected.
+
+        Args:
+            expected: a forecast of the rows in all. Room that is made for them at once fills several times
+                faster than an array that grows, and what is never filled costs nothing.
+        """
+        held, needed = self._held, self._held + len(block)
+        if len(self._room) < needed < expected / 4:  # later than this, the copy would take too much memory
+            room = np.empty((int(1.1 * expected), block.shape[1]))
+            room[:held] = self.rows
+            self._room = room
+        elif not held:
+            self._room, self._held = block, needed
+            return
+        elif len(self._room) < needed:
+            self._resize(needed, block.shape[1])
+        if len(block):
+            self._room[held:needed], self._held = block, needed
 
     def add_aligned(self, block: Array, columns: np.ndarray) -> None:
         """Append rows, taking each column from this one of the block, or as missing for −1."""
-        held, absent = len(self.rows), columns < 0
+        held, absent = self._held, columns < 0
         self._resize(held + len(block), len(columns))
         for row, values in zip(self.rows[held:], block, strict=True):
             row[~absent], row[absent] = values[columns[~absent]], np.nan
+
+    def keep(self, kept: np.ndarray) -> None:
+        """Drop the rows where ``kept`` is false."""
+        self._room = keep_rows(self.rows, kept)
+        self._held = len(self._room)
 
     def widen(self, added: int) -> None:
         """Append columns of missing values."""
         held, width = self.rows.shape
         self._resize(held, width + added)
-        flat = self.rows.reshape(-1)
+        rows, flat = self.rows, self.rows.reshape(-1)
         for row in reversed(range(held)):
-            self.rows[row, :width], self.rows[row, width:] = flat[row * width : (row + 1) * width], np.nan
+            rows[row, :width], rows[row, width:] = flat[row * width : (row + 1) * width], np.nan
 
     def narrow(self, kept: np.ndarray) -> None:
         """Drop the columns where ``kept`` is false."""
         self._resize(*self.rows.shape)
-        width = int(kept.sum())
-        for row in range(len(self.rows)):
-            self.rows.reshape(-1)[row * width : (row + 1) * width] = self.rows[row, kept]
-        self._resize(len(self.rows), width)
+        rows, width = self.rows, int(kept.sum())
+        for row in range(len(rows)):
+            rows.reshape(-1)[row * width : (row + 1) * width] = rows[row, kept]
+        self._resize(len(rows), width)
 
     def _resize(self, rows: int, columns: int) -> None:
-        self.rows = np.require(self.rows, float, ["C", "OWNDATA", "WRITEABLE"])
-        self.rows.resize((rows, columns), refcheck=False)
+        self._room = np.require(self._room, float, ["C", "OWNDATA", "WRITEABLE"])
+        self._room.resize((rows, columns), refcheck=False)
+        self._held = rows
 
 
 def keep_rows(values: Array, kept: np.ndarray) -> Array:

@@ -1,6 +1,5 @@
 """IDAT files as ``Samples``. Arrays stream through every core, and only the wanted betas are held."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,7 +18,7 @@ from ...prepare.arrays.noob import Noob, can_correct
 from ...prepare.arrays.signals import Signals
 from ...prepare.betas import rejection_notes
 from ...prepare.joining import join_samples
-from ...prepare.stack import average_repeats
+from ...prepare.stack import Stack, average_repeats
 from .. import limits
 from ..files import File
 from ..formats.idat import Scan, read_idat
@@ -159,7 +158,7 @@ class _Arrays:
         self.measures: dict[str, dict[str, float | str | None]] = {}
         self.snp_betas: dict[str, pd.Series] = {}
         self.empty: list[str] = []
-        self._betas = np.empty((0, len(first.listed)))
+        self._betas = Stack(len(first.listed))
         self._awaiting_cohort: dict[int, _Reduced] = {}
 
     def add(self, array: _Reduced, done: float) -> None:
@@ -169,12 +168,10 @@ class _Arrays:
         snp_betas = pd.Series(array.snp_betas, array.selection.layout.snps.ids)
         self.snp_betas[array.sample] = snp_betas[~snp_betas.index.duplicated()]
         self.empty += [array.sample] * array.empty
-        if row == len(self._betas):
-            self._make_room(max(2 * row, math.ceil((row + 1) / done)))
         if array.betas is None:
             self._awaiting_cohort[row] = array
-        else:
-            self._betas[row] = array.masked(array.betas)
+        betas = np.full(len(self.first.listed), np.nan) if array.betas is None else array.masked(array.betas)
+        self._betas.add(betas[np.newaxis], min((row + 1) / done, limits.MOST_VALUES / max(len(betas), 1)))
 
     def quality(self) -> pd.DataFrame:
         return pd.DataFrame(self.measures.values(), pd.Index(self.measures)).assign(
@@ -185,7 +182,7 @@ class _Arrays:
         if self.settings.normalise == "funnorm":
             self._normalise_together(progress)
         layout, limit = self.first.layout, self.settings.detection_p
-        ids, values = self.first.ids, self._betas[: len(self.measures)].T
+        ids, values = self.first.ids, self._betas.rows.T
         if layout.manifest.replicates:
             ids, values, _ = average_repeats(ids, values)
         arrays = count(len(self.measures), f"{self.array or 'IDAT'} array")
@@ -204,13 +201,6 @@ class _Arrays:
             example_features=tuple(layout.probes.ids[:5]),
         )
 
-    def _make_room(self, arrays: int) -> None:
-        """One allocation for all the arrays expected is quicker than many. Rows never filled cost nothing."""
-        held, probes = self._betas.shape
-        larger = np.empty((min(arrays, limits.MOST_VALUES // max(probes, 1)), probes))
-        larger[:held] = self._betas
-        self._betas = larger
-
     def _normalise_together(self, progress: Progress) -> None:
         summaries = [array.summary for array in self._awaiting_cohort.values() if array.summary]
         if len(summaries) < funnorm.FEWEST_ARRAYS:
@@ -224,5 +214,5 @@ class _Arrays:
             )
         normalised = zip(self._awaiting_cohort.items(), funnorm.normalised_betas(summaries), strict=True)
         for done, ((row, array), betas) in enumerate(normalised, 1):
-            self._betas[row] = array.masked(betas)
+            self._betas.rows[row] = array.masked(betas)
             progress(1, f"Normalising the cohort: {done:,} of {len(summaries):,}")
