@@ -107,6 +107,10 @@ def import_(
     scale: Scale = None,
     modality: ModalityName = None,
     cell_type: CellTypes = None,
+    leave_out: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMNS|none", help="Columns that are no cell types, such as weights."),
+    ] = None,
     second: Annotated[
         str | None,
         typer.Option(metavar="NAME|FILE", help="A signature that splits one column into subtypes."),
@@ -123,6 +127,7 @@ def import_(
         scale=scale,
         modality=modality,
         cell_types=parse_options(cell_type),
+        leave_out=leave_out,
         second=second,
         split=split,
         tissue=tissue,

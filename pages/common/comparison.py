@@ -18,7 +18,7 @@ _AUTOMATIC, _INDEPENDENT = " automatic", " none"  # no sheet column starts with 
 def pick_groups(values: pd.Series, *, several: bool) -> dict[str, Any]:
     """The group and its reference; nothing for a quantity. ``several`` offers all groups at once."""
     display = state.display()
-    if len(order := group_order(values)) < 2 or display.treat.get(str(values.name)) == "quantity":
+    if len(order := group_order(values, reading=display.treat.get(str(values.name)))) < 2:
         return {"group": None, "reference": None}
     first, second = st.container(), st.container()
     with second:

@@ -130,6 +130,31 @@ def test_the_reading_of_numbers_is_stated_and_can_be_set(rng):
     )
 
 
+def test_a_doubtful_covariate_is_asked_about_only_where_the_finding_depends_on_it(rng):
+    plate = np.arange(60) // 4
+    sheet, noise = SHEET.assign(plate=101 + plate), rng.normal(0, 0.01, 60)
+    by_plate = two_types(0.4 + 0.02 * CASE + 0.2 * (plate % 2) + noise)
+    with pytest.raises(ChoiceError) as asked:
+        compare_groups(by_plate, "group", sheet=sheet, covariates="plate")
+    answers = (
+        compare_groups(by_plate, "group", sheet=sheet, covariates="plate", treat=choice)
+        for choice in asked.value.choices
+    )
+    assert [tests.table["q"][0] < 0.05 for tests in answers] == [False, True]
+    plain = compare_groups(two_types(0.4 + 0.2 * CASE + noise), "group", sheet=sheet, covariates="plate")
+    assert "Took 'plate' as 15 categories." in plain.notes
+
+
+def test_a_capped_age_is_a_quantity_and_the_note_says_so(rng):
+    shares, ages = two_types(rng.random(60)), np.arange(31, 91)
+    exact, capped = (
+        compare_groups(shares, "group", sheet=SHEET.assign(age=cells), covariates="age")
+        for cells in (ages, [*map(str, ages[:-1]), ">89"])
+    )
+    pd.testing.assert_frame_equal(capped.table, exact.table)
+    assert "Took 'age' as a quantity ('>89' as 90)." in capped.notes
+
+
 def test_tumour_and_normal_of_one_patient_are_never_averaged(rng):
     patient = np.arange(60) // 2
     sheet = pd.DataFrame(

@@ -151,13 +151,13 @@ def test_unreliable_samples_are_left_out_and_named():
         ({"group": "absent"}, "normal, tumour"),
         ({"covariates": ["copy"]}, "cannot be told apart"),
         ({"covariates": ["group"]}, "cannot be a covariate"),
-        ({"by": "age"}, "also “>89”"),
+        ({"by": "age"}, "also “old”"),
         ({"only": {"group": "tumour"}}, "only 'tumour'"),
     ],
 )
 def test_refusals_give_the_reason(options, message):
     fractions, sheet = cohort(
-        ["tumour", "normal"] * 8, copy=["x", "y"] * 8, age=[*map(str, range(50, 65)), ">89"]
+        ["tumour", "normal"] * 8, copy=["x", "y"] * 8, age=[*map(str, range(50, 65)), "old"]
     )
     with pytest.raises(InputError, match=message):
         compare_groups(fractions, sheet=sheet, **{"by": "group"} | options)

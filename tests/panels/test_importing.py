@@ -7,7 +7,7 @@ import rdata
 
 import cellparts
 from cellparts.core.io.upload import Upload
-from cellparts.core.model import InputError
+from cellparts.core.model import ChoiceError, InputError
 from cellparts.core.panels.describe import remarks
 
 
@@ -105,6 +105,32 @@ def test_a_real_methylcibersort_signature_has_only_familiar_types(shared):
 def test_a_column_about_the_markers_is_no_cell_type(blood, name):
     panel = cellparts.import_panel(blood.centroids.assign(**{name: 0.001}))
     pd.testing.assert_frame_equal(panel.centroids, blood.centroids, check_names=False)
+
+
+@pytest.mark.parametrize(
+    ("name", "make"),
+    [
+        ("w", lambda table: table.iloc[:, 0] ** 2),
+        ("info", lambda table: table.max(axis=1)),
+        ("gap", lambda table: table.max(axis=1) - table.min(axis=1)),
+        ("prior", lambda table: np.random.default_rng(0).random(len(table)) / 100),
+    ],
+)
+def test_a_column_that_may_be_weights_is_asked_about(blood, name, make):
+    table = blood.centroids.assign(**{name: make(blood.centroids)})
+    with pytest.raises(ChoiceError) as asked:
+        cellparts.import_panel(table)
+    assert (asked.value.flag, asked.value.choices) == ("--leave-out", [name, "none"])
+    assert cellparts.import_panel(table, leave_out=name).cell_types == blood.cell_types
+    assert name in cellparts.import_panel(table, leave_out="none").cell_types
+    with pytest.raises(InputError, match="import the signature as a panel first"):
+        cellparts.load_panel(table)
+
+
+def test_real_profiles_under_unfamiliar_names_are_not_doubted(blood):
+    for table in (blood.centroids, cellparts.load_panel("til10").centroids):
+        names = [f"cluster {number}" for number in range(table.shape[1])]
+        assert cellparts.import_panel(table.set_axis(names, axis=1)).cell_types == names
 
 
 def test_an_atlas_of_regions_is_named_by_its_name_column(blood):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from cellparts.core.model import ChoiceError, InputError
-from cellparts.core.sheet.columns import as_quantity
+from cellparts.core.sheet.columns import as_numbers, as_quantity, readings_of
 from cellparts.core.sheet.endpoints import choose_endpoint
 from cellparts.core.sheet.follow_up import follow_up
 from cellparts.core.sheet.matching import match_sheet
@@ -112,6 +112,49 @@ def test_the_living_are_censored_in_the_unit_of_the_deaths_or_the_sheet_is_refus
 )
 def test_a_quantity_is_known_by_its_values(name, values, quantity):
     assert (as_quantity(pd.Series(values, name=name).astype(str)) is not None) == quantity
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (list(range(101, 117)) * 5, ("categories", "quantity")),
+        (list(range(30, 85, 5)) * 5, ("quantity", "categories")),
+        (list(range(2340, 2380)) * 8, ("quantity", "categories")),
+        (np.random.default_rng(0).normal(60, 11, 900).round(), ("quantity",)),
+        ([1, 2, 3, 4] * 5, ("categories",)),
+    ],
+)
+def test_recurring_whole_numbers_may_have_two_readings(values, expected):
+    assert readings_of(pd.Series(values).astype(str)) == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["45", "61", "89", ">89"], [45, 61, 89, 90]),
+        (["45", "61", "70", "90+", "90 or older", "≥ 90"], [45, 61, 70, 90, 90, 90]),
+        (["45 years", "61 years", "70 years", "> 89 years"], [45, 61, 70, 90]),
+        (["<0,5", "1,5", "2", "7,25", ">20"], [0.5, 1.5, 2, 7.25, 20]),
+        (["45", "61", "70", ">50"], None),
+        (["0", "1+", "2+", "3+"], None),
+        (["<50", ">50"], None),
+    ],
+)
+def test_a_bound_at_the_end_of_the_range_is_a_number(cells, expected):
+    numbers = as_numbers(tidy_cells(pd.DataFrame({"x": cells}), "it")[0]["x"])
+    assert (None if numbers is None else list(numbers)) == expected
+
+
+def test_a_plus_marks_a_censored_time():
+    sheet = tidy_cells(pd.DataFrame({"OS (months)": ["3,5", "45,8+", "50", "12+"]}), "it")[0]
+    for given in (sheet, sheet.assign(status=["dead", "alive", "dead", "alive"])):
+        times, events, _ = follow_up(given, choose_endpoint(given))
+        assert (list(times), list(events)) == ([3.5, 45.8, 50, 12], [1, 0, 1, 0])
+    torn = sheet.assign(status=["dead", "dead", "dead", "alive"])
+    with pytest.raises(InputError, match="censored time, but the event"):
+        follow_up(torn, choose_endpoint(torn))
+    with pytest.raises(ChoiceError):
+        choose_endpoint(pd.DataFrame({"OS (months)": ["3", "20", "31", "60+"]}))
 
 
 PAIRS = [f"K{number // 2}" for number in range(12)]

@@ -2,12 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
 from ..groups.comparison import plan_comparison
 from ..groups.outcomes import ignored_types_note, view_of
-from ..groups.selection import Filter, Readings, exclusions, filtered
+from ..groups.selection import (
+    Filter,
+    Readings,
+    covariate_columns,
+    exclusions,
+    filtered,
+    stated_readings,
+    under_each_reading,
+)
 from ..groups.unreliable import both_results, rerun_with_unreliable
 from ..io.fractions import FAILED_QUALITY, FractionSource, FractionUnit, read_fractions
 from ..io.samples import read_samples
@@ -17,6 +26,7 @@ from ..model import InputError, Modality, Progress, Samples, portion, silent
 from ..model.messages import choose, count
 from ..pipeline import deconvolve
 from ..sheet.columns import column
+from ..sheet.patients import patients_of
 from .analysis import analyse
 from .designs import METHODS
 from .result import Differences
@@ -85,7 +95,7 @@ def differential(
     rows = filtered(read.sheet.join(shares.sheet.drop(columns=read.sheet.columns, errors="ignore")), only)
     batches = rows[[column(rows, batch).name] if batch else []]
 
-    def run(keep: bool, progress: Progress) -> Differences:
+    def run(treat: Readings, keep: bool, progress: Progress) -> Differences:
         failed = {} if keep else dict.fromkeys(read.rejected, FAILED_QUALITY)
         left_out, tested = failed | shares.unusable(keep), read
         if cell_type:
@@ -112,9 +122,12 @@ def differential(
         return _without_types(found, ignored) if chosen.within_types else found
 
     twice = not keep_unreliable and (shares.unreliable.any() or bool(read.rejected))
-    found = run(keep_unreliable, portion(progress, 0.5, 0.75 if twice else 1))
+    first = partial(run, keep=keep_unreliable, progress=portion(progress, 0.5, 0.75 if twice else 1))
+    readings, adjusting = stated_readings(rows, treat), covariate_columns(rows, covariates)
+    owners = patients_of(rows, patient, besides=[str(column(rows, phenotype).name)])
+    found = under_each_reading(adjusting, owners, readings, first, lambda it: it.calls.to_numpy().tobytes())
     left_out = found.comparison.left_out
-    if other := rerun_with_unreliable(left_out, lambda: run(True, portion(progress, 0.75, 1))):
+    if other := rerun_with_unreliable(left_out, lambda: run(readings, True, portion(progress, 0.75, 1))):
         caution = both_results(left_out, other.comparison.group_names, *_change(found, other))
         found = replace(found, with_unreliable=other, caution=caution) if caution else found
     return replace(found, notes=(*found.notes, *notes))

@@ -6,15 +6,14 @@ from functools import cached_property
 
 import pandas as pd
 
-from ..model import Array, ChoiceError, InputError
+from ..model import Array, InputError
 from ..model.messages import choose, listing
-from ..sheet.columns import MOST_GROUPS, as_numbers, as_quantity, column, control_like, levels
+from ..sheet.columns import MOST_GROUPS, QUANTITY, column, control_like, levels, readings_of
 from ..sheet.patients import SAMPLE_TYPE, patients_of
 from ..stats.design import encode, indicators, within_patients
 from . import selection
-from .selection import CATEGORIES, QUANTITY, Readings, left_out_sentence
+from .selection import Readings, left_out_sentence
 
-_MOST_NUMBERED_GROUPS = 6
 _NEEDS_ITS_COLUMN = ("yes", "no", "y", "n", "true", "false", "positive", "negative", "high", "low")
 
 
@@ -114,7 +113,7 @@ def plan_comparison(
     if values.name in adjusting:
         raise InputError(f"'{values.name}' is what is being tested, so it cannot be a covariate too.")
     patients = patients_of(sheet, patient, besides=[str(values.name)])
-    once = values[~pd.DataFrame({"value": values, "patient": patients}).duplicated()]
+    once = selection.once_a_patient(values, patients)
     order = group_order(once, group, reference, readings.get(str(values.name)))
     values = values if order else selection.typed(values, patients, {str(values.name): QUANTITY})
     wanted = values.isin(order) | values.isna() if order else pd.Series(True, values.index)
@@ -141,7 +140,7 @@ def plan_comparison(
     notes = (
         left_out_sentence(reasons),
         selection.repeats_sentence(patients, paired),
-        selection.readings_sentence(pd.concat([tested, adjusting], axis=1)),
+        selection.readings_sentence(pd.concat([tested, adjusting], axis=1), sheet),
     )
     comparison = Comparison(
         values=values,
@@ -169,12 +168,9 @@ def group_order(
         held = f"only '{found[0]}'" if found else "nothing"
         raise InputError(f"'{values.name}' holds {held} for these samples. Choose a column that varies.")
     if reading is None and len(found) > 2 and group is None and reference is None:
-        reading = CATEGORIES if as_quantity(values) is None else QUANTITY
-        if reading == CATEGORIES and len(found) > _MOST_NUMBERED_GROUPS and as_numbers(values) is not None:
-            question = (
-                f"The {len(found)} whole numbers in '{values.name}' may be a quantity, or stand for groups."
-            )
-            raise ChoiceError(question, "treat", [f"{values.name}={it}" for it in (QUANTITY, CATEGORIES)])
+        reading, *others = readings_of(values)
+        if others and (reading != QUANTITY or len(found) <= MOST_GROUPS):
+            raise selection.reading_question(values)
     if reading == QUANTITY:
         return []
     if group is not None:

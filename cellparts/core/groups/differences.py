@@ -11,13 +11,15 @@ from ..io.fractions import FractionSource, FractionUnit, read_fractions
 from ..io.sheets import SheetSource
 from ..model import InputError
 from ..model.labels import tumour_types
+from ..sheet.columns import column
+from ..sheet.patients import patients_of
 from ..stats.multiple import LEVEL, benjamini_hochberg
 from ..tumour.normals import called_normal
 from . import sentences
 from .by_cell_type import effects_table, overall_tests
 from .comparison import Comparison, plan_comparison
 from .outcomes import Outcomes, outcomes
-from .selection import Filter, Readings, filtered
+from .selection import Filter, Readings, covariate_columns, filtered, stated_readings, under_each_reading
 from .unreliable import both_results, rerun_with_unreliable
 
 _MOST_LINES = 12
@@ -115,7 +117,7 @@ def compare_groups(
         reference: by default, the group that reads most like a control.
         patient: the column that says which samples share a patient. True finds it; False ignores it.
         treat: how to read columns of numbers, such as ``{"stage": "quantity", "plate": "categories"}``.
-            By default their values decide.
+            By default their values decide, and you are asked if a finding depends on a doubtful one.
         only: keep the samples with these values, such as ``{"site": "ovary"}``.
         view: "main", "immune" or "all". By default, main types for a solid tissue and all for blood.
         log_ratio: test centred log-ratios, which one type's rise does not force down in all others.
@@ -127,7 +129,7 @@ def compare_groups(
     read = read_fractions(fractions, sheet=sheet, unit=fractions_are)
     rows = filtered(read.sheet, only)
 
-    def run(keep: bool) -> GroupTests:
+    def run(treat: Readings, keep: bool = keep_unreliable) -> GroupTests:
         shares = outcomes(read, view, log_ratio=log_ratio, keep_unreliable=keep)
         plan = partial(
             plan_comparison,
@@ -140,22 +142,27 @@ def compare_groups(
         )
         return _test_groups(shares, plan(group=group, reference=reference), plan)
 
-    tests = run(keep_unreliable)
-    if other := rerun_with_unreliable(tests.comparison.left_out, lambda: run(True)):
+    readings, adjusting = stated_readings(rows, treat), covariate_columns(rows, covariates)
+    owners = patients_of(rows, patient, besides=[str(column(rows, by).name)])
+    tests = under_each_reading(adjusting, owners, readings, run, _findings)
+    if other := rerun_with_unreliable(tests.comparison.left_out, lambda: run(readings, True)):
         tests = _beside(tests, other)
     return replace(tests, sentence="Simulated data. " * read.simulated + tests.sentence)
+
+
+def _findings(tests: GroupTests) -> set[object]:
+    """What differs, and in which direction."""
+    found = tests.table[tests.table["q"] < LEVEL]
+    named = (found[key] for key in ("group", "cell_type") if key in found)
+    overall = () if tests.overall is None else tests.overall["cell_type"][tests.overall["q"] < LEVEL]
+    return {*zip(*named, found["effect"] > 0, strict=True), *overall}
 
 
 def _beside(tests: GroupTests, other: GroupTests) -> GroupTests:
     """The tests, with the ``other`` that keep the unreliable samples if those matter."""
     keys = [name for name in ("group", "cell_type") if name in tests.table]
 
-    def findings(of: GroupTests) -> set[object]:
-        found = of.table[of.table["q"] < LEVEL]
-        overall = () if of.overall is None else of.overall["cell_type"][of.overall["q"] < LEVEL]
-        return {*zip(*(found[key] for key in keys), found["effect"] > 0, strict=True), *overall}
-
-    changed, said = findings(tests) != findings(other), " ".join([other.sentence, *other.details])
+    changed, said = _findings(tests) != _findings(other), " ".join([other.sentence, *other.details])
     if not (addition := both_results(tests.comparison.left_out, other.comparison.group_names, changed, said)):
         return tests
     figures = other.table.set_index(keys)[["effect", "q"]].add_suffix("_with_unreliable")

@@ -1,8 +1,8 @@
 """What every test settles first: which samples it can use, and how it reads their covariates."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import TypeAlias, TypeVar
 
 import pandas as pd
 from pandas.api.types import is_list_like
@@ -10,7 +10,16 @@ from pandas.api.types import is_list_like
 from ..explore.composition import passing
 from ..model import ChoiceError, InputError
 from ..model.messages import choose, count, listing
-from ..sheet.columns import as_numbers, as_quantity, column, levels, words_of
+from ..sheet.columns import (
+    CATEGORIES,
+    QUANTITY,
+    as_numbers,
+    column,
+    levels,
+    readings_of,
+    without_bound,
+    words_of,
+)
 from ..sheet.patients import SAMPLE_TYPE
 
 Filter: TypeAlias = Mapping[str, str | Collection[str]] | str
@@ -18,7 +27,7 @@ Filter: TypeAlias = Mapping[str, str | Collection[str]] | str
 Readings: TypeAlias = Mapping[str, str] | str
 """By column of numbers, "quantity" or "categories"; or the text "COLUMN=quantity"."""
 
-QUANTITY, CATEGORIES = "quantity", "categories"
+_Analysis = TypeVar("_Analysis")
 _NOT_DISEASED = re.compile(r"\b(normal|adjacent|healthy|non ?tumou?r)\b")
 _TISSUE_COLUMN = re.compile(r"tissue|type|group|condition|source|specimen|site|status|histolog")
 
@@ -46,13 +55,58 @@ def stated_readings(sheet: pd.DataFrame, treat: Readings | None) -> dict[str, st
     }
 
 
+def once_a_patient(values: pd.Series, patients: pd.Series) -> pd.Series:
+    """Without a patient's repeats: an age that recurs in their samples is no code."""
+    return values[~pd.DataFrame({"value": values, "patient": patients[values.index]}).duplicated()]
+
+
+def under_each_reading(
+    covariates: pd.DataFrame,
+    patients: pd.Series,
+    readings: Mapping[str, str],
+    run: Callable[[Mapping[str, str]], _Analysis],
+    findings: Callable[[_Analysis], object],
+) -> _Analysis:
+    """``run`` with the stated readings, if it finds the same under the other reading of each doubtful column.
+
+    Raises:
+        ChoiceError: it does not, or only one of the two can be fitted.
+    """
+    unstated = covariates.drop(columns=list(readings), errors="ignore")
+    possible = {str(name): readings_of(once_a_patient(own, patients)) for name, own in unstated.items()}
+
+    def attempt(treat: Mapping[str, str]) -> _Analysis | InputError:
+        try:
+            return run(treat)
+        except ChoiceError:
+            raise
+        except InputError as error:
+            return error
+
+    likeliest = attempt(readings)
+    for name in (name for name in possible if len(possible[name]) > 1):
+        both = likeliest, attempt({**readings, name: possible[name][1]})
+        one, other = (None if isinstance(it, InputError) else findings(it) for it in both)
+        if one != other:
+            raise reading_question(covariates[name], ", and the result depends on which")
+    if isinstance(likeliest, InputError):
+        raise likeliest
+    return likeliest
+
+
+def reading_question(values: pd.Series, why: str = "") -> ChoiceError:
+    """The question whether a column is a quantity."""
+    numbers = f"The {values.nunique()} whole numbers in '{values.name}'"
+    return ChoiceError(
+        f"{numbers} may be a quantity, or stand for groups{why}.",
+        "treat",
+        [f"{values.name}={reading}" for reading in (QUANTITY, CATEGORIES)],
+    )
+
+
 def typed(values: pd.Series, patients: pd.Series, readings: Mapping[str, str]) -> pd.Series:
     """A column as floats if it is a quantity, and otherwise as categories."""
-    reading = readings.get(str(values.name))
-    if reading is None:
-        # A patient's age recurs in each of their samples, which does not make it a code.
-        once = values[~pd.DataFrame({"value": values, "patient": patients[values.index]}).duplicated()]
-        reading = CATEGORIES if as_quantity(once) is None else QUANTITY
+    reading = readings.get(str(values.name)) or readings_of(once_a_patient(values, patients))[0]
     if reading == CATEGORIES:
         return values.astype("category")
     if (numbers := as_numbers(values)) is None:
@@ -67,13 +121,18 @@ def typed_columns(columns: pd.DataFrame, patients: pd.Series, readings: Mapping[
     )
 
 
-def readings_sentence(columns: pd.DataFrame) -> str:
-    """How each typed column of more than two numbers was read; empty if there is none."""
-    parts = [
-        f"'{name}' as {f'{own.nunique():,} categories' if own.dtype == 'category' else 'a quantity'}"
-        for name, own in columns.items()
-        if own.nunique() > 2 and as_numbers(own.astype(object)) is not None
-    ]
+def readings_sentence(columns: pd.DataFrame, sheet: pd.DataFrame) -> str:
+    """How each typed column of more than two numbers in the sheet was read; empty if there is none."""
+    parts = []
+    for name, own in columns.items():
+        if own.nunique() <= 2 or as_numbers(own.astype(object)) is None:
+            continue
+        if own.dtype == "category":
+            parts.append(f"'{name}' as {own.nunique():,} categories")
+            continue
+        written = sheet[name][own.index].astype(str)
+        bounds = sorted({f"'{it}' as {own[at]:g}" for at, it in written.items() if it != without_bound(it)})
+        parts.append(f"'{name}' as a quantity" + f" ({listing(bounds, 3)})" * bool(bounds))
     return f"Took {', '.join(parts)}." if parts else ""
 
 

@@ -1,6 +1,6 @@
 """Does composition go with survival?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -117,12 +117,14 @@ def survival(
     chosen = choose_endpoint(read.sheet, endpoint, time, event, start)
     times, events, coding = follow_up(rows, chosen, event_value)
     owners = patients_of(rows, patient)
-    adjusting = selection.covariate_columns(rows, covariates)
-    adjusting = selection.typed_columns(adjusting, owners, selection.stated_readings(rows, treat))
+    columns, readings = selection.covariate_columns(rows, covariates), selection.stated_readings(rows, treat)
     unsuitable = dict.fromkeys(rows.index[times < 0], "a negative time")
-    unsuitable |= {} if SAMPLE_TYPE in adjusting else selection.normals_among_tumours(rows)
+    unsuitable |= {} if SAMPLE_TYPE in columns else selection.normals_among_tumours(rows)
 
-    def run(keep: bool) -> tuple[Survival, dict[str, str], pd.Series]:
+    def run(
+        treat: Mapping[str, str], keep: bool = keep_unreliable
+    ) -> tuple[Survival, dict[str, str], pd.Series]:
+        adjusting = selection.typed_columns(columns, owners, treat)
         shares = outcomes(read, view, log_ratio=log_ratio, keep_unreliable=keep)
         needed = pd.concat([times, events, adjusting], axis=1)
         reasons = selection.exclusions(needed, shares.unusable | unsuitable)
@@ -133,10 +135,13 @@ def survival(
         kept = owners[used[~later]]
         outcome = pd.DataFrame({"time": times, "event": events})
         found = _fit(shares, chosen, outcome, adjusting.loc[kept.index], kept, left_out_sentence(reasons))
-        return replace(found, notes=tuple(filter(None, [*coding, *found.notes]))), reasons, kept
+        read_as = selection.readings_sentence(adjusting.loc[kept.index], rows)
+        return replace(found, notes=tuple(filter(None, [*coding, read_as, *found.notes]))), reasons, kept
 
-    found, reasons, _ = run(keep_unreliable)
-    if again := rerun_with_unreliable(reasons, lambda: run(True)):
+    found, reasons, _ = selection.under_each_reading(
+        columns, owners, readings, run, lambda it: _links(it[0].table)
+    )
+    if again := rerun_with_unreliable(reasons, lambda: run(readings, True)):
         other, _, kept = again
         fates = events[kept.index].map({1: "those with the event", 0: "the censored"})
         if addition := both_results(
@@ -177,7 +182,7 @@ def _fit(
     values, terms = by_patient(shares.values), by_patient(encode(adjusting))
     table = pd.DataFrame([_row(own, patients, terms) for _, own in values.items()])
     table.insert(table.columns.get_loc("p") + 1, "q", benjamini_hochberg(table["p"].to_numpy()))
-    notes = [left_out, selection.repeats_sentence(owners), selection.readings_sentence(adjusting)]
+    notes = [left_out, selection.repeats_sentence(owners)]
     if total < _EVENTS_PER_TERM * (1 + terms.shape[1]):
         notes.append(
             f"With {total} events for {count(1 + terms.shape[1], 'term')}, the hazard ratios are rough."

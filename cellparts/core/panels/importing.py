@@ -1,12 +1,13 @@
 """Any signature table as a panel."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 
-from ..model import InputError, LimitError, Modality, Panel, Provenance, Stage
+from ..model import ChoiceError, InputError, LimitError, Modality, Panel, Provenance, Stage
 from ..model.labels import immune_types
 from ..model.messages import choose, count, listing
 from .guides import GUIDES, recognise
@@ -25,6 +26,7 @@ def import_panel(
     scale: str | None = None,
     modality: Modality | None = None,
     cell_types: Mapping[str, str] | None = None,
+    leave_out: str | None = None,
     second: PanelSource | None = None,
     split: str | None = None,
     tissue: str | None = None,
@@ -39,13 +41,14 @@ def import_panel(
             ``refProfiles.var``, becomes the spread.
         scale: as for ``read_samples``. Percentages and M-values are recognised; "1-beta" must be stated.
         cell_types: what unfamiliar columns stand for, such as ``{"OC": "tumour"}``.
+        leave_out: the columns that are no cell types, with commas between several; or "none".
         second: a further signature or panel that splits one column into subtypes.
         split: that column; by default the immune one.
     """
     if (panel := find_panel(signature)) is None:
         assert not isinstance(signature, Panel)
         usual = GUIDES[name].table if name in GUIDES else None
-        read = read_signature(signature, table, usual, scale, modality)
+        read = read_signature(signature, table, usual, scale, modality, leave_out)
         own_name = slug(read.table.rpartition("$")[2] if read.table else read.profiles.name)
         panel = _stage(read, name or recognise(read.profiles.name, read.table) or own_name)
     elif table or scale:
@@ -61,6 +64,19 @@ def import_panel(
         provenance = replace(panel.provenance, citation=guide.citation, licence="its authors' terms")
         return replace(panel, title=guide.title, tissue="ovary", method="cibersort", provenance=provenance)
     return replace(panel, title=panel.title or f"{panel.name}: {len(panel.cell_types)} types, imported")
+
+
+@contextmanager
+def imported_apart() -> Iterator[None]:
+    """For callers that have no ``leave_out``: say where the question of a doubtful column is answered."""
+    try:
+        yield
+    except ChoiceError as asked:
+        if asked.argument != "leave_out":
+            raise
+        raise InputError(
+            f"{asked.question} If so, remove it. Or import the signature as a panel first, and answer there."
+        ) from asked
 
 
 def slug(file: str) -> str:
@@ -113,7 +129,8 @@ def _second_stage(second: PanelSource, scale: str | None, first: Panel) -> Panel
         raise InputError(f"{first.name} cannot take a second stage: it has one already, or is a model.")
     if (found := find_panel(second)) is None:
         assert not isinstance(second, Panel)
-        read = read_signature(second, None, None, scale, "other" if first.modality == "other" else None)
+        with imported_apart():
+            read = read_signature(second, None, None, scale, "other" if first.modality == "other" else None)
         found = _stage(read, f"{first.name} (second stage)")
     if found.modality != first.modality:
         raise InputError(f"The second stage is for {found.modality}, and the first for {first.modality}.")

@@ -15,10 +15,11 @@ def load_panel(panel: PanelSource, *, modality: Modality | None = None) -> Panel
     ``import_panel`` reads it by default.
     """
     if (found := find_panel(panel)) is None:
-        from .importing import import_panel  # Only a table needs the readers.
+        from .importing import import_panel, imported_apart  # Only a table needs the readers.
 
         assert not isinstance(panel, Panel)
-        found = import_panel(panel, modality=modality)
+        with imported_apart():
+            found = import_panel(panel, modality=modality)
     if modality and choose(modality, get_args(Modality), "modality") != found.modality:
         raise InputError(f"Panel {found.name} is for {found.modality}, not {modality}. Choose another panel.")
     return found

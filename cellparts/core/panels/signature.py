@@ -15,15 +15,10 @@ from ..io.tables import read_matrix
 from ..io.upload import Source
 from ..model import ChoiceError, Modality, Samples
 from ..model.messages import listing
-from ..model.number_text import matches
 from ..model.tree import classify
 from ..prepare.genes import gene_symbols
+from .descriptors import descriptors
 
-_STATISTIC = (
-    r"(?i)(^|[\W_])(weights?|wt|score|rank|fdr|padj|[pq][\W_]?val(ue)?s?|log2?[\W_]?fc|fold|delta|diff(erence)?"
-    r"|auc|statistic|[tf][\W_]?stat|specificity|importance|correlation|coverage|sd|stdev|var(iance)?)($|[\W_])"
-    r"|^(mean|median|average|min|max|range|total|sum|n)$"
-)
 _SPREAD = r"(?i)[\W_]+(var|variability|sd|spread)$"
 
 
@@ -42,6 +37,7 @@ def read_signature(
     usual: str | None,
     scale: str | None,
     modality: Modality | None,
+    leave_out: str | None = None,
 ) -> Signature:
     """A table, read as samples are. Part of its name is enough, if only one fits.
 
@@ -69,14 +65,15 @@ def read_signature(
         if beside := [name for name in names if name != table and re.sub(_SPREAD, "", name) == table]:
             spread = _spread(read_matrix(file, table=beside[0]).values, profiles)
             profiles = _noting(profiles, f"Took {beside[0]} as the spread between individuals.")
-    return Signature(_cell_types_only(profiles or read(table=table)), spread, table)
+    return Signature(_cell_types_only(profiles or read(table=table), leave_out), spread, table)
 
 
-def _cell_types_only(read: Samples) -> Samples:
+def _cell_types_only(read: Samples, leave_out: str | None) -> Samples:
     """Without the columns that describe the markers, such as weights and test statistics."""
     columns = read.values.columns
-    unfamiliar = columns[[classify(name) is None for name in columns]]
-    others = unfamiliar[matches(unfamiliar, _STATISTIC) | unfamiliar.isin(list(read.rejected))]
+    rejected = [name for name in read.rejected if classify(name) is None]
+    described = descriptors(read.values.drop(columns=rejected), None if leave_out in rejected else leave_out)
+    others = columns[columns.isin([*rejected, *described])]
     if len(others) and len(columns) - len(others) >= 2:
         note = f"Left out what describes the markers and is no cell type: {listing(others)}."
         kept = tuple(it for it in read.notes if "failed quality control" not in it)

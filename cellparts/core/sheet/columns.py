@@ -10,6 +10,10 @@ from ..model import InputError
 from ..model.messages import choose, listing
 
 MOST_GROUPS = 30
+QUANTITY, CATEGORIES = "quantity", "categories"
+ABOVE = r"(?i)^(?:[>≥]=?|over|above) ?(?=\d)|(?<=\d) ?\+(?=$| )| (?:or|and) (?:older|over|above|more)$"
+BELOW = r"(?i)^(?:[<≤]=?|under|below) ?(?=\d)| (?:or|and) (?:younger|under|below|less)$"
+"""What makes a number a bound, as in ">89", "45.8+" and "<0.5"."""
 _USUAL_GROUPING = re.compile(r"group|diagnos|disease|status|condition|phenotype|histolog|type", re.IGNORECASE)
 _CONTROL_LIKE = (
     r"\b(controls?|ctr?ls?|cntrl|con|hc|healthy|reference|placebo|vehicle|dmso|sham|mock|wt|wild ?type)\b",
@@ -20,7 +24,7 @@ _CONTROL_LIKE = (
     r"\b(primary|low|early|young|mild|alive)\b",
 )
 _NUMBER_WITH_UNIT = r"(?i)^([-+]?\d+(?:\.\d+)?) ?(y|yrs?|years?(?: old)?|months?|weeks?|days?|kg|cm|mm|%)$"
-_FEW_VALUES, _MOST_CODES = 12, 100
+_HANDFUL, _FEW_VALUES = 6, 24
 _SERIAL_NUMBER = 1e9
 
 
@@ -38,39 +42,70 @@ def column(sheet: pd.DataFrame, name: str) -> pd.Series:
 
 
 def as_numbers(values: pd.Series) -> pd.Series | None:
-    """The column as floats, or None if any filled cell is not a number. All may carry the same unit."""
-    numbers = _finite_numbers(values)
-    if numbers.isna().all() and values.notna().any():
-        parts = values.astype("str").str.extract(_NUMBER_WITH_UNIT)
-        if parts[1].str.lower().str.removesuffix("s").nunique() == 1:
-            numbers = parts[0].astype(float).rename(values.name)
-    return numbers if numbers.notna().equals(values.notna()) and numbers.notna().any() else None
+    """The column as floats, or None if any filled cell is not a number. All may carry the same unit.
+
+    A bound at either end of the column's range counts as its number, and ">89" among whole numbers as 90.
+    """
+    numbers = _plain_numbers(values)
+    if numbers is not None or values.isna().all():
+        return numbers
+    above, below, numbers = bounded_numbers(values)
+    if numbers is None or (exact := numbers[~above & ~below]).nunique() < 3:
+        return None
+    if (numbers[above] < exact.max()).any() or (numbers[below] > exact.min()).any():
+        return None
+    beyond = values.astype("str").str.contains(r"(?i)^(?:>[^=]|over|above)", na=False)
+    return numbers + beyond * (exact.dropna() % 1 == 0).all()
 
 
-def as_quantity(values: pd.Series) -> pd.Series | None:
-    """The column as floats if it measures something; None if it holds categories.
+def bounded_numbers(values: pd.Series) -> tuple[pd.Series, pd.Series, pd.Series | None]:
+    """Which cells say "above" their number, which say "below" it, and the numbers, if all cells have one."""
+    text = values.astype("str")
+    above, below = (text.map(re.compile(mark).search, na_action="ignore").notna() for mark in (ABOVE, BELOW))
+    return above, below, _plain_numbers(text.map(without_bound, na_action="ignore"))
 
-    The values decide, never the name. Whole numbers are categories where they behave like codes: a few
-    values that each recur, a run 1, 2, 3, … in which each recurs, or serial numbers such as a chip's.
+
+def without_bound(cell: str) -> str:
+    """A cell without what makes it a bound."""
+    return re.sub(BELOW, "", re.sub(ABOVE, "", cell))
+
+
+def readings_of(values: pd.Series) -> tuple[str, ...]:
+    """What a column may hold, the likelier first: a quantity, categories, or either.
+
+    The values decide, never the name. Whole numbers that recur may be codes, such as plates. A handful
+    of them are taken so, which is right for a quantity too and costs little.
     A column of numbers with a few words in it is refused, as either reading would be a guess.
     """
     numbers = as_numbers(values)
     if numbers is None:
         readable = _finite_numbers(values)
         words = values[readable.isna()].dropna().unique()
-        if readable.nunique() > _FEW_VALUES and 2 * len(words) < readable.nunique():
+        if readable.nunique() > _HANDFUL and 2 * len(words) < readable.nunique():
             raise InputError(
                 f"'{values.name}' holds numbers, but also {listing([f'“{word}”' for word in words])}. "
-                "Write a number there, or leave the cell empty."
+                "Write a number there, leave the cell empty, or have the column treated as categories."
             )
-        return None
-    given, distinct = numbers.dropna(), numbers.nunique()
+        return (CATEGORIES,)
+    given, uses = numbers.dropna(), numbers.value_counts()
     if (given % 1 != 0).any():
-        return numbers
-    uses = len(given) / distinct
-    few = distinct <= _FEW_VALUES and uses >= 3
-    is_run = given.min() in (0, 1) and given.max() - given.min() + 1 == distinct <= _MOST_CODES
-    return None if few or (is_run and uses >= 2) or given.min() >= _SERIAL_NUMBER else numbers
+        return (QUANTITY,)
+    filled = len(uses) / (given.max() - given.min() + 1)
+    numbered = filled > 0.8 and (given.min() == 0 or given.min() % 100 == 1)  # 1, 2, 3 or 101, 102, 103
+    if given.min() >= _SERIAL_NUMBER or (len(uses) <= _HANDFUL and uses.mean() >= 3 - numbered):
+        return (CATEGORIES,)
+    if len(uses) <= 2 or uses.mean() < 2 - numbered / 2:
+        return (QUANTITY,)
+    if numbered and (uses == 1).mean() < 0.25:
+        return CATEGORIES, QUANTITY
+    # Chance would use a measurement's values unevenly, and would fill its range before repeating much.
+    designed = uses.var() < uses.mean() / 3 or (filled < 0.5 and uses.median() >= 3)
+    return (QUANTITY, CATEGORIES) if numbered or designed or len(uses) <= _FEW_VALUES else (QUANTITY,)
+
+
+def as_quantity(values: pd.Series) -> pd.Series | None:
+    """The column as floats if its likelier reading is a quantity, and otherwise None."""
+    return as_numbers(values) if readings_of(values)[0] == QUANTITY else None
 
 
 def levels(values: pd.Series) -> list[str]:
@@ -110,6 +145,15 @@ def control_like(groups: Sequence[str]) -> str:
         if found := [group for group in groups if re.search(pattern, words_of(group))]:
             return min(found, key=len)
     return groups[0]
+
+
+def _plain_numbers(values: pd.Series) -> pd.Series | None:
+    numbers = _finite_numbers(values)
+    if numbers.isna().all() and values.notna().any():
+        parts = values.astype("str").str.extract(_NUMBER_WITH_UNIT)
+        if parts[1].str.lower().str.removesuffix("s").nunique() == 1:
+            numbers = parts[0].astype(float).rename(values.name)
+    return numbers if numbers.notna().equals(values.notna()) and numbers.notna().any() else None
 
 
 def _finite_numbers(values: pd.Series) -> pd.Series:

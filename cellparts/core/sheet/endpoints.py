@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ..model import ChoiceError, InputError
-from .columns import as_numbers, column
+from .columns import bounded_numbers, column
 from .dates import holds_dates
 from .endpoint_names import (
     ENDPOINT_WORDS,
@@ -88,6 +88,10 @@ def _start(sheet: pd.DataFrame, time: str) -> str:
 def _time_and_event(
     sheet: pd.DataFrame, name: str | None, time: str | None, event: str | None, *, dated: bool
 ) -> Endpoint:
+    if time and time == event and not holds_dates(sheet[time]):
+        if not _marks_censoring(sheet[time]):
+            raise InputError(f"'{time}' can hold the events too only if a plus marks its censored times.")
+        return Endpoint(endpoint_named(time) or UNSTATED, time, time)
     if time and event:
         return _paired(sheet, time, event)
     pairings = _dated_pairings(sheet) if dated or (time and holds_dates(sheet[time])) else _pairings(sheet)
@@ -128,7 +132,7 @@ def _holds_times(values: pd.Series) -> bool:
         return False
     if "year" in name_words(str(values.name)) and numbers.min() > 1900:
         return False
-    return numbers.count() > values.count() / 2 or as_numbers(values) is not None
+    return numbers.count() > values.count() / 2 or bounded_numbers(values)[2] is not None
 
 
 def _is_event(values: pd.Series) -> bool:
@@ -145,7 +149,22 @@ def _is_event(values: pd.Series) -> bool:
 def _pairings(sheet: pd.DataFrame) -> list[Endpoint]:
     """Every time and event whose names go together. Dates serve for the endpoints that have no times."""
     timed = _pairings_among(sheet, _holds_times)
-    return timed + [it for it in _dated_pairings(sheet) if it.name not in {other.name for other in timed}]
+    found = timed + [it for it in _dated_pairings(sheet) if it.name not in {other.name for other in timed}]
+    marked = [
+        Endpoint(kind, name, name)
+        for name in sheet
+        if (kind := endpoint_named(name)) and _marks_censoring(sheet[name])
+    ]
+    return found + [it for it in marked if it.time not in {other.time for other in found}]
+
+
+def _marks_censoring(values: pd.Series) -> bool:
+    """Whether times carry their own events, with a plus after the censored ones.
+
+    A plus on the longest time alone may only cap the scale, and says nothing of the other patients.
+    """
+    above, _, times = bounded_numbers(values)
+    return times is not None and bool(times[above].min() < times[~above].max())
 
 
 def _dated_pairings(sheet: pd.DataFrame) -> list[Endpoint]:
@@ -229,6 +248,8 @@ def _ask_for_columns(sheet: pd.DataFrame, time: str | None, event: str | None) -
     events = [name for name in sheet if endpoint_named(name) and _is_event(sheet[name])]
     if time and len(events) == 1 and not mismatch(only := _paired(sheet, time, events[0])):
         return only
+    if time and _marks_censoring(sheet[time]):
+        return Endpoint(endpoint_named(time) or UNSTATED, time, time)
     if time:
         missing, choices = "event", events + [name for name in sheet if sheet[name].nunique() == 2]
     else:

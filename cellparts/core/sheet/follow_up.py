@@ -7,7 +7,7 @@ import pandas as pd
 
 from ..model import ChoiceError, InputError
 from ..model.messages import choose, count
-from .columns import as_numbers, levels, words_of
+from .columns import bounded_numbers, levels, without_bound, words_of
 from .dates import as_days
 from .endpoint_names import days_in_unit, event_meaning, is_last_follow_up
 from .endpoints import Endpoint, mismatch
@@ -26,10 +26,19 @@ def follow_up(
     marks = sheet[endpoint.event]
     if endpoint.event == endpoint.time and endpoint.start:
         events, meaning = marks.notna().astype(float), f"A date in '{endpoint.event}'"
+    elif endpoint.event == endpoint.time:
+        events = (~bounded_numbers(marks)[0]).astype(float).where(marks.notna())
+        meaning = "A time without a plus"
     else:
         happened = _event_values(marks, event_value, endpoint.name)
         events = marks.isin(happened).astype(float).where(marks.notna())
         meaning = f"'{endpoint.event}' = {' or '.join(happened)}"
+    if (torn := bounded_numbers(sheet[endpoint.time])[0] & (events == 1)).any():
+        sample = torn.idxmax()
+        raise InputError(
+            f"{sample} has '{sheet[endpoint.time][sample]}' in '{endpoint.time}', which is a censored time, "
+            f"but the event in '{endpoint.event}'. Correct one of the two."
+        )
     each = _times_in_one_unit(sheet, endpoint)
     times, source = each[endpoint.time], f"'{endpoint.time}'"
     if endpoint.start:
@@ -45,9 +54,11 @@ def follow_up(
 
 
 def _times(values: pd.Series) -> pd.Series:
-    times = as_numbers(values)
-    times = pd.to_numeric(values, errors="coerce").astype(float) if times is None else times
-    if len(bad := values[values.notna() & ~np.isfinite(times)]):
+    """A censored time may be written "45.8+" or ">60". "<1" is no time."""
+    _, below, times = bounded_numbers(values)
+    if times is None:
+        times = pd.to_numeric(values.map(without_bound, na_action="ignore"), errors="coerce").astype(float)
+    if len(bad := values[below | (values.notna() & ~np.isfinite(times))]):
         raise InputError(
             f"'{values.name}' must hold times, but {bad.index[0]} has '{bad.iloc[0]}'. "
             "Write a number there, or leave the cell empty."

@@ -4,6 +4,7 @@ import pandas as pd
 
 from ..model.messages import listing
 from ..model.number_text import BLANKS, FORMULA_GUARD, cell_text, is_gap, strings, to_numbers
+from .columns import without_bound
 
 _MISSING = (
     r"'?--+|\?+|\.|#?n[/.]?a\.?|nan|null|#(value!|ref!|div/0!|num!)|<na>|nat|missing|unk|no data"
@@ -27,7 +28,8 @@ def tidy_cells(sheet: pd.DataFrame, name: str) -> tuple[pd.DataFrame, list[str]]
     """Blank what means "missing", write numbers with a point, and merge spellings that differ by case."""
     sheet = sheet.astype("str")
     spellings = {label: _spellings(cells) for label, cells in sheet.items()}
-    numeric = {label: _numbers_only(written) for label, written in spellings.items()}
+    bare = {label: _without_bounds(written) for label, written in spellings.items()}
+    numeric = {label: _numbers_only(pd.Index(own.unique(), dtype="str")) for label, own in bare.items()}
     marks = {label: _decimal_marks(written) for label, written in numeric.items() if len(written)}
     sheet_marks = set().union(*marks.values())
     tidied, notes = {}, []
@@ -39,6 +41,8 @@ def tidy_cells(sheet: pd.DataFrame, name: str) -> tuple[pd.DataFrame, list[str]]
             if coded.any() and not meant[~coded].str.startswith("-").any():
                 notes.append(f"In the column '{label}' of {name}, took {listing(meant[coded])} as missing.")
                 meant = meant[~coded]
+            own = bare[label][bare[label].isin(meant.index)]
+            meant = pd.Series([it.replace(number, meant[number]) for it, number in own.items()], own.index)
         else:
             text = written.to_series().str.normalize("NFC").str.replace(FORMULA_GUARD, r"\1", regex=True)
             folded = text.str.normalize("NFKC").str.replace(r"\s+", " ", regex=True).str.casefold()
@@ -56,6 +60,13 @@ def _spellings(cells: pd.Series) -> pd.Index:
     uses = cells.value_counts(sort=False)
     uses = uses[~uses.index.isin(BLANKS) & ~uses.index.str.fullmatch(_MISSING, case=False)]
     return (uses + 0.5 * uses.index.str.istitle()).sort_values(ascending=False, kind="stable").index
+
+
+def _without_bounds(spellings: pd.Index) -> pd.Series:
+    """By spelling, the number in a bound such as ">2,5"; any other spelling as it is."""
+    cells = spellings.to_series()
+    numbers = cells.map(without_bound).astype("str")
+    return numbers.where(numbers.str.fullmatch(_NUMBER), cells)
 
 
 def _numbers_only(spellings: pd.Index) -> pd.Index:
