@@ -1,4 +1,8 @@
-"""The ``cellparts`` command. Each subcommand is a module with its own ``app``, loaded when it is run."""
+"""The ``cellparts`` command. Each command is a module with a function ``run``, or several ``SUBCOMMANDS``.
+
+Only the module that is asked for is imported, which Typer has no setting for. With all of them imported,
+``cellparts --help`` took 1.4 s of CPU time in place of 0.1 s, and a small ``deconvolve`` up to 0.3 s longer.
+"""
 
 import sys
 from collections.abc import Callable
@@ -41,7 +45,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _run(name: str, arguments: list[str]) -> None:
-    from typer import Abort
+    from typer import Abort, Typer
 
     from ..core.model import CellpartsError, ChoiceError
     from .common import note
@@ -49,8 +53,13 @@ def _run(name: str, arguments: list[str]) -> None:
     from .reading import expand_wildcards
 
     arguments = expand_wildcards(arguments)
-    app = import_module(f".{name.replace('-', '_')}", __name__).app
-    app._add_completion = app.pretty_exceptions_enable = False
+    module = import_module(f".{name.replace('-', '_')}", __name__)
+    app = Typer(
+        help=COMMANDS[name], no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
+    commands = getattr(module, "SUBCOMMANDS", None) or {name: module.run}
+    for word, command in commands.items():
+        app.command(word)(command)
     try:
         protect_inputs(arguments)
         _with_downloads(

@@ -9,10 +9,7 @@ import typer
 
 from ..core.io.bundle import BUNDLE
 
-app = typer.Typer()
 
-
-@app.command()
 def run(
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="By default 8501, or the next free one.")

@@ -1,6 +1,5 @@
 """``cellparts benchmark``: score panels and methods on simulated mixtures."""
 
-from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,10 +18,7 @@ from ..core.model.messages import choose
 from ..core.parallel import cluster
 from . import benchmark_cells, flags
 from .common import note, progress_bar
-from .flags import parse_options
-from .output import emit
-
-app = typer.Typer()
+from .output import emit, write_tables
 
 _FOR_CELLS_TOO = ("immune_cap", "mixtures", "seed")
 _ONLY_FOR_PROFILES = ("strategy", "protocol", "option", "sweep", "save")
@@ -36,8 +32,7 @@ def _mixing(text: str, *names: str) -> Any:
     return typer.Option(*names, help=text, rich_help_panel="Mixtures")
 
 
-@app.command()
-def main(
+def run(
     context: typer.Context,
     reference: flags.ReferenceFiles = None,
     labels: flags.Labels = None,
@@ -111,7 +106,7 @@ def main(
             panel=panel,
             strategy=strategy,
             method=method,
-            options=parse_options(option),
+            options=flags.parse_options(option),
             protocols=[known[choose(name, known, "protocol")] for name in protocol or ()],
             progress=portion(progress, 0, 0.2 if sweep or limits else 1),
             **scenario.changes,
@@ -123,16 +118,6 @@ def main(
         )
     note(*result.notes, "", result.ranking.round(3).to_string(), "", *lines)
     emit(table, out, {"Metrics": table, "Ranking": result.ranking.assign(data=result.data)})
-
-
-def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
-    """One CSV for each table, in a folder that is made if need be."""
-    try:
-        folder.mkdir(exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
-    for name, table in tables.items():
-        emit(table, folder / f"{name}.csv")
 
 
 def _report(

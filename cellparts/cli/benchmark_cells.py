@@ -11,10 +11,7 @@ from . import flags
 from .common import note, progress_bar
 from .output import emit
 
-app = typer.Typer()
 
-
-@app.command()
 def run(
     cells: Annotated[
         list[str] | None,

@@ -13,14 +13,10 @@ from ..core.pipeline.run import features_to_read
 from ..core.scoring.agreement import pairings, run_all
 from . import flags
 from .common import SIMULATED, note, progress_bar
-from .flags import parse_filters
 from .output import emit
 from .reading import Reading, with_reading_flags
 
-app = typer.Typer()
 
-
-@app.command()
 @with_reading_flags
 def run(
     samples: flags.SampleFiles,
@@ -58,7 +54,7 @@ def run(
             samples, sheet=sheet, progress=portion(progress, 0.3, 0.5), **needed, **reading
         )
         results = run_all(cohort, protocols, portion(progress, 0.5, 1))
-    kept = filtered(cohort.sheet, parse_filters(only)).index
+    kept = filtered(cohort.sheet, flags.parse_filters(only)).index
     found = cellparts.compare({name: result.take(kept) for name, result in results.items()})
     note(*[SIMULATED] * found.simulated, *cohort.notes, *found.findings)
     emit(found.tables["Means"], out, found.tables)

@@ -11,14 +11,10 @@ from ..core.report.export import diagnostics_table, fractions_table, workbook
 from . import flags
 from .cohort import MethodName, Tissue, tell
 from .common import progress_bar
-from .flags import parse_options
 from .output import emit, require_extension
 from .reading import Reading, with_reading_flags
 
-app = typer.Typer()
 
-
-@app.command()
 @with_reading_flags
 def run(
     samples: flags.SampleFiles,
@@ -50,7 +46,7 @@ def run(
             panel,
             method,
             tissue=tissue,
-            options=parse_options(option),
+            options=flags.parse_options(option),
             sheet=sheet,
             progress=progress,
             **reading,

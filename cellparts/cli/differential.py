@@ -12,14 +12,10 @@ from . import flags
 from . import study_options as study
 from .cohort import Tissue
 from .common import note, progress_bar
-from .flags import parse_filters, parse_options
 from .output import emit
 from .reading import Reading, with_reading_flags
 
-app = typer.Typer()
 
-
-@app.command()
 @with_reading_flags
 def run(
     samples: flags.SampleFiles,
@@ -101,11 +97,11 @@ def run(
             reference=reference,
             covariates=covariate or (),
             patient=study.patient_choice(patient, independent),
-            treat=parse_options(treat),
+            treat=flags.parse_options(treat),
             batch=batch,
             main_types=main_types,
             robust=robust,
-            only=parse_filters(only),
+            only=flags.parse_filters(only),
             keep_unreliable=keep_unreliable,
             progress=portion(progress, 0.7, 1),
         )

@@ -10,14 +10,10 @@ from ..core.model import portion
 from . import flags
 from .cohort import MethodName, Tissue
 from .common import SIMULATED, note, progress_bar
-from .flags import parse_options
 from .output import emit
 from .reading import Reading, with_reading_flags
 
-app = typer.Typer()
 
-
-@app.command()
 @with_reading_flags
 def run(
     samples: flags.SampleFiles,
@@ -46,7 +42,7 @@ def run(
             panel,
             method,
             tissue=tissue,
-            options=parse_options(option),
+            options=flags.parse_options(option),
             sheet=sheet,
             progress=portion(progress, 0, 0.7),
             **reading,

@@ -13,13 +13,9 @@ from ..core.sheet.columns import likeliest_grouping
 from . import flags
 from . import study_options as study
 from .common import note
-from .flags import parse_filters, parse_options
 from .output import emit
 
-app = typer.Typer()
 
-
-@app.command()
 def run(
     fractions: Annotated[Path, typer.Argument(metavar="FRACTIONS", help=study.FRACTIONS_HELP)],
     sheet: flags.Sheet = None,
@@ -71,10 +67,10 @@ def run(
     if shares.sheet.empty:
         raise InputError("Give a sample sheet with --sheet, to say which sample is in which group.")
     shared: dict[str, Any] = {
-        "only": parse_filters(only),
+        "only": flags.parse_filters(only),
         "covariates": covariate or (),
         "patient": study.patient_choice(patient, independent),
-        "treat": parse_options(treat),
+        "treat": flags.parse_options(treat),
         "view": view,
         "log_ratio": log_ratio,
         "keep_unreliable": keep_unreliable,

@@ -55,6 +55,16 @@ def emit(
         raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
 
 
+def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
+    """One CSV for each table, in a folder that is made if need be."""
+    try:
+        folder.mkdir(exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    for name, table in tables.items():
+        emit(table, folder / f"{name}.csv")
+
+
 def emit_file(content: bytes, out: Path) -> None:
     """Write anything that is not a table."""
     _refuse_input(out)

@@ -17,16 +17,12 @@ from ..core.panels.guides import GUIDES, instructions
 from . import flags
 from .common import note
 from .downloads import download
-from .flags import parse_options
 from .new_panel import CellTypes, Name, Overwrite, Target, Tissue, description, keep_panel, panel_tables
 from .output import emit
 from .panel_build import build
 from .reading import ModalityName, Scale, Table
 
-app = typer.Typer(no_args_is_help=True, help="List, show, fetch, import and build reference panels.")
 
-
-@app.command("list")
 def list_(
     samples: Annotated[
         list[Path] | None, typer.Argument(metavar="[SAMPLES]...", help="Rank the panels for these samples.")
@@ -51,7 +47,6 @@ def list_(
         note(f"Real ovarian panels that you can bring: {', '.join(GUIDES)}. See: cellparts panel show NAME")
 
 
-@app.command()
 def show(
     panel: Annotated[str, typer.Argument(metavar="NAME|FILE", help=flags.PANEL_HELP)],
     table: Annotated[
@@ -75,7 +70,6 @@ def show(
         _print(description(cellparts.load_panel(panel)))
 
 
-@app.command()
 def fetch(
     names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Catalogue entries, or all.")],
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask after showing the licence.")] = False,
@@ -98,7 +92,6 @@ def fetch(
         raise CellpartsError(f"These were not downloaded: {', '.join(failed)}.")
 
 
-@app.command("import")
 def import_(
     signature: Annotated[Path, typer.Argument(help="A table of features × cell types, or a .panel file.")],
     name: Name = None,
@@ -126,16 +119,13 @@ def import_(
         table=table,
         scale=scale,
         modality=modality,
-        cell_types=parse_options(cell_type),
+        cell_types=flags.parse_options(cell_type),
         leave_out=leave_out,
         second=second,
         split=split,
         tissue=tissue,
     )
     keep_panel(panel, out, overwrite)
-
-
-app.command()(build)
 
 
 def _print_table(table: pd.DataFrame) -> None:
@@ -147,3 +137,6 @@ def _print_table(table: pd.DataFrame) -> None:
 def _print(lines: Iterable[str]) -> None:
     for line in lines:
         typer.echo("".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in line))
+
+
+SUBCOMMANDS = {"list": list_, "show": show, "fetch": fetch, "import": import_, "build": build}

@@ -12,7 +12,6 @@ from ..core.model.messages import listing
 from ..core.panels.importing import slug
 from . import flags
 from .common import progress_bar
-from .flags import parse_options
 from .new_panel import (
     CellTypes,
     DonorColumn,
@@ -94,7 +93,7 @@ def build(
     }
     for_cells = {"target": target}
     for_profiles = {
-        "cell_types": parse_options(cell_type) or None,
+        "cell_types": flags.parse_options(cell_type) or None,
         "leave_out": leave_out,
         "min_difference": _differences(min_difference),
         "fdr": fdr,
@@ -123,4 +122,7 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _differences(words: list[str] | None) -> Any:
-    return words[0] if words and len(words) == 1 and "=" not in words[0] else parse_options(words) or None
+    """One number for all classes, or a number for each."""
+    if words and len(words) == 1 and "=" not in words[0]:
+        return words[0]
+    return flags.parse_options(words) or None

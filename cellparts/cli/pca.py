@@ -12,14 +12,10 @@ from ..core.explore.pca import cohort_pca, describe
 from ..core.model import InputError
 from . import flags
 from .common import note, progress_bar
-from .flags import parse_filters
 from .output import emit
 from .reading import Reading, with_reading_flags
 
-app = typer.Typer()
 
-
-@app.command()
 @with_reading_flags
 def run(
     reference: flags.ReferenceFiles = None,
@@ -61,7 +57,7 @@ def run(
 
             result = cellparts.open_analysis(fractions).result if fractions else None
             cohort, _ = own_values(cohort, result, cell_type, None, progress)
-        cohort = cohort and select_samples(cohort, parse_filters(only))
+        cohort = cohort and select_samples(cohort, flags.parse_filters(only))
         if cohort and alone:
             found = cohort_pca(cohort, by)
         elif panel:

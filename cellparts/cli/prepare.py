@@ -16,10 +16,7 @@ from .common import note, progress_bar
 from .output import emit
 from .reading import Reading, with_reading_flags
 
-app = typer.Typer()
 
-
-@app.command()
 @with_reading_flags
 def run(
     samples: Annotated[

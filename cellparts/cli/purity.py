@@ -13,8 +13,6 @@ from .common import SIMULATED, note, note_verdicts, progress_bar
 from .output import emit
 from .reading import Reading, with_reading_flags
 
-app = typer.Typer()
-
 
 def _normals(summary: str, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=summary, rich_help_panel="Normal samples (optional)", **settings)
@@ -24,7 +22,6 @@ def _demix(summary: str, *names: str) -> Any:
     return typer.Option(*names, help=summary, rich_help_panel="DeMix: expression with normals")
 
 
-@app.command()
 @with_reading_flags
 def run(
     samples: flags.SampleFiles,

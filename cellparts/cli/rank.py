@@ -16,14 +16,10 @@ from ..core.scoring.agreement import pairings
 from . import flags
 from .cohort import Tissue
 from .common import note, progress_bar
-from .flags import parse_options
 from .output import emit
 from .reading import Reading, with_reading_flags
 
-app = typer.Typer()
 
-
-@app.command()
 @with_reading_flags
 def run(
     samples: flags.SampleFiles,
@@ -65,7 +61,7 @@ def run(
                 )
             )
         panels = panels or [finished_panel(recommend(cohort, tissue).protocol)]
-        protocols = with_options(pairings(panels, method or method_names()), parse_options(option))
+        protocols = with_options(pairings(panels, method or method_names()), flags.parse_options(option))
         ranking = rank_protocols(
             cohort,
             truth,

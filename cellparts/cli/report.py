@@ -15,14 +15,10 @@ from . import flags
 from . import study_options as study
 from .cohort import MethodName, Tissue, tell
 from .common import note, progress_bar
-from .flags import parse_filters, parse_options
 from .output import emit_file, require_extension
 from .reading import Reading, with_reading_flags
 
-app = typer.Typer()
 
-
-@app.command()
 @with_reading_flags
 def run(
     samples: flags.SampleFiles,
@@ -58,13 +54,13 @@ def run(
     SAMPLES may be a saved .cellparts analysis.
     """
     require_extension(out, ".html", ".htm")
-    filters = parse_filters(only)
+    filters = flags.parse_filters(only)
     asked = {
         "group": compare,
         "reference": reference,
         "covariates": covariate,
         "patient": patient_column,
-        "treat": parse_options(treat),
+        "treat": flags.parse_options(treat),
         "keep_unreliable": keep_unreliable,
         "view": view,
         "log_ratio": log_ratio,
@@ -86,7 +82,7 @@ def run(
                 samples,
                 panel,
                 method,
-                options=parse_options(option),
+                options=flags.parse_options(option),
                 sheet=sheet,
                 tissue=tissue,
                 progress=progress,

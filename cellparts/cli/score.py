@@ -10,10 +10,7 @@ from . import flags
 from .common import note
 from .output import emit
 
-app = typer.Typer()
 
-
-@app.command()
 def run(
     estimates: Annotated[
         list[Path], typer.Argument(help="Result tables from Cellparts, CIBERSORTx, TIMER or another tool.")

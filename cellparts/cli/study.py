@@ -12,15 +12,11 @@ from ..core.model import InputError, portion
 from ..core.model.progress import steps
 from ..core.parallel import cluster
 from . import flags
-from .benchmark import write_tables
 from .common import note, progress_bar
-from .output import emit
-
-app = typer.Typer()
+from .output import emit, write_tables
 
 
-@app.command()
-def main(
+def run(
     reference: flags.ReferenceFiles = None,
     labels: flags.Labels = None,
     label_column: flags.LabelColumn = None,

@@ -14,15 +14,11 @@ from ..core.panels.importing import slug
 from ..core.panels.naming import place_columns
 from . import flags
 from .common import note, progress_bar
-from .flags import parse_options
 from .new_panel import CellTypes, DonorColumn, LeaveOut, Name, Overwrite, Target, free_name, keep_panel
 from .output import emit
 from .reading import Layer
 
-app = typer.Typer(no_args_is_help=True, help="Train a model, which then works like any panel.")
 
-
-@app.command()
 def dtd(
     reference: Annotated[
         list[str],
@@ -82,7 +78,6 @@ def _rna(description: str, **more: Any) -> Any:
     return typer.Option(help=description, rich_help_panel="The RNA side", **more)
 
 
-@app.command()
 def transfer(
     samples: flags.SampleFiles,
     expression: Annotated[list[Path] | None, _rna("The same samples' expression.")] = None,
@@ -145,7 +140,6 @@ def transfer(
     _keep(model, cell_type, out, overwrite)
 
 
-@app.command()
 def stress(seed: flags.Seed = 0, out: flags.Out = None) -> None:
     """Show how transfer copes with wrong and with few pairs, on simulated biopsies."""
     from ..core.benchmark.transfer_stress import stress_transfer
@@ -156,6 +150,9 @@ def stress(seed: flags.Seed = 0, out: flags.Out = None) -> None:
 
 
 def _keep(model: Panel, cell_types: list[str] | None, out: Path | None, overwrite: bool) -> None:
-    tree = {**model.tree, **place_columns(model.cell_types, parse_options(cell_types))}
+    tree = {**model.tree, **place_columns(model.cell_types, flags.parse_options(cell_types))}
     keep_panel(replace(model, tree=tree), out, overwrite)
     note(describe_model(model))
+
+
+SUBCOMMANDS = {"dtd": dtd, "transfer": transfer, "stress": stress}
