@@ -94,14 +94,14 @@ def remembered(widget: Callable[..., Any], label: str, key: str, default: Value,
     return value
 
 
-def section(title: str, key: str, icon: str, *, start_open: bool = False) -> DeltaGenerator | None:
+def section(title: str, key: str, icon: str) -> DeltaGenerator | None:
     """A section that folds away, and None while it is folded, so that its work can be skipped."""
     controls = workspace().controls
 
     def keep() -> None:
         controls[key] = st.session_state[key]
 
-    st.session_state[key] = bool(controls.get(key, start_open))
+    st.session_state[key] = bool(controls.get(key))
     box = st.expander(title, key=key, icon=f":material/{icon}:", on_change=keep)
     return box if box.open else None
 

@@ -1,13 +1,10 @@
 """What a built panel records about how it was built and how well it did."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 
 from ..model import PanelTables
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Quality(PanelTables):
     """What the panel makes of pure profiles.
 
@@ -23,7 +20,6 @@ class Quality(PanelTables):
     confusion: pd.DataFrame
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class SizeCurve(PanelTables):
     """A compact panel's RMSE in held-out mixtures by its number of CpGs, over all types and for each."""
 
@@ -31,7 +27,6 @@ class SizeCurve(PanelTables):
     size_curve: pd.DataFrame
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Thresholds(PanelTables):
     """For each class of a one-vs-all panel, its ``min_difference`` and the ``markers`` that passed it."""
 

@@ -1,4 +1,7 @@
-"""Huber regression by reweighted least squares, for a block of samples at once."""
+"""Huber regression by reweighted least squares, for a block of samples at once.
+
+Libraries fit one sample at a time. docs/speed.md sets this beside R's ``MASS::rlm``, which it reproduces.
+"""
 
 import numpy as np
 

@@ -5,6 +5,8 @@ The tube has an upper and a lower edge (side 0 and side 1), each with its own of
 is the rest of that cost. At the optimum pull·within = spare·beyond = 0. Mehrotra's predictor–corrector
 method gets there in a dozen or two Newton steps, each one pass over the markers and one small Cholesky
 factorisation. Plain loops keep compilation short.
+
+Written here for speed: docs/speed.md sets it beside scikit-learn's ``NuSVR``.
 """
 
 import numpy as np

@@ -2,6 +2,7 @@
 
 A sample's markers enter only through its K × K normal equations. Those of a whole block of samples
 come from one matrix product, whatever each sample's gaps and weights, and are solved side by side.
+That is why it is not a loop over SciPy's ``nnls``: docs/speed.md has the times.
 """
 
 from functools import cached_property
@@ -63,6 +64,17 @@ class Design:
     def fit(self, y: Array, weights: Array | None = None, constraint: Constraint = "non-negative") -> Array:
         """Minimise Σ w·(y − Xp)² per sample. ``weights`` are per feature, or shaped like ``y``."""
         return solve_normal(*self.normal_equations(y, weights), constraint)
+
+    def fit_dropping_negatives(self, y: Array) -> Array:
+        """Fit; while a sample has a negative coefficient, drop its most negative column and fit again."""
+        gram, moment = self.normal_equations(y)
+        coefficients = solve_normal(gram, moment, "free")
+        gram = np.broadcast_to(gram, (len(y), *gram.shape[1:]))
+        kept = np.ones(coefficients.shape, dtype=bool)
+        while len(rows := np.flatnonzero((coefficients < 0).any(axis=1))):
+            kept[rows, coefficients[rows].argmin(axis=1)] = False
+            coefficients[rows] = solve_on(gram[rows], moment[rows, :, None], kept[rows])[:, :, 0]
+        return coefficients
 
 
 def least_squares(

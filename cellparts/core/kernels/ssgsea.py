@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 def ranks(y: Array) -> tuple[Array, Array]:
     """Each value's rank within its row, lowest first, in two ways. A missing value has rank 0.
 
+    One sort serves both. SciPy's ``rankdata`` took 1.5 times as long, and ``scipy.stats`` is slow to import.
+
     Returns:
         The ranks with ties averaged, and with ties ordered so that the earlier gene ranks higher.
     """

@@ -1,6 +1,5 @@
 """quanTIseq: absolute shares of ten immune types, with the remainder as "Other"."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -17,7 +16,6 @@ from ._units import MRNA_SCALING, cell_sizes
 _FEW_TREGS = 0.02
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class GeneLists(PanelTables):
     """By marker gene, whether it is ``noisy`` in RNA-seq, and whether ``tumour`` cells express it too."""
 

@@ -1,11 +1,9 @@
 """scDeconv's refDeconv (Liu 2022): least squares that drops negative types one at a time."""
 
-from functools import partial
-
 import numpy as np
 
-from ..kernels.least_squares import Design, solve_normal, solve_on
-from ..model import Array, Fit, InputError, Method, Option, Problem
+from ..kernels.least_squares import Design
+from ..model import Fit, InputError, Method, Option, Problem
 from ._cohort import fit_cohort, positive, shares
 
 
@@ -16,23 +14,11 @@ def solve(problem: Problem) -> Fit:
         varies &= np.fmax.reduce(problem.y) > np.fmin.reduce(problem.y)
         if not varies.any():
             raise InputError("Every gene is level across these samples. Turn drop_level_genes off.")
-    kernel = partial(_eliminate, Design(problem.x[varies]))
+    kernel = Design(problem.x[varies]).fit_dropping_negatives
     coefficients = fit_cohort(kernel, np.maximum(problem.y[:, varies], 0), problem.progress)
     if problem.options["rescale"]:
         return Fit(fractions=shares(coefficients))
     return Fit(fractions=positive(coefficients), unit="scores")
-
-
-def _eliminate(design: Design, y: Array) -> Array:
-    """Fit; while a sample has a negative coefficient, drop its most negative type and fit again."""
-    gram, moment = design.normal_equations(y)
-    coefficients = solve_normal(gram, moment, "free")
-    gram = np.broadcast_to(gram, (len(y), *gram.shape[1:]))
-    kept = np.ones(coefficients.shape, dtype=bool)
-    while len(rows := np.flatnonzero((coefficients < 0).any(axis=1))):
-        kept[rows, coefficients[rows].argmin(axis=1)] = False
-        coefficients[rows] = solve_on(gram[rows], moment[rows, :, None], kept[rows])[:, :, 0]
-    return coefficients
 
 
 METHOD = Method(

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..model import Array, Fit, Method, Problem, portion
+from ..kernels.least_squares import Design
+from ..model import Fit, Method, Problem, portion
 from ..panels.rna_tables import TimerTables
 from ..prepare.combat import combat
 from ..tumour.rna.genes import shared_genes
@@ -33,7 +34,7 @@ def solve(problem: Problem) -> Fit:
         corrected = corrected.loc[markers].set_axis(joined.columns, axis=1)
         x = corrected["immune"].T.groupby(tables.profile_types["cell_type"]).median().T
         x = x[problem.panel.centroids.columns].to_numpy()
-        scores[usable] = [_positive_fit(x, y) for y in corrected["tumour"].to_numpy().T]
+        scores[usable] = Design(x).fit_dropping_negatives(corrected["tumour"].to_numpy().T)
     measured = values.loc[markers].count().to_numpy()
     note = "TIMER's scores depend strongly on the other samples. Compare samples of one run, not types."
     statistics = {"markers": measured, "coverage": measured / len(listed)}
@@ -44,21 +45,6 @@ def _highest_genes(values: pd.DataFrame) -> list[str]:
     """Each sample's five highest genes. Of tied ones, the later rows."""
     highest = (sample.nlargest(_HIGHEST_DROPPED, keep="last") for _, sample in values.items())
     return list({gene for sample in highest for gene in sample.index})
-
-
-def _positive_fit(x: Array, y: Array) -> Array:
-    """Least squares, dropping the type with the lowest coefficient until all are positive."""
-    present, kept = ~np.isnan(y), list(range(x.shape[1]))
-    if present.sum() < len(kept):
-        return np.full(len(kept), np.nan)
-    scores = np.zeros(len(kept))
-    while kept:
-        coefficients = np.linalg.lstsq(x[present][:, kept], y[present])[0]
-        if coefficients.min() > 0:
-            scores[kept] = coefficients
-            break
-        del kept[coefficients.argmin()]
-    return scores
 
 
 METHOD = Method(

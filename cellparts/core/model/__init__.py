@@ -8,30 +8,3 @@ from .progress import Progress, portion, silent
 from .protocol import PanelRecipe, Protocol
 from .result import Result
 from .samples import Cells, Modality, Reference, Samples
-
-__all__ = [
-    "Array",
-    "CellpartsError",
-    "Cells",
-    "ChoiceError",
-    "Fit",
-    "InputError",
-    "LimitError",
-    "Method",
-    "Modality",
-    "Option",
-    "OverlapError",
-    "Panel",
-    "PanelRecipe",
-    "PanelTables",
-    "Problem",
-    "Progress",
-    "Protocol",
-    "Provenance",
-    "Reference",
-    "Result",
-    "Samples",
-    "Stage",
-    "portion",
-    "silent",
-]

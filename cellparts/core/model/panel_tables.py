@@ -7,7 +7,7 @@ Code reads and writes them through a subclass of ``PanelTables``, whose fields s
 from __future__ import annotations
 
 from dataclasses import MISSING, dataclass, fields
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self, dataclass_transform
 
 import pandas as pd
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .panel import Panel
 
 
+@dataclass_transform(frozen_default=True, kw_only_default=True, eq_default=False)
 @dataclass(frozen=True, kw_only=True, eq=False)
 class PanelTables:
     """Tables that belong together. Each field is a DataFrame; one whose default is None is optional.
@@ -28,6 +29,10 @@ class PanelTables:
 
     described_as: ClassVar[str]
     prefix: ClassVar[str] = ""
+
+    def __init_subclass__(cls) -> None:
+        """Each subclass is a frozen dataclass, without which ``find`` would see none of its fields."""
+        dataclass(cls, frozen=True, kw_only=True, eq=False)
 
     @classmethod
     def find(cls, panel: Panel) -> Self | None:
@@ -48,7 +53,6 @@ class PanelTables:
         return {self.prefix + name: table for name, table in vars(self).items() if table is not None}
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class CellSizes(PanelTables):
     """How much mRNA a cell of each type holds, which turns shares of mRNA into shares of cells.
 
@@ -60,7 +64,6 @@ class CellSizes(PanelTables):
     cell_size: pd.DataFrame
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Transcriptome(PanelTables):
     """The reference's mean ``level`` of every gene, to which samples are scaled."""
 
@@ -68,7 +71,6 @@ class Transcriptome(PanelTables):
     transcriptome: pd.DataFrame
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class BatchAdjustment(PanelTables):
     """Each gene's ``slope`` and ``offset``, which carry one target cohort to the panel's scale.
 

@@ -1,7 +1,6 @@
 """EpiSCORE's references (Zhu et al. 2022) as panels: imputed promoter methylation for solid tissues."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import pandas as pd
 
@@ -17,7 +16,6 @@ _EPIC_PROBES = "episcore-epic-probes"
 _TSS200, _FIRST_EXON = 2, 4
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Promoters(PanelTables):
     """The genes behind a panel's probes. Every probe of a gene has that gene's row in the centroids.
 

@@ -1,13 +1,10 @@
 """What the RNA methods for tumours and gene sets need from a panel, beside its centroids."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 
 from ..model.panel_tables import PanelTables
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class CellStates(PanelTables):
     """Finer profiles within the cell types, such as each patient's malignant cells.
 
@@ -26,7 +23,6 @@ class CellStates(PanelTables):
         return self.state_types["cell_type"].loc[self.states.columns]
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class PooledTumours(PanelTables):
     """What several cancers' single cells have in common. The centroids are their pooled cell types.
 
@@ -44,7 +40,6 @@ class PooledTumours(PanelTables):
     tissue_state_types: pd.DataFrame | None = None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class XCellTables(PanelTables):
     """xCell's gene sets, and its corrections for sequencing and for arrays.
 
@@ -62,7 +57,6 @@ class XCellTables(PanelTables):
     array_spillover: pd.DataFrame
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class CancerGeneSets(PanelTables):
     """``cancer_sets`` has a row for each ``gene`` of each ``cell_type`` in each ``cancer``."""
 
@@ -70,7 +64,6 @@ class CancerGeneSets(PanelTables):
     cancer_sets: pd.DataFrame
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class TimerTables(PanelTables):
     """TIMER's purified immune profiles, and the markers that it fits in each cancer.
 

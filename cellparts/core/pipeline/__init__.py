@@ -2,5 +2,3 @@
 
 from .deconvolution import deconvolve
 from .run import estimate, suitable
-
-__all__ = ["deconvolve", "estimate", "suitable"]

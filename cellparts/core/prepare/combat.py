@@ -1,4 +1,7 @@
-"""ComBat: empirical-Bayes removal of batch effects (Johnson, Li and Rabinovic 2007)."""
+"""ComBat: empirical-Bayes removal of batch effects (Johnson, Li and Rabinovic 2007).
+
+inmoose's version is under the GPL, so this follows the paper. It also allows gaps, and works in blocks.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""Splitting a reference by donor, so that no panel is tested on a person that it was built from."""
+"""Splitting a reference by donor, so that no panel is tested on a person that it was built from.
+
+There is one rule for each purpose, and all give a ``DonorSplit``. ``split_donors`` is one random split, for
+benchmarks and DTD. ``donor_folds`` cross-validates a new panel, and never holds out a type's last profile.
+``folds_in_turn`` holds out every donor once, for the scoreboard. Published figures rest on each rule's folds.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -23,7 +23,6 @@ def log_normal_cohort(
     normals: int,
     *,
     change: tuple[float, float] = (0, 2),
-    shares: tuple[float, float] = (0.2, 0.9),
     seed: int = 0,
 ) -> LogNormalCohort:
     """A cohort whose tumours differ from normal tissue by a log2 ``change`` of this mean and spread."""
@@ -38,6 +37,6 @@ def log_normal_cohort(
         return pd.DataFrame(2 ** random.normal(mean, sd, (genes, number)), names, columns)
 
     tumour, normal = draw(tumour_level, tumour_sd, samples, "sim"), draw(level, normal_sd, samples, "sim")
-    share = pd.Series(random.uniform(*shares, samples), tumour.columns)
+    share = pd.Series(random.uniform(0.2, 0.9, samples), tumour.columns)
     others = draw(level, normal_sd, normals, "sim-normal")
     return LogNormalCohort(tumour * share + normal * (1 - share), others, share, tumour, normal)

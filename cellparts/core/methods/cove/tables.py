@@ -1,13 +1,10 @@
 """What a panel that was built for COVE holds beside its centroids and spread."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 
 from ...model import PanelTables
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class LearntVariation(PanelTables):
     """How individuals differ from their type's mean. Each table has one row for each feature.
 
@@ -24,7 +21,6 @@ class LearntVariation(PanelTables):
     tumour: pd.DataFrame | None = None
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Calibration(PanelTables):
     """How wrong COVE was on mixtures of donors that the panel had not seen.
 

@@ -1,13 +1,10 @@
 """What a DTD model holds beside its centroids."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 
 from ...model import PanelTables
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class DtdWeights(PanelTables):
     """The learned weights, and the record of their training.
 

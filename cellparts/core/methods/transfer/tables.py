@@ -1,13 +1,10 @@
 """What a transfer model holds."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 
 from ...model import PanelTables
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class TransferModel(PanelTables):
     """An ensemble of linear learners, and how it did on samples that its learners had not seen.
 

@@ -14,7 +14,6 @@ MOST_CPGS = 30_000  # more add time and memory, and no accuracy
 FEWEST_CPGS = 200
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Atlas(PanelTables):
     """What is known of each CpG beforehand. A sample is scored on the first ``MOST_CPGS`` that it has.
 
@@ -45,7 +44,6 @@ class Cpgs:
     tissue_spread: Array
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class Learned(PanelTables):
     """A cohort to compare later samples with: CpGs × means of a few alike samples, never one person's.
 
@@ -57,7 +55,6 @@ class Learned(PanelTables):
     profiles: pd.DataFrame
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
 class NormalCells(PanelTables):
     """HEpiDISH's first stage: CpGs × normal epithelium, fibroblasts and immune cells."""
 

@@ -2,6 +2,7 @@
 
 Few features are ever chosen, so coordinate descent runs on the Gram matrix of a small working set.
 One matrix product over all features then shows whether any other should join.
+Written here for speed: docs/speed.md sets it beside scikit-learn's ``MultiTaskLassoCV``.
 """
 
 import math
