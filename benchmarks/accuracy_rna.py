@@ -10,12 +10,13 @@ from collections.abc import Iterator
 import pandas as pd
 
 import cellparts
-from benchmarks.harness import real_data
 from cellparts.core.benchmark.engine import Case, evaluate
 from cellparts.core.model import Protocol
 from cellparts.core.scoring.accuracy import Score
 from cellparts.core.stats.metrics import pearson, rmse
 from scripts.embed_rna import lung_donor
+
+from .data import ARRAY_TYPES, data_file, data_table, values_file
 
 PEERS = {
     "quantiseq": "quanTIseq",
@@ -31,8 +32,6 @@ BULK_SETS = (
     ("bulk_pbmc_finotello", "counts"),
     ("bulk_blood_array", "expression"),
 )
-# The array set's truth nests 24 types; these five do not overlap.
-ARRAY_TYPES = ["B-cells", "CD4+ T-cells", "CD8+ T-cells", "NK cells", "Monocytes"]
 
 
 def protocols(samples: cellparts.Samples, *, is_tumour: bool) -> Iterator[Protocol]:
@@ -68,11 +67,10 @@ def figures(found: Score) -> pd.Series:
 
 def flow_cytometry(name: str, file: str) -> pd.DataFrame:
     """A row for each method, followed by the published row where there is one."""
-    folder = real_data() / "data" / "rna"
-    samples = cellparts.read_samples(folder / name / f"{file}.csv.gz")
-    truth = pd.read_csv(folder / name / "truth.csv", index_col=0)
+    samples = cellparts.read_samples(data_file(f"rna/{name}", f"{file}.csv.gz"))
+    truth = data_table(f"rna/{name}", "truth.csv")
     truth = truth[ARRAY_TYPES] if name == "bulk_blood_array" else truth
-    peers = pd.read_csv(folder / "peer_scores.csv", index_col=[0, 1, 2])["pearson_r"].sort_index()
+    peers = pd.read_csv(data_file("rna", "peer_scores.csv"), index_col=[0, 1, 2])["pearson_r"].sort_index()
     rows = {}
     tried = list(protocols(samples, is_tumour=name == "bulk_melanoma"))
     for label, found in evaluate([Case(samples=samples, truth=truth)], tried).scores.items():
@@ -86,11 +84,12 @@ def flow_cytometry(name: str, file: str) -> pd.DataFrame:
 
 def published_choices() -> dict[str, float]:
     """The two figures that differ from the published ones, when other columns are compared."""
-    melanoma, hoek = (real_data() / "data" / "rna" / name for name in ("bulk_melanoma", "bulk_pbmc_hoek"))
-    mcp = cellparts.deconvolve(melanoma / "expression.csv.gz", "mcp-counter", options={"log": False})
-    found, named = cellparts.score(mcp, melanoma / "truth.csv"), ["B cell", "T cell CD8+", "NK cell"]
-    xcell = cellparts.deconvolve(hoek / "expression.csv.gz", "xcell").fractions
-    dendritic = pd.read_csv(hoek / "truth.csv", index_col=0).loc[xcell.index, "Dendritic cell"]
+    melanoma, hoek = "rna/bulk_melanoma", "rna/bulk_pbmc_hoek"
+    mcp = cellparts.deconvolve(values_file(melanoma), "mcp-counter", options={"log": False})
+    found = cellparts.score(mcp, data_file(melanoma, "truth.csv"))
+    named = ["B cell", "T cell CD8+", "NK cell"]
+    xcell = cellparts.deconvolve(values_file(hoek), "xcell").fractions
+    dendritic = data_table(hoek, "truth.csv").loc[xcell.index, "Dendritic cell"]
     return {
         "mcp-counter, linear, on melanoma without all T cells": pearson(
             found.estimate[named], found.truth[named]
@@ -104,11 +103,10 @@ def published_choices() -> dict[str, float]:
 
 def held_out_donors(name: str) -> pd.DataFrame:
     """Each method's figures on pseudobulks, averaged over three splits of the donors."""
-    folder = real_data() / "data" / "rna" / name
-    labels = pd.read_csv(folder / "samples.csv")
+    labels = pd.read_csv(data_file(f"rna/{name}", "samples.csv"))
     if "donor" not in labels:
         labels["donor"] = labels["cell"].map(lung_donor)
-    cells = cellparts.read_cells(folder / "expression.csv.gz", labels)
+    cells = cellparts.read_cells(values_file(f"rna/{name}"), labels)
     names = [method.name for method in cellparts.methods(cellparts.build_cell_panel(cells))]
     done = [
         cellparts.benchmark_cells(cells, method=[*names, "quantiseq", "mcp-counter", "xcell"], seed=seed)

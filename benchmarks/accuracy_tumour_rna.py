@@ -16,7 +16,7 @@ from cellparts.core.pipeline.expression import to_panel_units
 from cellparts.core.tumour.rna.share import TUMOUR_SIZE, measure_cells
 from cellparts.core.tumour.rna.verdicts import SHARE_ERROR, intervals
 
-from .harness import real_data
+from .data import cohort, data_table
 
 SIZES = np.arange(1, 2.25, 0.1).round(1)
 
@@ -33,14 +33,9 @@ class Cohort:
         return measure_cells(self.samples, self.panel, tumour_size=size).loc[self.truth.index]
 
 
-def table(folder: str, name: str) -> pd.DataFrame:
-    return pd.read_csv(real_data() / "data/rna" / folder / name, index_col=0)
-
-
-def cohort(folder: str, panel_name: str, truth: pd.Series) -> Cohort:
+def load(folder: str, panel_name: str, truth: pd.Series) -> Cohort:
     panel = cellparts.load_panel(cellparts.fetch(panel_name).name)
-    samples = cellparts.read_samples(real_data() / "data/rna" / folder / "expression.csv.gz")
-    return Cohort(to_panel_units(samples, panel), panel, truth.dropna())
+    return Cohort(to_panel_units(cohort(folder), panel), panel, truth.dropna())
 
 
 def scores(found: pd.Series, truth: pd.Series) -> str:
@@ -99,7 +94,8 @@ def fewer_genes(cohorts: dict[str, Cohort]) -> None:
 
 
 def immune_cells(cohorts: dict[str, Cohort]) -> None:
-    stained, sorted_cells = table("tumours_ovarian", "purity.csv"), table("bulk_melanoma", "truth.csv")
+    stained = data_table("rna/tumours_ovarian", "purity.csv")
+    sorted_cells = data_table("rna/bulk_melanoma", "truth.csv")
     for name, truth, columns in (
         ("ovary", stained, {"CD8 T cells": "CD8T", "CD4 T cells": "CD4T"}),
         (
@@ -116,18 +112,16 @@ def immune_cells(cohorts: dict[str, Cohort]) -> None:
 
 def tumour_free() -> None:
     """Blood, and the lung cohort with its sheet, on the panel for any tissue."""
-    folder = real_data() / "data/rna"
     for name in ("bulk_pbmc_hoek", "bulk_pbmc_finotello", "bulk_blood_array"):
-        print(f"{name}:", cellparts.purity(folder / name / "expression.csv.gz").finding)
-    lung = cellparts.purity(
-        folder / "tumours_lung/expression.csv.gz", sheet=folder / "tumours_lung/samples.csv"
-    )
+        print(f"{name}:", cellparts.purity(cohort(f"rna/{name}")).finding)
+    lung = cellparts.purity(cohort("rna/tumours_lung", with_sheet=True))
     print("lung with its sheet:", lung.finding)
 
 
 def own_expression() -> None:
     """Specimens summed from their single cells, whose malignant cells' own expression is therefore known."""
-    counts, cells = table("sc_lung_tumour", "expression.csv.gz").T, table("sc_lung_tumour", "samples.csv")
+    counts = data_table("rna/sc_lung_tumour", "expression.csv.gz").T
+    cells = data_table("rna/sc_lung_tumour", "samples.csv")
     malignant, specimen = cells["cell_type"] == "Malignant_cells", cells["donor_sample"]
     kept = specimen.map(malignant.groupby(specimen).sum() >= 20)
     bulk, own = (
@@ -150,13 +144,12 @@ def own_expression() -> None:
 
 
 def main() -> None:
-    lung = table("tumours_lung", "purity.csv")["purity"]
+    lung, ovary = (data_table(f"rna/tumours_{name}", "purity.csv")["purity"] for name in ("lung", "ovarian"))
+    melanoma = data_table("rna/bulk_melanoma", "truth.csv")["cancer cell"]
     cohorts = {
-        "ovary": cohort("tumours_ovarian", "tumour-rna", table("tumours_ovarian", "purity.csv")["purity"]),
-        "lung": cohort("tumours_lung", "tumour-rna-lung", lung[lung > 0]),
-        "melanoma": cohort(
-            "bulk_melanoma", "tumour-rna-skin", table("bulk_melanoma", "truth.csv")["cancer cell"]
-        ),
+        "ovary": load("rna/tumours_ovarian", "tumour-rna", ovary),
+        "lung": load("rna/tumours_lung", "tumour-rna-lung", lung[lung > 0]),
+        "melanoma": load("rna/bulk_melanoma", "tumour-rna-skin", melanoma),
     }
     left_out(cohorts)
     for panel in (cohorts["lung"].panel, cohorts["ovary"].panel):

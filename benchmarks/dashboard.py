@@ -1,7 +1,7 @@
-"""``python -m benchmarks.dashboard [CHECKOUT]``: how long the dashboard's pages take, on simulated data.
+"""``python -m benchmarks.dashboard``: how long the dashboard's pages take, on simulated data.
 
 A real server is driven over its own socket, as a browser drives it. The times are the server's CPU seconds
-for a request, so they leave out the browser's drawing. Name another checkout to time its first visits too.
+for a request, so they leave out the browser's drawing.
 """
 
 import os
@@ -113,12 +113,14 @@ def _listens(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def first_visits(checkout: Path) -> dict[str, float]:
+def first_visits() -> dict[str, float]:
     """Each page's first visit, each on a server of its own that has finished starting."""
     times = {}
     for page in (name for section in SECTIONS.values() for name in section):
-        with fresh_server(checkout) as tab:
+        with fresh_server(BUNDLE) as tab:
             times[page] = tab.request(page)
+    with fresh_server(BUNDLE, settled=False) as tab:
+        times["home, at once"] = tab.request("home")
     return times
 
 
@@ -164,9 +166,4 @@ def changes(samples: int = 500, repeats: int = 20) -> dict[str, float]:
 
 if __name__ == "__main__":
     print(pd.Series(changes(), name="Seconds, 500 samples").round(3).to_string(), flush=True)
-    checkouts = [BUNDLE, *map(Path, sys.argv[1:])]
-    visits = pd.DataFrame({str(checkout): first_visits(checkout) for checkout in checkouts})
-    for checkout in checkouts:
-        with fresh_server(checkout, settled=False) as hasty:
-            visits.loc["home, at once", str(checkout)] = hasty.request("home")
-    print(visits.round(2).to_string())
+    print(pd.Series(first_visits()).round(2).to_string())

@@ -12,6 +12,8 @@ from .harness import real_data
 
 NOT_SORTED = ("PanT", "whole_blood_control")
 """The profiles of cells_blood that are no single cell type."""
+ARRAY_TYPES = ["B-cells", "CD4+ T-cells", "CD8+ T-cells", "NK cells", "Monocytes"]
+"""The truth of bulk_blood_array nests 24 types; these five do not overlap."""
 
 
 def data_file(folder: str, name: str) -> Path:

@@ -1,14 +1,12 @@
-"""What a benchmark costs beyond its solver, and how long the page's slider and the whole study take."""
+"""What a benchmark costs beyond its solver, and how long the whole study takes."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 import cellparts
 from cellparts.core.benchmark.immune_cap import Benchmark, run_benchmark
-from cellparts.core.figures.benchmark import truth_chart
 from cellparts.core.methods import get_method
 from cellparts.core.model import Fit, Problem
 
@@ -22,7 +20,7 @@ def solver_alone(result: Benchmark) -> list[partial[Fit]]:
     """One call of the bare solver for each repeat, on mixtures that are already made and aligned."""
     (protocol,) = result.protocols
     solver, calls = get_method(str(protocol.method)), []
-    options = solver.settings({"permutations": 0} if solver.name == "cibersort" else {})
+    options = solver.settings(solver.quick_options)
     for repeat, mixtures in enumerate(result.repeats):
         panel = result.mixer.panel(protocol, result.scenario, repeat)
         samples = mixtures.samples(panel.features)
@@ -47,12 +45,4 @@ def measure() -> Iterator[Row]:
     for mixtures in (MIXTURES, 10 * MIXTURES):
         command = [CELLPARTS, "benchmark", "--mixtures", mixtures]
         yield timed_command(f"cellparts benchmark --mixtures {mixtures}", command)
-
-    shown = cellparts.benchmark(strategy=["pairwise", "one-vs-all"])
-
-    def slide() -> None:
-        moved = run_benchmark(shown.mixer, shown.protocols, replace(shown.scenario, immune_cap=0.4))
-        truth_chart(moved.scores[moved.ranking.index[0]]).figure.to_json()
-
-    yield timed("Moving the Benchmark page's slider: two protocols, scored and drawn", slide, 3)
     yield timed_command("cellparts study", [CELLPARTS, "study"])

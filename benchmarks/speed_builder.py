@@ -55,8 +55,6 @@ def measure() -> Iterator[Row]:
         beside_limma = partial(timed, repeats=2, against=against, theirs=limma)
         yield beside_limma(f"Pairwise panel: {size}", partial(build, assess=False))
         yield beside_limma(f"The same, rebuilt in 3 held-out folds too: {size}", build, memory_mb=memory)
-        one_vs_all = partial(build, strategy="one-vs-all", assess=False)
-        yield timed(f"One-vs-all panel with immune stage: {size}", one_vs_all, 2)
         reference.values.to_parquet(betas, compression=None, use_dictionary=False)
         reference.sheet.to_csv(sheet)
         command = [CELLPARTS, "panel", "build", betas, "--labels", sheet, "-o", out]

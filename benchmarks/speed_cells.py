@@ -1,8 +1,7 @@
-"""A panel from 100,000 simulated cells × 20,000 genes, with its peak memory; and the immune methods."""
+"""A panel from 100,000 simulated cells × 20,000 genes, with its peak memory."""
 
 import tempfile
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import h5py
@@ -11,11 +10,9 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-import cellparts
-from cellparts.core.io.bundle import SAMPLE_DATA
 from cellparts.core.io.gene_tables import gene_tables
 
-from .harness import CELLPARTS, Row, timed, timed_command
+from .harness import CELLPARTS, Row, timed_command
 
 CELLS, GENES, DETECTED, TYPES = 100_000, 20_000, 2_000, 10
 BLOCK = 1000
@@ -58,7 +55,7 @@ def write_cells(folder: Path) -> None:
 
 
 def measure() -> Iterator[Row]:
-    """The command from file to panel, then each immune method on a thousand samples in memory."""
+    """The command from file to panel."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_cells(folder)
@@ -66,11 +63,3 @@ def measure() -> Iterator[Row]:
             files = [source, "--labels", folder / "labels.csv", "-o", folder / f"{form}.panel"]
             job = f"panel build, {form}: {CELLS:,} simulated cells × {GENES:,} genes, 10% non-zero"
             yield timed_command(job, [CELLPARTS, "panel", "build", *files])
-
-    blood = cellparts.read_samples(SAMPLE_DATA / "pbmc_bulk" / "expression.csv.gz").values
-    noise = np.random.default_rng(0).lognormal(0, 0.2, (len(blood), 1000))
-    values = pd.DataFrame(noise * blood.to_numpy()[:, np.arange(1000) % 3], blood.index).rename(columns=str)
-    samples = cellparts.Samples(values=values, modality="rna", rna_unit="tpm")
-    for panel in map(cellparts.load_panel, ("til10", "mcp-counter")):
-        job = f"{panel.method}: 1,000 samples × {len(values):,} genes"
-        yield timed(job, partial(cellparts.deconvolve, samples, panel), 2)

@@ -1,7 +1,6 @@
-"""COVE beside one ν-SVR fit of libsvm, on simulated ovarian mixtures; and the building of its panel."""
+"""COVE beside one ν-SVR fit of libsvm, on simulated ovarian mixtures."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from sklearn.svm import NuSVR
@@ -19,8 +18,7 @@ SAMPLES, MARKERS, SVR_SAMPLES = 500, 1200, 8
 
 def measure() -> Iterator[Row]:
     reference = ovarian_reference()
-    build = partial(cellparts.build_panel, reference, strategy="cove", assess=False)
-    whole = build()
+    whole = cellparts.build_panel(reference, strategy="cove", assess=False)
     panel = whole.restrict(whole.tables["cove_rank"]["rank"].nsmallest(MARKERS).index)
     samples = mix(reference, compositions(panel.cell_types, SAMPLES), noise=0.02).samples(whole.features)
     x, y = z_scores(panel.centroids.to_numpy()), samples.values.loc[panel.features].to_numpy().T
@@ -28,9 +26,6 @@ def measure() -> Iterator[Row]:
         lambda: [NuSVR(kernel="linear", nu=0.5).fit(x, z_scores(row)) for row in y[:SVR_SAMPLES]]
     )
     against = f"libsvm's ν-SVR, one ν of CIBERSORT's three (scaled up from {SVR_SAMPLES} samples)"
-    for kind, each in (("with intervals", panel), ("centroids only", replace(panel, spread=None, tables={}))):
-        job = f"`cove`, {SAMPLES} × {MARKERS:,} × {len(panel.cell_types)} with a tumour, {kind}"
-        work = partial(cellparts.deconvolve, samples, each, "cove")
-        yield timed(job, work, 2, against=against, theirs=svr * SAMPLES / SVR_SAMPLES)
-    features, profiles = reference.values.shape
-    yield timed(f"Build and calibrate a COVE panel, {features:,} CpGs × {profiles} profiles", build)
+    job = f"`cove`, {SAMPLES} × {MARKERS:,} × {len(panel.cell_types)} with a tumour, with intervals"
+    work = partial(cellparts.deconvolve, samples, panel, "cove")
+    yield timed(job, work, 2, against=against, theirs=svr * SAMPLES / SVR_SAMPLES)

@@ -31,7 +31,7 @@ cat(each(function(beta) lm(beta ~ 0 + fractions + changes)),
 """
 
 
-def cohort(gap_rate: float = 0) -> tuple[cellparts.Samples, pd.DataFrame]:
+def cohort() -> tuple[cellparts.Samples, pd.DataFrame]:
     """Random mixtures, made in blocks so that the matrix is the only large thing in memory."""
     rng, names = np.random.default_rng(0), [f"s{number}" for number in range(SAMPLES)]
     shares = rng.dirichlet(np.full(TYPES, 3.0), SAMPLES)
@@ -40,8 +40,6 @@ def cohort(gap_rate: float = 0) -> tuple[cellparts.Samples, pd.DataFrame]:
         block[:] = (
             rng.uniform(0.1, 0.9, (len(block), TYPES)) @ shares.T + 0.05 * rng.random(block.shape)
         ).round(4)
-        gaps = int(gap_rate * block.size)
-        block[rng.integers(len(block), size=gaps), rng.integers(SAMPLES, size=gaps)] = np.nan
     values = pd.DataFrame(betas, [f"cg{number:08}" for number in range(CPGS)], names, copy=False)
     sheet = pd.DataFrame({"group": ["control", "case"] * (SAMPLES // 2)}, names)
     fractions = pd.DataFrame(shares, names, [f"type {number}" for number in range(TYPES)])
@@ -70,8 +68,6 @@ def measure() -> Iterator[Row]:
         words = ["--fractions", shares, "--sheet", sheet, "--phenotype", "group", "-o", out]
         job = f"cellparts differential, Parquet in and CSV out: {size}"
         yield timed_command(job, [CELLPARTS, "differential", whole, *words])
-    work = partial(cellparts.differential, *cohort(gap_rate=0.01), "group")
-    yield timed(f"differential, celldmc, 1% missing: {size}", work, 2)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""DeMix against DeMixT, on one small simulated cohort, and ours alone on a large one."""
+"""DeMix against DeMixT, on one small simulated cohort."""
 
 import tempfile
 from collections.abc import Iterator
@@ -38,7 +38,3 @@ def measure() -> Iterator[Row]:
     job = f"DeMix, shares and expression: 150 genes × 20 samples, simulated (RMSE {ours:.3f})"
     against = f"DeMixT_DE and DeMixT_S2 (RMSE {rmse(np.array(theirs), small.shares):.3f})"
     yield timed(job, work, 3, against=against, theirs=seconds)
-    large = log_normal_cohort(20_000, 200, 30, seed=101)
-    for job, expression in (("shares", False), ("shares and expression", True)):
-        work = partial(cellparts.purity, large.mixed, large.normals, expression=expression)
-        yield timed(f"DeMix, {job}: 20,000 genes × 200 samples", work)

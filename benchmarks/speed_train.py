@@ -11,7 +11,6 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import MultiTaskLassoCV
 from threadpoolctl import threadpool_limits
 
-import cellparts
 from cellparts.core.methods.dtd.training.fista import Objective, Point, fista
 from cellparts.core.methods.dtd.training.mixtures import from_cells
 from cellparts.core.methods.transfer.training.ensemble import draw, fit_ensemble
@@ -77,8 +76,6 @@ def _dtd() -> Iterator[Row]:
         against="the DTD package, NOT run here: a recorded 75 s for 476 iterations at this size, pro rata",
         theirs=_RECORDED_SECONDS * (len(path) - 1) / _RECORDED_ITERATIONS,
     )
-    whole = partial(cellparts.train_dtd, "lung")
-    yield timed("train_dtd on the lung cells, with its held-out test", whole)
 
 
 def _transfer() -> Iterator[Row]:
@@ -102,9 +99,6 @@ def _transfer() -> Iterator[Row]:
         f"is scaled from, and both errors are those of, the first {_TIMED_LEARNERS} learners",
         theirs=seconds,
     )
-    betas, _, shares = ovarian_pairs(450, seed=102)
-    whole = partial(cellparts.train_transfer, betas, fractions=shares)
-    yield timed("train_transfer: 450 pairs × 8,000 probes", whole)
 
 
 def _plain_learner(x: Array, shares: Array, new: Array, attempt: int) -> Array:

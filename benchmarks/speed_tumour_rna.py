@@ -1,4 +1,4 @@
-"""InstaPrism against a NumPy loop that works as the original does, its memory, and the tumour share."""
+"""InstaPrism against a NumPy loop that works as the original does, and its memory."""
 
 import tracemalloc
 from collections.abc import Iterator
@@ -52,6 +52,3 @@ def measure() -> Iterator[Row]:
         yield Row(
             job=f"prism, memory beyond the input: 4,000 genes × {samples:,} samples", memory_mb=peak / 1e6
         )
-    for name in ("tumour-rna", "tumour-rna-lung"):
-        work = partial(cellparts.deconvolve, cohort, cellparts.load_panel(cellparts.fetch(name).name))
-        yield timed(f"{name}: 256 simulated samples", work)

@@ -17,7 +17,6 @@ GROUPS = {"tuning": TUNING, "reporting": REPORTING, "simulated": SIMULATED}
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scoreboard", description=__doc__)
     parser.add_argument("sets", nargs="*", help=f"sets by name, or {', '.join(GROUPS)}; by default all")
-    parser.add_argument("--cache", type=Path, help="a folder that keeps the published methods' scores")
     parser.add_argument("--csv", type=Path, help="write every protocol's figures here")
     arguments = parser.parse_args()
     names = [name for word in arguments.sets or GROUPS for name in GROUPS.get(word, [word])]
@@ -26,21 +25,12 @@ def main() -> None:
     parts = []
     for name in names:
         print(f"Scoring {name}", file=sys.stderr)
-        parts += [score_set(name, ours), published_scores(name, arguments.cache)]
-    scores = pd.concat(parts).fillna({"reference": ""})
+        parts += [score_set(name, ours), score_set(name, published)]
+    scores = pd.concat(parts)
     scores["group"] = scores["set"].map({name: group for group, sets in GROUPS.items() for name in sets})
     if arguments.csv:
         scores.to_csv(arguments.csv, index=False)
     print("\n\n".join(tables(scores)))
-
-
-def published_scores(name: str, cache: Path | None) -> pd.DataFrame:
-    if cache is None:
-        return score_set(name, published)
-    if not (file := cache / f"{name}.csv").exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        score_set(name, published).to_csv(file, index=False)
-    return pd.read_csv(file)
 
 
 if __name__ == "__main__":

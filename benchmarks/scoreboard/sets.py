@@ -18,7 +18,7 @@ from cellparts.core.simulate.mixtures import mix
 from cellparts.core.simulate.ovarian import ovarian_reference
 from cellparts.core.simulate.pseudobulk import pseudobulks
 
-from ..data import cell_labels, cohort, data_table, values_file
+from ..data import ARRAY_TYPES, cell_labels, cohort, data_table, values_file
 from .split import EVERY, REPORTING_STUDIES, STUDY_GAP
 
 Source = Reference | Cells | str
@@ -208,9 +208,7 @@ SETS: dict[str, Callable[[], Iterable[Trial]]] = {
     "blood-epic-on-450k": partial(_centroids_on, "blood-epic", "blood-450k"),
     "lung-b": lambda: [_held_out(hold_out(*_lung()), seed=0, number=FOLDS * MIXTURES)],
     "hoek": partial(_bulk, "rna/bulk_pbmc_hoek"),
-    "blood-array": partial(
-        _bulk, "rna/bulk_blood_array", ["B-cells", "CD4+ T-cells", "CD8+ T-cells", "NK cells", "Monocytes"]
-    ),
+    "blood-array": partial(_bulk, "rna/bulk_blood_array", ARRAY_TYPES),
     "melanoma": _melanoma,
     "rat": partial(_pure_and_mixed, "rna/mix_rat_tissues"),
     "tumour-lines": partial(_pure_and_mixed, "rna/mix_tumour_lines"),
