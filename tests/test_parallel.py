@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import cellparts
-from cellparts.core.parallel import spread
+from cellparts.core.parallel import in_parallel
 
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
 
@@ -45,8 +45,8 @@ def test_results_are_identical_wherever_they_run(cohort, blood, local_cluster, m
 
 def test_work_really_leaves_this_process_unless_it_is_local(local_cluster):
     with cellparts.cluster(local_cluster.scheduler_address):
-        assert os.getpid() not in set(spread(lambda _: os.getpid(), range(4)))
-        assert set(spread(lambda _: os.getpid(), range(4), local=True)) == {os.getpid()}
+        assert os.getpid() not in set(in_parallel(lambda _: os.getpid(), range(4)))
+        assert set(in_parallel(lambda _: os.getpid(), range(4), local=True)) == {os.getpid()}
 
 
 def test_a_benchmark_is_the_same_on_a_cluster(cli, local_cluster):
@@ -91,5 +91,5 @@ def test_a_progress_callback_can_stop_the_work():
         raise KeyboardInterrupt
 
     with cellparts.cores(2), pytest.raises(KeyboardInterrupt):
-        list(spread(started.append, range(1000), stop))
+        list(in_parallel(started.append, range(1000), stop))
     assert len(started) < 10

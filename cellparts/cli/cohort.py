@@ -25,7 +25,7 @@ MethodName = Annotated[
 ]
 
 
-def tell(result: Result) -> None:
+def note_result(result: Result) -> None:
     """Put the notes and every doubt about a result on standard error."""
     from ..core.explore.composition import view
     from ..core.report.provenance import UNITS

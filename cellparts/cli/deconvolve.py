@@ -9,7 +9,7 @@ import cellparts
 
 from ..core.report.export import diagnostics_table, fractions_table, workbook
 from . import flags
-from .cohort import MethodName, Tissue, tell
+from .cohort import MethodName, Tissue, note_result
 from .common import progress_bar
 from .output import emit, require_extension
 from .reading import Reading, with_reading_flags
@@ -51,7 +51,7 @@ def run(
             progress=progress,
             **reading,
         )
-    tell(result)
+    note_result(result)
     emit(fractions_table(result), out, workbook(result), result.to_anndata)
     if diagnostics:
         emit(diagnostics_table(result), diagnostics)

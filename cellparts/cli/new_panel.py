@@ -35,7 +35,7 @@ DonorColumn = Annotated[str | None, typer.Option(help="The labels' column of don
 LeaveOut = Annotated[list[str] | None, typer.Option(help="A label not to use; repeatable.")]
 
 
-def free_name(name: str | None, usual: str, out: Path | None, overwrite: bool) -> str:
+def unused_name(name: str | None, usual: str, out: Path | None, overwrite: bool) -> str:
     """The new panel's name. One that is taken is refused before any work."""
     name = name or slug(out.name if out else usual)
     if out is None:
@@ -45,7 +45,7 @@ def free_name(name: str | None, usual: str, out: Path | None, overwrite: bool) -
     return name
 
 
-def keep_panel(panel: Panel, out: Path | None, overwrite: bool) -> None:
+def save_and_describe(panel: Panel, out: Path | None, overwrite: bool) -> None:
     """Save a new panel, and say what it is and how to use it."""
     if out is None:
         where = library.install_panel(panel, overwrite=overwrite)

@@ -17,7 +17,16 @@ from ..core.panels.guides import GUIDES, instructions
 from . import flags
 from .common import note
 from .downloads import download
-from .new_panel import CellTypes, Name, Overwrite, Target, Tissue, description, keep_panel, panel_tables
+from .new_panel import (
+    CellTypes,
+    Name,
+    Overwrite,
+    Target,
+    Tissue,
+    description,
+    panel_tables,
+    save_and_describe,
+)
 from .output import emit
 from .panel_build import build
 from .reading import ModalityName, Scale, Table
@@ -125,7 +134,7 @@ def import_(
         split=split,
         tissue=tissue,
     )
-    keep_panel(panel, out, overwrite)
+    save_and_describe(panel, out, overwrite)
 
 
 def _print_table(table: pd.DataFrame) -> None:

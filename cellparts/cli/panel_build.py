@@ -20,8 +20,8 @@ from .new_panel import (
     Overwrite,
     Target,
     Tissue,
-    free_name,
-    keep_panel,
+    save_and_describe,
+    unused_name,
 )
 from .reading import Layer, ModalityName, Scale, Table
 
@@ -81,7 +81,7 @@ def build(
 
     if strategy is None and target is not None:
         strategy = SINGLE_CELL
-    name = free_name(name, f"{slug(Path(profiles[0]).name)}-{strategy or 'built'}", out, overwrite)
+    name = unused_name(name, f"{slug(Path(profiles[0]).name)}-{strategy or 'built'}", out, overwrite)
     shared = {
         "name": name,
         "tissue": tissue,
@@ -114,7 +114,7 @@ def build(
             panel = cellparts.build_cell_panel(profiles, labels, **given)
         else:
             panel = cellparts.build_panel(profiles, labels, strategy, modality=modality, **given)
-    keep_panel(panel, out, overwrite)
+    save_and_describe(panel, out, overwrite)
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:

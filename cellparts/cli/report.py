@@ -13,7 +13,7 @@ from ..core.report.analysis import EXTENSION
 from ..core.sheet.columns import likeliest_grouping
 from . import flags
 from . import study_options as study
-from .cohort import MethodName, Tissue, tell
+from .cohort import MethodName, Tissue, note_result
 from .common import note, progress_bar
 from .output import emit_file, require_extension
 from .reading import Reading, with_reading_flags
@@ -91,5 +91,5 @@ def run(
     group = group or likeliest_grouping(result.sheet, by_name_only=patient is not None)
     result = select(result, filters)
     emit_file(cellparts.html_report(result, group=group, sample=patient, comparison=comparison), out)
-    tell(result)
+    note_result(result)
     note(f"Wrote {out}.")

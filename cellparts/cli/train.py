@@ -14,7 +14,16 @@ from ..core.panels.importing import slug
 from ..core.panels.naming import place_columns
 from . import flags
 from .common import note, progress_bar
-from .new_panel import CellTypes, DonorColumn, LeaveOut, Name, Overwrite, Target, free_name, keep_panel
+from .new_panel import (
+    CellTypes,
+    DonorColumn,
+    LeaveOut,
+    Name,
+    Overwrite,
+    Target,
+    save_and_describe,
+    unused_name,
+)
 from .output import emit
 from .reading import Layer
 
@@ -52,7 +61,7 @@ def dtd(
     overwrite: Overwrite = False,
 ) -> None:
     """Learn a weight for each gene or CpG (DTD), and test the weights on held-out donors."""
-    name = free_name(name, f"{slug(Path(reference[0]).name)}-dtd", out, overwrite)
+    name = unused_name(name, f"{slug(Path(reference[0]).name)}-dtd", out, overwrite)
     with progress_bar() as progress:
         model = cellparts.train_dtd(
             reference,
@@ -71,7 +80,7 @@ def dtd(
             seed=seed,
             progress=progress,
         )
-    _keep(model, cell_type, out, overwrite)
+    _save_model(model, cell_type, out, overwrite)
 
 
 def _rna(description: str, **more: Any) -> Any:
@@ -109,7 +118,7 @@ def transfer(
     overwrite: Overwrite = False,
 ) -> None:
     """Learn to read an RNA reference's cell types from methylation, given samples measured both ways."""
-    name = free_name(name, f"{slug(samples[0].name)}-transfer", out, overwrite)
+    name = unused_name(name, f"{slug(samples[0].name)}-transfer", out, overwrite)
     if sum(map(bool, (panel, cells, reference, fractions))) != 1 or bool(expression) == bool(fractions):
         raise InputError(
             "Give --expression with one of --panel, --cells or --reference; or give --fractions."
@@ -137,7 +146,7 @@ def transfer(
             seed=seed,
             progress=progress,
         )
-    _keep(model, cell_type, out, overwrite)
+    _save_model(model, cell_type, out, overwrite)
 
 
 def stress(seed: flags.Seed = 0, out: flags.Out = None) -> None:
@@ -149,9 +158,9 @@ def stress(seed: flags.Seed = 0, out: flags.Out = None) -> None:
     emit(points.assign(data="simulated"), out)
 
 
-def _keep(model: Panel, cell_types: list[str] | None, out: Path | None, overwrite: bool) -> None:
+def _save_model(model: Panel, cell_types: list[str] | None, out: Path | None, overwrite: bool) -> None:
     tree = {**model.tree, **place_columns(model.cell_types, flags.parse_options(cell_types))}
-    keep_panel(replace(model, tree=tree), out, overwrite)
+    save_and_describe(replace(model, tree=tree), out, overwrite)
     note(describe_model(model))
 
 

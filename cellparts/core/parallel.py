@@ -63,7 +63,7 @@ def cluster(address: str | None) -> Iterator[None]:
             _cluster.reset(token)
 
 
-def spread(
+def in_parallel(
     work: Callable[[Job], Answer],
     jobs: Sequence[Job],
     progress: Progress = silent,
@@ -78,7 +78,7 @@ def spread(
     goes to a cluster. Work that is spread again inside a job runs serially.
     """
     if not local and not _in_job.get() and (remote := _cluster.get()):
-        answers = _in_order(remote[0], partial(_alone, work), jobs, ahead=2 * remote[1])
+        answers = _in_order(remote[0], partial(_as_job, work), jobs, ahead=2 * remote[1])
     else:
         answers = stream(work, jobs, threads=len(jobs))
     for done, answer in enumerate(answers, 1):
@@ -89,7 +89,7 @@ def spread(
 def stream(
     work: Callable[[Job], Answer], jobs: Iterable[Job], *, threads: float = math.inf
 ) -> Iterator[Answer]:
-    """``spread`` on this machine, for jobs that cannot be counted ahead. They are drawn as needed."""
+    """``in_parallel`` on this machine, for jobs that cannot be counted ahead. They are drawn as needed."""
     number = int(min(_cores.get(), threads))
     if _in_job.get():
         yield from map(work, jobs)
@@ -97,10 +97,10 @@ def stream(
     # One BLAS thread on every path: its rounding depends on how many it has.
     with _libraries(len(sys.modules)).limit(limits=1):
         if number <= 1:
-            yield from map(partial(_alone, work), jobs)
+            yield from map(partial(_as_job, work), jobs)
             return
         with ThreadPoolExecutor(number) as pool:
-            yield from _in_order(pool, partial(_alone, work), jobs, ahead=2 * number)
+            yield from _in_order(pool, partial(_as_job, work), jobs, ahead=2 * number)
 
 
 def by_blocks(
@@ -111,7 +111,7 @@ def by_blocks(
     Blocks depend on ``size`` alone, so the answer is the same on any number of cores or workers.
     """
     blocks = [rows[start : start + size] for start in range(0, max(len(rows), 1), size)]
-    return np.concatenate(list(spread(kernel, blocks, progress, "Fitting samples")))
+    return np.concatenate(list(in_parallel(kernel, blocks, progress, "Fitting samples")))
 
 
 @lru_cache(maxsize=1)
@@ -136,7 +136,7 @@ def _in_order(
             future.cancel()
 
 
-def _alone(work: Callable[[Job], Answer], job: Job) -> Answer:
+def _as_job(work: Callable[[Job], Answer], job: Job) -> Answer:
     token = _in_job.set(True)
     try:
         return work(job)

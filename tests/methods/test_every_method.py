@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import cellparts
-from cellparts.core.parallel import spread
+from cellparts.core.parallel import in_parallel
 
 ANY_DATA = ["nnls", "cp", "rpc", "cbs", "cibersort", "aric", "refdeconv"]
 CASES = [("methylation", name) for name in ANY_DATA] + [
@@ -116,9 +116,9 @@ def test_cores_change_nothing_and_kernels_can_travel(case, monkeypatch):
         serial = made.shares(made.values)
 
     def by_post(work, *arguments):
-        return spread(pickle.loads(pickle.dumps(work)), *arguments)
+        return in_parallel(pickle.loads(pickle.dumps(work)), *arguments)
 
-    monkeypatch.setattr("cellparts.core.parallel.spread", by_post)
+    monkeypatch.setattr("cellparts.core.parallel.in_parallel", by_post)
     with cellparts.cores(3):
         assert_array_equal(made.shares(made.values), serial)
 

@@ -148,7 +148,7 @@ def test_dwls_picks_the_cap_that_a_direct_search_does(cohort):
             roots = np.sqrt(np.minimum(weights, cap)) * dwls._halves(len(y), 0)
             fits = np.array([np.linalg.lstsq(x * root[:, None], y * root)[0] for root in roots])
             variances.append((fits / fits.sum(axis=1, keepdims=True)).var(axis=0).mean())
-        assert dwls._steadiest(Design(x), y, start, 0) == 1 + np.argmin(variances)
+        assert dwls._best_dampening(Design(x), y, start, 0) == 1 + np.argmin(variances)
 
 
 def test_epic_minimises_its_weighted_error_and_reports_the_rest(cohort):

@@ -12,7 +12,7 @@ from cellparts.core.io.upload import Upload
 from cellparts.core.model import InputError, OverlapError, Panel, Samples
 from cellparts.core.panels.instaprism import read_states
 from cellparts.core.panels.rna_tables import CellStates
-from cellparts.core.parallel import spread
+from cellparts.core.parallel import in_parallel
 from cellparts.core.tumour.rna import prism
 
 
@@ -107,9 +107,9 @@ def test_blocks_can_travel_to_a_cluster(invented, monkeypatch):
     here = run(values, panel, second_round=True, rounds=10).fractions
 
     def by_post(work, jobs, *arguments):
-        return spread(*pickle.loads(pickle.dumps((work, list(jobs)))), *arguments)
+        return in_parallel(*pickle.loads(pickle.dumps((work, list(jobs)))), *arguments)
 
-    monkeypatch.setattr(prism, "spread", by_post)
+    monkeypatch.setattr(prism, "in_parallel", by_post)
     assert run(values, panel, second_round=True, rounds=10).fractions.equals(here)
 
 

@@ -23,7 +23,7 @@ from ..stats.metrics import rmse
 from .engine import evaluate
 from .held_out_mixtures import Mixer
 from .limits import detection_limits, spike_shares
-from .protocols import gather_protocols, several, with_options
+from .protocols import as_tuple, gather_protocols, with_options
 from .scenario import Scenario, find_type, make_scenario
 
 CAPS = tuple(percent / 100 for percent in range(5, 85, 5))
@@ -235,7 +235,7 @@ def benchmark(
             ``missing_probes``, ``missing_type``, ``without``, ``immune``, ``overlap`` and ``seed``.
     """
     settings = make_scenario(scenario)
-    named = [*several(panel), *(one.panel for one in protocols if not isinstance(one.panel, PanelRecipe))]
+    named = [*as_tuple(panel), *(one.panel for one in protocols if not isinstance(one.panel, PanelRecipe))]
     if reference is None and labels is None and named and (own := _own_profiles(load_panel(named[0]))):
         reference, settings = own, replace(settings, overlap=True)
     reference = "ovary-sim" if reference is None else reference

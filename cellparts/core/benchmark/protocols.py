@@ -22,7 +22,7 @@ _BUILD_SETTINGS = (*SETTINGS, "filter_probes", "min_max")
 """What a built panel records of how it was built, and ``build_panel`` takes again."""
 
 
-def several(given: object) -> tuple[Any, ...]:
+def as_tuple(given: object) -> tuple[Any, ...]:
     """One value, a list of them or None, as a tuple."""
     return () if given is None else tuple(given) if isinstance(given, list | tuple) else (given,)
 
@@ -36,10 +36,10 @@ def gather_protocols(
     presets: Sequence[Protocol] = (),
 ) -> list[Protocol]:
     """The presets, then each panel and strategy with each method. With nothing named, one usual protocol."""
-    chosen = [get_method(name) for name in several(method_names)]
-    sources = [_held_out_form(load_panel(panel), reference) for panel in several(panels)]
+    chosen = [get_method(name) for name in as_tuple(method_names)]
+    sources = [_held_out_form(load_panel(panel), reference) for panel in as_tuple(panels)]
     sources += [
-        PanelRecipe(choose(it.replace("_", "-"), STRATEGIES, "strategy")) for it in several(strategies)
+        PanelRecipe(choose(it.replace("_", "-"), STRATEGIES, "strategy")) for it in as_tuple(strategies)
     ]
     if not (sources or chosen or presets):
         sources = [PAIRWISE]
@@ -48,7 +48,7 @@ def gather_protocols(
         recipes = [it.usual_panel if isinstance(it.usual_panel, PanelRecipe) else PAIRWISE for it in chosen]
         pairs = [Protocol(recipe, method.name) for recipe, method in zip(recipes, chosen, strict=True)]
     on_betas = {"is_methylation": True} if reference.modality == "methylation" else {}
-    made = [_taking(replace(pair, name=pair.label), on_betas) for pair in pairs]
+    made = [_with_own_options(replace(pair, name=pair.label), on_betas) for pair in pairs]
     given = [
         it if isinstance(it.panel, PanelRecipe) else replace(it, panel=_held_out_form(it.panel, reference))
         for it in presets
@@ -72,7 +72,7 @@ def with_options(protocols: Sequence[Protocol], options: Mapping[str, object]) -
     """Give each option to every protocol whose method has it. One that no method has is an error."""
     known = dict.fromkeys(option.name for protocol in protocols for option in _method_of(protocol).options)
     given = {choose(key.replace("-", "_"), known, "option of these methods"): options[key] for key in options}
-    return [_taking(replace(protocol, name=protocol.label), given) for protocol in protocols]
+    return [_with_own_options(replace(protocol, name=protocol.label), given) for protocol in protocols]
 
 
 def with_panels(
@@ -140,7 +140,7 @@ def _method_of(protocol: Protocol) -> Method:
     return get_method(protocol.method) if protocol.method else _usual_method(protocol.panel)
 
 
-def _taking(protocol: Protocol, options: Mapping[str, object]) -> Protocol:
+def _with_own_options(protocol: Protocol, options: Mapping[str, object]) -> Protocol:
     """The protocol with those of the options that its method has."""
     own = {one.name: options[one.name] for one in _method_of(protocol).options if one.name in options}
     return replace(protocol, options={**protocol.options, **own})

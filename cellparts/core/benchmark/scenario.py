@@ -7,7 +7,7 @@ from typing import Any
 from ..model import InputError, LimitError, Option
 from ..model.messages import choose
 from ..model.tree import classify
-from .protocols import several
+from .protocols import as_tuple
 
 USUAL_CAP = 0.25
 MOST_MIXTURES = 1_000_000
@@ -67,7 +67,7 @@ class Scenario:
             )
         if checked["mixtures"] > MOST_MIXTURES:
             raise LimitError(f"{checked['mixtures']:,} mixtures are over the limit of {MOST_MIXTURES:,}.")
-        checked |= {"without": several(self.without), "immune": several(self.immune)}
+        checked |= {"without": as_tuple(self.without), "immune": as_tuple(self.immune)}
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 

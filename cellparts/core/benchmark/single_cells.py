@@ -28,7 +28,7 @@ from ..simulate.donors import split_donors
 from ..simulate.pseudobulk import Pseudobulks, pseudobulks, tumour_compositions
 from .engine import Case, Outcome, evaluate
 from .limits import detection_limits, spike_shares
-from .protocols import several
+from .protocols import as_tuple
 
 USUAL_METHODS = ("cove", "dwls", "music", "epic", "rpc", "nnls", "refdeconv", "quantiseq", "mcp-counter")
 MOST_MIXTURES = 2000
@@ -185,7 +185,7 @@ def benchmark_cells(
         wanted = compositions(built.cell_types, mixtures, immune_cap=immune_cap, immune=immune, seed=seed)
     mixed = _named_by_content(pseudobulks(held_out, wanted, cells_each=cells_each, seed=seed))
 
-    protocols = {one.label: one for one in _protocols(built, method or USUAL_METHODS, several(panel))}
+    protocols = {one.label: one for one in _protocols(built, method or USUAL_METHODS, as_tuple(panel))}
     case = Case(
         samples=mixed.samples, truth=mixed.cells, mrna_truth=mixed.mrna, options={"tumour": bool(tumours)}
     )
@@ -220,7 +220,7 @@ def benchmark_cells(
 
 def _protocols(built: Panel, names: str | Sequence[str], panels: Sequence[PanelSource]) -> Iterator[Protocol]:
     """Each method on its own signature or else on the built panel, and each finished panel."""
-    for method in map(get_method, several(names)):
+    for method in map(get_method, as_tuple(names)):
         signature = method.usual_panel if isinstance(method.usual_panel, str) else None
         yield Protocol(load_panel(signature or built), method.name, name=method.name)
     for panel in map(load_panel, panels):

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse import csc_array, csr_array, diags_array
 
 from ..model import Array, Cells, Progress, portion, silent
-from ..parallel import spread
+from ..parallel import in_parallel
 from ..simulate.pseudobulk import rows_by_type
 
 MOST_CELLS_TESTED = 1000
@@ -27,7 +27,7 @@ def find_markers(cells: Cells, *, seed: int = 0, progress: Progress = silent) ->
     values = (diags_array(_scales(counts)) @ counts[:, candidates]).tocsc()
     blocks = [slice(start, start + _GENES_AT_ONCE) for start in range(0, len(candidates), _GENES_AT_ONCE)]
     p = np.ones_like(change)
-    tests = spread(
+    tests = in_parallel(
         lambda block: rank_sum_p(values[:, block], labels),
         blocks,
         portion(progress, 0.2, 1),

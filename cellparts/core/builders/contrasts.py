@@ -55,7 +55,7 @@ class Contrasts:
         The pooled variance is too small for tumours, and finds differences between two halves of one set.
         """
         large = np.flatnonzero(np.abs(found.difference) > least)
-        strongest = large[best(np.abs(found.t[large]), _RECHECKED)]
+        strongest = large[top_positions(np.abs(found.t[large]), _RECHECKED)]
         where = found.where[strongest]
         size, squares = (
             table[[[first], [second]], where] for table in (self.moments.size, self.moments.squares)
@@ -81,7 +81,7 @@ class Contrasts:
         return passing
 
 
-def best(scores: Array, number: int) -> Rows:
+def top_positions(scores: Array, number: int) -> Rows:
     """Positions of the highest scores, best first; the earlier one wins a tie."""
     if len(scores) > number:
         top = np.flatnonzero(scores >= np.partition(scores, -number)[-number])

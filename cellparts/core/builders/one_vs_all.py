@@ -8,8 +8,8 @@ import numpy as np
 from ..model import InputError, Progress, silent
 from ..model.messages import count, listing
 from ..model.tree import classify
-from ..parallel import spread
-from .contrasts import Contrasts, best
+from ..parallel import in_parallel
+from .contrasts import Contrasts, top_positions
 from .pairwise import RELAXED, Markers
 from .profiles import Moments, Rows
 from .recipe import BuildSettings
@@ -52,7 +52,7 @@ def class_markers(
         if name in thresholds:
             top = np.flatnonzero(size >= thresholds[name])
         else:
-            top = best(size, WANTED)
+            top = top_positions(size, WANTED)
             top = top[size[top] > RELAXED * settings.usual_difference]
         if not len(top):
             largest = f"The largest significant difference is {size.max():.2f}" if len(size) else None
@@ -67,7 +67,9 @@ def class_markers(
             )
         return moments.rows[found.where[top]], thresholds.get(name, float(size[top].min()))
 
-    chosen = list(spread(select, moments.types, progress, "Comparing each class with the rest", local=True))
+    chosen = list(
+        in_parallel(select, moments.types, progress, "Comparing each class with the rest", local=True)
+    )
     record = {name: (least, len(rows)) for name, (rows, least) in zip(moments.types, chosen, strict=True)}
     short = [f"{name} ({number})" for name, (_, number) in record.items() if number < FEWEST]
     note = f"Fewer than {count(FEWEST, settings.feature)} pass for {listing(short, 12)}."
@@ -98,7 +100,7 @@ def subtype_markers(moments: Moments, subtypes: Collection[str], settings: Build
                 f"No {settings.feature} tells {name} from the other immune types. Merge it with its nearest "
                 "type, or use the pairwise strategy."
             )
-        chosen.append(moments.rows[found.where[large[best(score[large], PER_SUBTYPE)]]])
+        chosen.append(moments.rows[found.where[large[top_positions(score[large], PER_SUBTYPE)]]])
     return Markers(np.unique(np.concatenate(chosen)))
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from ..model import Array, InputError, Progress, silent
 from ..model.messages import listing
-from ..parallel import spread
-from .contrasts import Contrasts, Differences, best
+from ..parallel import in_parallel
+from .contrasts import Contrasts, Differences, top_positions
 from .profiles import Moments, Profiles, Rows
 from .recipe import BuildSettings
 
@@ -42,7 +42,7 @@ def pairwise_markers(
         kept: list[int] = []
         start, stop = 0, 2 * settings.per_pair
         while start < len(scores) and len(kept) < settings.per_pair:
-            batch = best(scores, stop)[start:]
+            batch = top_positions(scores, stop)[start:]
             where = found.where[batch]
             # A median lies within one standard deviation of its mean, so most need not be worked out.
             slack = sum(np.sqrt(moments.squares[k, where] / moments.size[k, where]) for k in pair)
@@ -59,7 +59,7 @@ def pairwise_markers(
         rows = passing(pair, found, usual if stated is None else stated)
         return (rows, True) if len(rows) else (passing(pair, found, RELAXED * usual), False)
 
-    chosen = list(spread(select, pairs, progress, "Comparing pairs of types", local=True))
+    chosen = list(in_parallel(select, pairs, progress, "Comparing pairs of types", local=True))
     names = [f"{types[first]} and {types[second]}" for first, second in pairs]
     _refuse_alike([name for name, (rows, _) in zip(names, chosen, strict=True) if not len(rows)], settings)
     weak = [name for name, (_, strong) in zip(names, chosen, strict=True) if not strong]

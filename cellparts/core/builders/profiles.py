@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..model import Array, InputError, Progress, Reference, silent
 from ..model.messages import count
 from ..panels.probes import probe_list
-from ..parallel import spread
+from ..parallel import in_parallel
 from ..simulate.donors import donor_folds
 
 Rows = NDArray[np.intp]
@@ -109,7 +109,7 @@ class Profiles:
                 size[k, rows], mean[k, rows], squares[k, rows] = _summary(self.read_for_tests(names, rows))
 
         blocks = [slice(start, start + _BLOCK) for start in range(0, len(self.allowed), _BLOCK)]
-        list(spread(summarise, blocks, progress, "Summarising cell types", local=True))
+        list(in_parallel(summarise, blocks, progress, "Summarising cell types", local=True))
         measured = (2 * size >= np.c_[[len(names) for names in members]]).all(axis=0)
         rows = np.flatnonzero(self.allowed & measured & (squares.any(axis=0) | (mean != mean[0]).any(axis=0)))
         if len(rows) < len(members):

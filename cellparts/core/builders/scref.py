@@ -28,7 +28,7 @@ from ..pipeline.expression import per_kilobase, to_panel_units
 from ..prepare.combat import combat
 from ..prepare.expression import per_million
 from ..simulate.donors import FEWEST_CELLS
-from ..simulate.pseudobulk import hold_reads, rows_by_type, sum_cells
+from ..simulate.pseudobulk import are_read_counts, rows_by_type, sum_cells
 from ..tumour.rna.states import cell_states
 from .cell_markers import find_markers
 from .references import ReferenceOptions, ReferenceSource
@@ -77,7 +77,7 @@ def build_cell_panel(
 
     progress(0.7, "Averaging cells")
     sizes = cells.counts.sum(axis=1)
-    are_reads = hold_reads(cells, sizes)
+    are_reads = are_read_counts(cells, sizes)
     if are_reads:
         notes.append(
             f"The cells have a median of {np.median(sizes):,.0f} counts, which is usual for reads and far "

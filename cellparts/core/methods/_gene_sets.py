@@ -8,7 +8,7 @@ import pandas as pd
 from ..kernels.ssgsea import ssgsea
 from ..model import Array, InputError, Option, Problem
 from ..model.messages import choose
-from ..parallel import spread
+from ..parallel import in_parallel
 from ..tumour.rna.blocks import AsNeeded
 
 CANCER = Option("cancer", "", "The cancer's TCGA code, such as LUAD, BRCA or OV. It must be given.")
@@ -31,4 +31,4 @@ def enrichment_scores(problem: Problem, members: pd.DataFrame, *, whole_ranks: b
     rows = values.index.get_indexer(members.index)
     blocks = AsNeeded(lambda at: values.iloc[rows, at].to_numpy(float).T.copy(), values.shape[1])
     score = partial(ssgsea, members.to_numpy(float), ties_in_order=True, whole_ranks=whole_ranks)
-    return np.vstack(list(spread(score, blocks, problem.progress, "Ranking genes")))
+    return np.vstack(list(in_parallel(score, blocks, problem.progress, "Ranking genes")))

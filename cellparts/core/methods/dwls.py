@@ -33,7 +33,7 @@ def _fit_block(design: Design, dampening: int, seed: int, y: Array) -> Array:
     coefficients = positive(design.fit(y))
     rows = np.flatnonzero(~np.isnan(coefficients[:, 0]))
     exponent, unsettled = np.full(len(y), np.nan), np.zeros(len(y))
-    exponent[rows] = [dampening or _steadiest(design, y[row], coefficients[row], seed) for row in rows]
+    exponent[rows] = [dampening or _best_dampening(design, y[row], coefficients[row], seed) for row in rows]
     # The original's 0.01 is in the sample's own units: with small coefficients it stops at once.
     tolerance = np.minimum(0.01, 1e-3 * coefficients.sum(axis=1))
     for turn in range(_MOST_ROUNDS):
@@ -54,7 +54,7 @@ def _weights(design: Design, y: Array, coefficients: Array) -> Array:
         return np.square(np.fmax.reduce(level, axis=-1, keepdims=True) / level)
 
 
-def _steadiest(design: Design, y: Array, coefficients: Array, seed: int) -> int:
+def _best_dampening(design: Design, y: Array, coefficients: Array, seed: int) -> int:
     """The exponent j whose cap 2^(j−1) makes fits on random halves of the genes vary least.
 
     Genes are grouped by the first cap that they stay under. Each half's normal equations at every cap

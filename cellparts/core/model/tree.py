@@ -97,7 +97,7 @@ def _spelling(name: str) -> str:
     )
 
 
-def _grow() -> Iterator[tuple[CellType, list[str]]]:
+def _parse_outline() -> Iterator[tuple[CellType, list[str]]]:
     path: list[CellType] = []
     for line in _OUTLINE.strip().splitlines():
         key, label, colour, aliases = (part.strip() for part in line.split("|"))
@@ -106,7 +106,7 @@ def _grow() -> Iterator[tuple[CellType, list[str]]]:
         yield path[-1], [key, label, *filter(None, aliases.split(","))]
 
 
-_BY_SPELLING = {_spelling(name): node for node, names in _grow() for name in names}
+_BY_SPELLING = {_spelling(name): node for node, names in _parse_outline() for name in names}
 TREE: dict[str, CellType] = {node.key: node for node in _BY_SPELLING.values()}
 """Every type by key, in the order in which charts stack them."""
 

@@ -137,10 +137,10 @@ def _fit_stages(
     samples: Samples, panel: Panel, solver: Method, settings: Mapping[str, Any], progress: Progress
 ) -> tuple[list[Problem], Fit]:
     """Check every stage before solving any, then join their answers."""
-    problems = [_pose(samples, stage, settings, step) for stage, step in steps(panel.stages, progress)]
+    problems = [_align(samples, stage, settings, step) for stage, step in steps(panel.stages, progress)]
     alike = [note for problem in problems for note in lookalike_notes(problem.panel)]
     fits = [_solve(solver, problem, stage) for problem, stage in zip(problems, panel.stages, strict=True)]
-    fit = fits[0] if panel.second is None else _split(fits[0], panel.second.parent, fits[1])
+    fit = fits[0] if panel.second is None else _join(fits[0], panel.second.parent, fits[1])
     unit = fit.unit or ("mrna" if panel.modality == "rna" else None)
     return problems, replace(fit, notes=(*alike, *fit.notes), unit=unit)
 
@@ -153,7 +153,7 @@ def _check_modality(samples: Samples, stage: Panel) -> None:
         )
 
 
-def _pose(samples: Samples, stage: Panel, options: Mapping[str, Any], progress: Progress) -> Problem:
+def _align(samples: Samples, stage: Panel, options: Mapping[str, Any], progress: Progress) -> Problem:
     markers = shared_markers(samples, stage)
     _check_modality(samples, stage)
     aligned = stage.restrict(markers)
@@ -171,7 +171,7 @@ def _solve(solver: Method, problem: Problem, stage: Panel) -> Fit:
     return replace(fit, **blanked, cell_types=fit.cell_types or tuple(problem.panel.centroids.columns))
 
 
-def _split(first: Fit, parent: str, second: Fit) -> Fit:
+def _join(first: Fit, parent: str, second: Fit) -> Fit:
     """Replace one type of the first stage by its share times each share of the second (HEpiDISH).
 
     Bounds multiply too, which errs on the wide side. A column that both stages add, such as

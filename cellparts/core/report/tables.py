@@ -17,7 +17,7 @@ from ..io.upload import AnnDataLike
 from ..io.write import write_file
 from ..model import InputError, LimitError
 from ..model.annotated import to_anndata
-from ..parallel import spread
+from ..parallel import in_parallel
 
 _SEPARATORS = {"": ",", ".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_575, 16_384
@@ -81,7 +81,7 @@ def csv_pieces(table: Tables, separator: str = ",") -> Iterator[bytes]:
         yield csv_bytes(part.head(0), separator, header=number == 0)
         rows = max(1, _CELLS_AT_A_TIME // part.shape[1])
         runs = [part.iloc[start : start + rows] for start in range(0, len(part), rows)]
-        yield from spread(partial(_arrow_csv, separator), runs, local=True)
+        yield from in_parallel(partial(_arrow_csv, separator), runs, local=True)
 
 
 def xlsx_bytes(tables: Mapping[str, pd.DataFrame]) -> bytes:

@@ -49,7 +49,9 @@ def compositions(
     elif exact:
         total = np.full(number, immune_cap)
     else:
-        total = _under(immune_cap, concentration * capped.sum(), concentration * (~capped).sum(), chance)
+        total = _truncated_beta(
+            immune_cap, concentration * capped.sum(), concentration * (~capped).sum(), chance
+        )
     shares = np.zeros((number, len(names)))
     for part, weight in ((capped, total), (~capped, 1 - total)):
         if part.any():
@@ -80,7 +82,7 @@ def _check_cap(cap: float, names: pd.Index, capped: np.ndarray, *, exact: bool) 
         )
 
 
-def _under(cap: float, a: float, b: float, chance: Array) -> Array:
+def _truncated_beta(cap: float, a: float, b: float, chance: Array) -> Array:
     """Quantiles of Beta(a, b), given that it is at most the cap."""
     from scipy.special import betainc, betaincinv
 

@@ -50,7 +50,7 @@ _IMMUNE_BALANCE = (1.2, 2.0, 2.4, 1.0, 3.5, 1.6, 0.4)
 
 def ovarian_reference() -> Reference:
     """247 purified profiles of ten cell types. The sheet's ``set`` column names the sets A–D."""
-    return _lend(_reference())
+    return _own_copy(_reference())
 
 
 def ovarian_cohort() -> tuple[Samples, pd.DataFrame]:
@@ -61,12 +61,12 @@ def ovarian_cohort() -> tuple[Samples, pd.DataFrame]:
     among cancers, a larger immune share lengthens survival.
     """
     betas, _, truth = _cohort()
-    return _lend(betas), truth.copy(deep=False)
+    return _own_copy(betas), truth.copy(deep=False)
 
 
 def ovarian_expression() -> Samples:
     """The same 72 biopsies, sequenced. All cells hold equal mRNA, so the cohort's truth holds here too."""
-    return _lend(_cohort()[1])
+    return _own_copy(_cohort()[1])
 
 
 def ovarian_rna_reference() -> Reference:
@@ -200,6 +200,6 @@ def _biopsies(sheet: pd.DataFrame, truth: pd.DataFrame, rng: np.random.Generator
     return methylation, replace(methylation, values=expression, modality="rna", rna_unit="tpm")
 
 
-def _lend(data: Data) -> Data:
+def _own_copy(data: Data) -> Data:
     """A copy-on-write view, so that no caller can change what the next one gets."""
     return replace(data, values=data.values.copy(deep=False))

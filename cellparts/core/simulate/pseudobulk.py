@@ -34,7 +34,7 @@ def sum_cells(cells: Cells, members: list[np.ndarray]) -> Array:
     return (chosen @ cells.counts).toarray().astype(float)
 
 
-def hold_reads(cells: Cells, sizes: Array) -> bool:
+def are_read_counts(cells: Cells, sizes: Array) -> bool:
     """Whether cells with these totals hold read counts, which grow with gene length as UMIs do not."""
     return bool(np.median(sizes) > _READS_PER_CELL and not (cells.counts.data[:100_000] % 1).any())
 
@@ -65,7 +65,7 @@ def pseudobulks(
     def shares(amounts: np.ndarray, columns: pd.Index) -> pd.DataFrame:
         return pd.DataFrame(amounts / amounts.sum(axis=1, keepdims=True), names, columns)
 
-    are_reads = hold_reads(cells, sizes)
+    are_reads = are_read_counts(cells, sizes)
     samples = Samples(
         values=1e6 * shares(totals, cells.genes).T,
         modality="rna",

@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..model import Array, InputError, Progress, silent
 from ..model.messages import count, listing
-from ..parallel import spread
+from ..parallel import in_parallel
 
 _BLOCK_VALUES = 200_000
 _COLLINEAR = 1e-7
@@ -111,7 +111,7 @@ def fit_linear(
     estimate, unscaled = np.empty((2, features, len(weights)))
     fit = LinearFit(estimate, unscaled, np.empty(features), np.empty(features))
     work = partial(_fit_block, values, np.ascontiguousarray(basis), weights, fit)
-    for _ in spread(work, blocks(values), progress, "Fitting features", local=True):
+    for _ in in_parallel(work, blocks(values), progress, "Fitting features", local=True):
         pass
     return fit
 

@@ -20,7 +20,7 @@ _MUCH_MISSING = 0.25
 _BEYOND_RANGE = 0.15
 
 
-def resemble(components: Array, z: Array, sd: Array) -> tuple[Array, Array]:
+def project_on_components(components: Array, z: Array, sd: Array) -> tuple[Array, Array]:
     """The nearest blend of the training samples' components to each row of ``z``, and its distance.
 
     ``z`` is samples × standardised features, with NaN where missing. Features with a small ``sd``
@@ -106,7 +106,7 @@ def _predict(model: TransferModel, held: np.ndarray, y: Array) -> Array:
     )
     z = np.full((len(y), len(mean)), np.nan)
     z[:, held] = (y - mean[held]) / sd[held]
-    nearest, distance = resemble(components, z, sd)
+    nearest, distance = project_on_components(components, z, sd)
     missing = np.isnan(z)
     outputs = (np.where(missing, nearest, z) @ coefficients).reshape(len(y), *intercepts.shape) + intercepts
     return np.column_stack([shares((outputs.clip(0) * weights).sum(axis=1)), distance, missing @ importance])

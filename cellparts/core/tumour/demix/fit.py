@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...model import Array, InputError, Progress, portion, silent
 from ...model.messages import count
-from ...parallel import spread
+from ...parallel import in_parallel
 from ..result import Purity
 from .inputs import FEWEST_GENES, Cohort
 from .likelihood import Genes
@@ -149,7 +149,7 @@ def _profiles(
     tumour, rest, summary = np.empty(mixed.shape), np.empty(mixed.shape), np.empty((len(mixed), 4))
     work = partial(_split_block, pairing, likeness, shares)
     for start, parts in zip(
-        starts, spread(work, blocks, progress, "Splitting genes", local=True), strict=True
+        starts, in_parallel(work, blocks, progress, "Splitting genes", local=True), strict=True
     ):
         for table, part in zip((tumour, rest, summary), parts, strict=True):
             table[start : start + size] = part

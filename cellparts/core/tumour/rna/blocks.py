@@ -14,7 +14,7 @@ def column_blocks(samples: int) -> list[slice]:
 
 
 class AsNeeded(Sequence[Block]):
-    """Jobs for ``spread``, one for each block of columns, that are made only when their turn comes."""
+    """Jobs for ``in_parallel``, one for each block of columns, that are made only when their turn comes."""
 
     def __init__(self, make: Callable[[slice], Block], samples: int) -> None:
         self._make, self._columns = make, column_blocks(samples)

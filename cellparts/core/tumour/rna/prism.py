@@ -16,7 +16,7 @@ from ...kernels.multinomial import mixture_shares
 from ...model import Array, Panel, Progress, Samples, portion, silent
 from ...model.messages import choose
 from ...panels.rna_tables import CellStates
-from ...parallel import spread
+from ...parallel import in_parallel
 from .blocks import AsNeeded, column_blocks
 from .genes import shared_genes
 
@@ -188,6 +188,6 @@ def _fitted(
     block: Callable[[slice], Block],
     progress: Progress,
 ) -> Prism:
-    answers = spread(fit, AsNeeded(block, unfitted.samples.values.shape[1]), progress, "Fitting samples")
+    answers = in_parallel(fit, AsNeeded(block, unfitted.samples.values.shape[1]), progress, "Fitting samples")
     shares, before = map(np.hstack, zip(*answers, strict=True))
     return replace(unfitted, shares=shares, before=before)

@@ -12,7 +12,7 @@ from ...kernels.ssgsea import ranks
 from ...model import Array, OverlapError, Panel, Progress, Samples, silent
 from ...panels.pooled_tumours import EPITHELIUM, TUMOUR
 from ...panels.rna_tables import PooledTumours
-from ...parallel import spread
+from ...parallel import in_parallel
 from .blocks import AsNeeded
 from .genes import shared_genes
 from .signs import DIVISION_GENES, FEWEST_DIVISION_GENES
@@ -66,7 +66,9 @@ def measure_cells(
     values = samples.values
     rows = values.index.get_indexer(yardstick.genes.index[yardstick.measured])
     blocks = AsNeeded(lambda columns: values.iloc[rows, columns].to_numpy(float), values.shape[1])
-    answers = spread(partial(_measure_block, yardstick, tumour_size), blocks, progress, "Fitting samples")
+    answers = in_parallel(
+        partial(_measure_block, yardstick, tumour_size), blocks, progress, "Fitting samples"
+    )
     return pd.DataFrame(np.vstack(list(answers)), values.columns, _COLUMNS)
 
 

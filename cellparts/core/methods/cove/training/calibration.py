@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ....model import Array, Panel, Progress
-from ....parallel import spread
+from ....parallel import in_parallel
 from ..fit import RawFit, fit_block
 from ..model import Rows, read_model
 from ..tables import Calibration
@@ -35,7 +35,7 @@ def calibrate(
     """The panel's calibration tables, from mixtures of donors that ``learn`` is not shown."""
     folds = {name: _folds(block, donors[name]) for name, block in individuals.items()}
     trial = partial(_mix_and_fit, individuals, folds, features, learn)
-    trials = spread(trial, range(_FOLDS), progress, "Calibrating on held-out donors", local=True)
+    trials = in_parallel(trial, range(_FOLDS), progress, "Calibrating on held-out donors", local=True)
     truth, rows = (np.vstack(parts) for parts in zip(*trials, strict=True))
     truth, raw = truth[~np.isnan(rows[:, 0])], RawFit.of(rows[~np.isnan(rows[:, 0])])
 

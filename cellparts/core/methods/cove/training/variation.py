@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ....builders.contrasts import best
+from ....builders.contrasts import top_positions
 from ....kernels.least_squares import least_squares
 from ....model import Array, Modality, Panel
 from ..model import FAINT, Rows, budget, tumour_levels, variance_shape
@@ -78,22 +78,22 @@ def ranking(mean: Array, variance: Array, noise: Array, size: int, *, betas: boo
     pairs = list(combinations(range(len(mean)), 2))
     for first, second in pairs:
         clarity = (mean[first] - mean[second]) ** 2 / (noise + variance[first] + variance[second])
-        top = best(clarity, size)
+        top = top_positions(clarity, size)
         place[top] = np.minimum(place[top], np.arange(len(top)) + 1 / (1 + clarity[top]))
     if not betas:
-        return best(-place, size)
+        return top_positions(-place, size)
     gap = np.ptp(mean, axis=0)
     differs = gap > min(_LEAST_DIFFERENCE, gap.max() / 2)
-    markers = best(-place, len(place))
+    markers = top_positions(-place, len(place))
     markers = markers[differs[markers]][:size]
     position = np.full(len(place), np.inf)
     position[markers] = np.arange(len(markers))
     variability, level = noise + mean.var(axis=0), np.digitize(mean.mean(axis=0), [0.3, 0.7])
     for band in range(3):
         rows = np.flatnonzero(~differs & (level == band))
-        rows = rows[best(-variability[rows], max(len(markers), 100) // (3 * _ANCHOR_EVERY - 3))]
+        rows = rows[top_positions(-variability[rows], max(len(markers), 100) // (3 * _ANCHOR_EVERY - 3))]
         position[rows] = (3 * np.arange(len(rows)) + band + 1) * (_ANCHOR_EVERY - 1) - 0.5
-    return best(-position, min(size, int(np.isfinite(position).sum())))
+    return top_positions(-position, min(size, int(np.isfinite(position).sum())))
 
 
 def _on_one_scale(blocks: list[Array]) -> list[Array]:

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 
 from ....model import Array, Progress, silent
-from ....parallel import spread
+from ....parallel import in_parallel
 
 _MOST_ITERATIONS = 499
 _STEPS = np.linspace(0, 1, 5)
@@ -137,7 +137,7 @@ def cross_validate(
         return Objective(x, y[:, out], truth[:, out]).at(weights).loss, int(np.count_nonzero(weights))
 
     jobs = list(product(penalties, range(_FOLDS)))
-    trials = np.array(list(spread(trial, jobs, progress, "Cross-validating sparsity", local=True)))
+    trials = np.array(list(in_parallel(trial, jobs, progress, "Cross-validating sparsity", local=True)))
     losses, kept = trials.reshape(len(penalties), _FOLDS, 2).mean(axis=1).T
     return penalties, losses, kept
 

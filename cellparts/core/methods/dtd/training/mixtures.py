@@ -65,7 +65,7 @@ class FromCells:
         sizes = totals.sum() / [len(members) for members in rows.values()]
         return Panel(
             name=self.data.name,
-            centroids=means.iloc[_contrasting(np.log2(means.to_numpy() + _QUIET), features)],
+            centroids=means.iloc[_most_distinctive(np.log2(means.to_numpy() + _QUIET), features)],
             modality="rna",
             platform=self.platform,
             tables=CellSizes(cell_size=sizes.to_frame("size").T).stored(),
@@ -111,7 +111,7 @@ class FromProfiles:
         moments = prepare_profiles(data, shown, filter_probes=False, min_max=False).moments()
         scatter = np.sqrt(moments.squares.sum(axis=0) / moments.size.sum(axis=0))
         steady = moments.mean / (scatter + np.median(scatter) + 1e-6)
-        chosen = data.values.iloc[moments.rows[_contrasting(steady.T, features)]]
+        chosen = data.values.iloc[moments.rows[_most_distinctive(steady.T, features)]]
         return Panel(
             name=data.name,
             centroids=chosen.T.groupby(data.labels).mean().T[moments.types].rename_axis(columns=None),
@@ -174,7 +174,7 @@ def _hidden(data: Cells | Reference, wanted: Collection[str]) -> tuple[str, ...]
     return hidden
 
 
-def _contrasting(means: Array, number: int) -> np.ndarray:
+def _most_distinctive(means: Array, number: int) -> np.ndarray:
     """Rows of features × types: each type's in turn, by how far they set it from its nearest type."""
     order = means.argsort(axis=1)
     steps = np.diff(np.take_along_axis(means, order, axis=1), prepend=-np.inf, append=np.inf)

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from ....model import Array, Progress, portion, silent
-from ....parallel import spread
+from ....parallel import in_parallel
 from ....stats.metrics import pearson
 from .lasso import lasso_path
 
@@ -69,7 +69,7 @@ def fit_ensemble(
     while 0 < (wanted := learners - len(accepted)) <= most - len(tried):
         batch = range(len(tried), len(tried) + wanted)
         done = portion(progress, 1 - 0.2 ** (len(tried) / learners), 1 - 0.2 ** (batch.stop / learners))
-        tried += spread(work, batch, done, "Training learners", local=True)
+        tried += in_parallel(work, batch, done, "Training learners", local=True)
         accepted = [learner for learner in tried if learner.agreement >= least_agreement - _ALONE]
     total, votes = np.zeros(shares.shape), np.zeros((len(shares), 1))
     for learner in tried:
@@ -116,7 +116,7 @@ def _learn(x: Array, shares: Array, seed: int, attempt: int) -> Learner:
         left_out=left_out,
         predictions=predictions,
         agreement=agreement(predictions, shares[left_out]),
-        weights=_say(predictions, shares[left_out]),
+        weights=_learner_weights(predictions, shares[left_out]),
     )
 
 
@@ -130,7 +130,7 @@ def _standardised(rows: Array, weight: Array) -> tuple[Array, Array, Array]:
     return centred * (varies / size)[:, None], mean, size
 
 
-def _say(predictions: Array, shares: Array) -> Array:
+def _learner_weights(predictions: Array, shares: Array) -> Array:
     """½·ln(ρ²/(1 − ρ²)), where ρ is how well a type's correlations with the others are reproduced.
 
     ρ is held within bounds, so that a weight is positive and, with two types, finite.

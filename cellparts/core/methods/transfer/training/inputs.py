@@ -91,7 +91,7 @@ def pair_up(samples: Samples, fractions: Fractions, genes: Source | pd.DataFrame
     unusable |= dict.fromkeys(names[(matched.values <= 0).all(axis=1)], "no fractions")
     for reason, lost in pd.Series(unusable, dtype=object).groupby(unusable):
         notes.append(f"Left out {count(len(lost), 'sample')} ({reason}): {listing(lost.index)}.")
-    shares = _whole(matched.values.drop(list(unusable), errors="ignore").clip(lower=0), notes)
+    shares = _summing_to_one(matched.values.drop(list(unusable), errors="ignore").clip(lower=0), notes)
     if len(shares) < FEWEST_PAIRS:
         raise InputError(
             f"Only {count(len(shares), 'sample')} of {samples.name} can be used with {fractions.name}, and "
@@ -125,7 +125,7 @@ def _rna_panel(reference: Any, progress: Progress) -> Panel:
     return load_panel(reference)
 
 
-def _whole(shares: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def _summing_to_one(shares: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Shares that total one. Where the given types are only a part of each sample, the rest is a type too."""
     rest = (1 - shares.sum(axis=1)).clip(lower=0)
     if rest.mean() > 0.02:

@@ -11,7 +11,7 @@ from ....model import Array, InputError, Modality, Option, Panel, Progress, Prov
 from ....model.messages import count, listing
 from ....panels.library import PanelSource
 from ....stats.metrics import pearson, rmse
-from .. import cautions, resemble
+from .. import cautions, project_on_components
 from ..tables import TransferModel
 from .ensemble import Ensemble, agreement, fit_ensemble
 from .inputs import Pairs, pair_up, read_features, rna_side
@@ -86,7 +86,7 @@ def train_transfer(
             "reference does not suit this tissue."
         )
     tables = _accuracy(ensemble, pairs.shares) | _coefficients(ensemble, offered, pairs)
-    tables["components"], distance = _outline(pairs.values, tables["features"])
+    tables["components"], distance = _principal_components(pairs.values, tables["features"])
     effects = tables.pop("effects")
     model = TransferModel(**tables)
     simulated = measured.simulated or shares.simulated
@@ -176,7 +176,7 @@ def _coefficients(ensemble: Ensemble, offered: pd.DataFrame, pairs: Pairs) -> di
     }
 
 
-def _outline(values: pd.DataFrame, features: pd.DataFrame) -> tuple[pd.DataFrame, float]:
+def _principal_components(values: pd.DataFrame, features: pd.DataFrame) -> tuple[pd.DataFrame, float]:
     """The training samples' main components, and the distance that 95% of unseen ones stay under."""
     sd = features["sd"].to_numpy()
     z = (values.loc[features.index].T - features["mean"]).to_numpy() / sd
@@ -188,7 +188,8 @@ def _outline(values: pd.DataFrame, features: pd.DataFrame) -> tuple[pd.DataFrame
 
     fold_of = np.arange(len(z)) % _FOLDS
     distances = [
-        resemble(components(z[fold_of != fold]), z[fold_of == fold], sd)[1] for fold in range(_FOLDS)
+        project_on_components(components(z[fold_of != fold]), z[fold_of == fold], sd)[1]
+        for fold in range(_FOLDS)
     ]
     table = pd.DataFrame(components(z), features.index, [f"PC{index + 1}" for index in range(number)])
     return table, max(float(np.quantile(np.concatenate(distances), 0.95)), 1e-3)
