@@ -292,3 +292,11 @@ def test_repeated_headings_are_a_reference_s_cell_types(headings):
     reference = read_reference(Upload("ref.txt", BETAS.set_axis(headings, axis=1).to_csv(sep="\t").encode()))
     assert reference.labels.to_dict() == {"B 1": "B", "B 2": "B", "NK 1": "NK", "NK 2": "NK"}
     np.testing.assert_array_equal(reference.values, BETAS)
+
+
+def test_the_earliest_wanted_probes_are_held_whatever_their_kind():
+    ids = ["cg00000007", "ch.1.123F", "cg1234567", "cg0000000x", "cg00000000", "cg00000009", "rs12"]
+    table = pd.DataFrame({"A": np.linspace(0.1, 0.7, 7), "B": 0.5}, ids)
+    keep = ["cg00000001", "CG00000009_TC21", "ch.2.9R", "ch.1.123F", "cg00000000", "cg00000009", "cg1234567"]
+    assert list(read_samples(table, keep=keep).values.index) == [ids[1], ids[2], ids[4], ids[5]]
+    assert list(read_samples(table, keep=keep, most=2).values.index) == [ids[1], ids[5]]

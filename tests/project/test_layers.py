@@ -87,7 +87,8 @@ def test_the_default_run_loads_no_heavy_library_that_it_does_not_need():
     code = (
         "import sys, cellparts; panel = cellparts.load_panel('blood-450k');"
         "cellparts.deconvolve(panel.centroids, panel, 'rpc');"
-        "print([name for name in ('streamlit', 'plotly', 'scipy.stats') if name in sys.modules])"
+        "cellparts.methods(); heavy = 'streamlit plotly numba scipy.stats scipy.optimize scipy.special';"
+        "print([name for name in heavy.split() if name in sys.modules])"
     )
     assert (
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout

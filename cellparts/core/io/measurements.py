@@ -31,7 +31,7 @@ from . import limits
 from .files import File
 from .formats.parquet import ParquetTable
 from .raw_table import RawTable, Request
-from .row_selection import SURVEY_ROWS, RowCollector, Wanted, among, survey_step
+from .row_selection import SURVEY_ROWS, RowCollector, Wanted, survey_step
 from .tables import IN_MEMORY, are_genes, key_column, number_columns
 
 BATCH = 250
@@ -90,7 +90,7 @@ def read_measurements(
         kept = wanted if modality != "rna" and names_sites(names) else None
         yield _samples_in_rows(raw, name, key, columns, kept, modality, progress)
         return
-    if wanted is not None and _wanted_across(raw.header, ids, wanted.ids):
+    if wanted is not None and _wanted_across(raw.header, ids, wanted):
         yield _samples_in_rows(raw, name, key, columns, None, modality, progress)
         return
     layout = _sample_columns(raw, file, key, columns)
@@ -157,11 +157,11 @@ def _genes_across(names: list[str], ids: list[str]) -> bool:
     return len(names) > min(len(ids), 15) and are_genes(names) > 0.6 and are_genes(ids) < 0.3
 
 
-def _wanted_across(names: list[str], ids: list[str], wanted: pa.Array) -> bool:
+def _wanted_across(names: list[str], ids: list[str], wanted: Wanted) -> bool:
     """Whether the header names the features asked for while the rows do not, whatever they are called."""
-    if len(names) <= 10 or among(strings(ids), wanted).any():
+    if len(names) <= 10 or (wanted.ranks(strings(ids)) >= 0).any():
         return False
-    return among(strings(names), wanted).sum() >= 10
+    return (wanted.ranks(strings(names)) >= 0).sum() >= 10
 
 
 def _sample_columns(raw: RawTable, file: File | None, key: int, columns: list[int]) -> Layout:

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..model import Array
-from ..model.number_text import flags, strings
-from ..prepare.probes import bare_probes
+from ..model.number_text import strings
+from ..prepare.probes import bare_probes, cpg_numbers
 from ..prepare.stack import Stack
 from . import limits
 from .raw_table import Block
@@ -23,13 +23,6 @@ def survey_step(rows: int, columns: int, most_rows: int = SURVEY_ROWS) -> int:
     return 1 << (max(rows - 1, 0) // most).bit_length()
 
 
-def among(ids: pa.Array, wanted: pa.Array | None) -> np.ndarray:
-    """Which identifiers are wanted, as they stand or as bare probes. None wants all."""
-    if wanted is None:
-        return np.ones(len(ids), bool)
-    return flags(pc.is_in(bare_probes(ids), wanted))
-
-
 class Wanted:
     """The features to hold: all of ``ids`` or, with ``most``, that many of the earliest that the input has.
 
@@ -37,18 +30,30 @@ class Wanted:
     """
 
     def __init__(self, ids: pa.Array, most: int | None = None) -> None:
-        self.ids, self.most = ids, most
-        self._index = pd.Index(ids, dtype="str").unique().astype(object) if most else None
-        self._met = np.zeros(len(ids) + 1, bool)
+        ids = bare_probes(ids)
+        self.most, self._others = most, ids.filter(cpg_numbers(ids) < 0)
+        self._index = pd.Index(self._numbers(ids)).unique()
+        self._met = np.zeros(len(self._index) + 1, bool)
+
+    def ranks(self, ids: pa.Array) -> np.ndarray:
+        """Where each identifier, as it stands or as a bare probe, comes in the list; or −1."""
+        return self._index.get_indexer(pd.Index(self._numbers(bare_probes(ids))))
 
     def among(self, ids: pa.Array) -> np.ndarray:
         """Which of these identifiers are wanted, as far as is known yet."""
-        if self._index is None or self.most is None:
-            return among(ids, self.ids)
-        ranks = self._index.get_indexer(bare_probes(ids).to_numpy(zero_copy_only=False))
+        ranks = self.ranks(ids)
+        if self.most is None:
+            return ranks >= 0
         self._met[ranks] = True
         earliest = np.flatnonzero(self._met[:-1])[: self.most]
         return (ranks >= 0) & (ranks <= earliest.max(initial=-1))
+
+    def _numbers(self, ids: pa.Array) -> np.ndarray:
+        """A number for each identifier, since a million numbers are indexed far faster than text."""
+        numbers = cpg_numbers(ids)
+        if (others := numbers < 0).any():
+            numbers[others] = -2 - pc.index_in(ids.filter(others), self._others).fill_null(-1).to_numpy()
+        return numbers
 
 
 class RowCollector:

@@ -15,7 +15,6 @@ from ..model.messages import choose, count, listing
 from ..model.number_text import as_text
 from ..prepare.betas import METHYLATION_SCALES
 from ..prepare.joining import join_samples
-from ..prepare.probes import bare_probes
 from ..prepare.rna_scale import RNA_SCALES, RnaScale
 from ..sheet.names import file_stem
 from . import limits
@@ -102,9 +101,10 @@ def read_samples(
     if len(given) == 1 and isinstance(given[0], Samples):
         cohort = _restated(given[0], scale) if scale else given[0]
         return cohort if sheet is None else with_sheet(cohort, sheet)
-    wanted = None if keep is None else pd.Index([keep] if isinstance(keep, str) else list(keep))
+    if keep is not None and not isinstance(keep, pd.Index):
+        keep = pd.Index([keep] if isinstance(keep, str) else list(keep))
     reading = Reading(
-        wanted=None if wanted is None else Wanted(bare_probes(as_text(wanted)), most),
+        wanted=None if keep is None else Wanted(as_text(keep), most),
         modality=cast(Modality, choose(modality, get_args(Modality), "modality")) if modality else None,
         scale=choose(scale, SCALES, "scale") if scale else None,
         table=layer or table,

@@ -47,6 +47,14 @@ def bare_probes(ids: Iterable[str] | pd.Index | pa.Array) -> pa.Array:
     return pc.replace_with_mask(text, odd, pc.if_else(matches(others, PROBE), bare, others))
 
 
+def cpg_numbers(ids: pa.Array) -> np.ndarray:
+    """The number of each bare CpG probe, such as 4963 for ``cg00004963``, and −1 for any other identifier."""
+    digits = pc.binary_slice(ids.view(pa.binary()), 2, 10).view(pa.string())
+    named = pc.and_(pc.starts_with(ids, "cg"), pc.equal(pc.binary_length(ids), 10))
+    numbers = pc.if_else(pc.and_(named, pc.ascii_is_decimal(digits)), digits, "-1").cast(pa.int64())
+    return numbers.to_numpy().copy()
+
+
 def _coded_platform(cpgs: pa.Array, rows: int) -> str:
     """Which of the arrays that add design codes it is. The mouse's CpGs are numbered from 28 million up."""
     numbers = pc.utf8_slice_codeunits(cpgs, 2, 10).cast(pa.int64()).to_numpy()

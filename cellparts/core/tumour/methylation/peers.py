@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy  # it loads its parts, which are slow to import, on first use
 
 from ...model import Array
 from .edge import changes, edge
@@ -61,7 +61,7 @@ class Peers:
             used, rows = np.flatnonzero(np.append(allowed, [True] * 3)), (others == allowed).all(axis=1)
             root = np.linalg.cholesky(gram[np.ix_(used, used)])
             targets = np.linalg.solve(root, products[np.ix_(rows, used)].T).T
-            weights[np.ix_(rows, used)] = [nnls(root.T, target, maxiter=1000)[0] for target in targets]
+            weights[np.ix_(rows, used)] = [scipy.optimize.nnls(root.T, it, maxiter=1000)[0] for it in targets]
         blends = weights @ parts
         moved = (np.abs(values - self.blood) > _MOVED) | (np.abs(blends - self.blood) > _MOVED)
         counted = moved & (np.abs(self.blood - 0.5) > 0.3) & ~np.isnan(values)

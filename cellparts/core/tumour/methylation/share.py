@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+import scipy  # it loads its parts, which are slow to import, on first use
 
 from ...model import Array, Panel, Progress, portion, silent
 from .background import Background, find_background
@@ -90,7 +90,7 @@ def tumour_shares(
     if are_blood_markers(cohort.cpgs):
         odds = np.minimum(odds, -1)
     selected = _selected(signs["changed"].where(usable), len(blood), together=not learned)
-    signs = signs.assign(chance=expit(odds + said), selected=selected)
+    signs = signs.assign(chance=scipy.special.expit(odds + said), selected=selected)
     table = _readings(signs, are_one_sided(cohort.cpgs), calibration)
     table[~usable] = np.nan
     facts = {"markers": signs["markers"], "compared": signs["own_change"].notna(), "usable": usable}

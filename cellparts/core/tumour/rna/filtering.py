@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import log_ndtr, ndtr, ndtri
+import scipy  # it loads its parts, which are slow to import, on first use
 
 from ...model import Array
 
@@ -43,14 +42,18 @@ class Filter:
             return cls(measured.astype(float), np.zeros(len(scores)))
         lift = max(scores[plain & measured].mean() - scores[plain].mean(), 0)
         # The filter's correlations with the reference's levels, and with the cohort's own.
-        with_reference = min(lift / _excess(ndtri(_kept(measured[plain]))), _MOST_BY_LEVEL)
+        with_reference = min(lift / _excess(scipy.special.ndtri(_kept(measured[plain]))), _MOST_BY_LEVEL)
         with_cohort = with_reference / _AGREEMENT
         noise = np.sqrt(1 - with_reference**2)
 
         def leniency(group: np.ndarray) -> float:
             """The constant with which the filter keeps as many of a group as were measured."""
             expected, kept = with_reference * scores[group], _kept(measured[group])
-            return float(brentq(lambda it: ndtr((expected + it) / noise).mean() - kept, -20, 20))
+            return float(
+                scipy.optimize.brentq(
+                    lambda it: scipy.special.ndtr((expected + it) / noise).mean() - kept, -20, 20
+                )
+            )
 
         weight, luck = with_cohort**_CAUTION, with_cohort * (1 - _AGREEMENT**2) / noise
         offsets = np.full(len(scores), lift * (1 / _AGREEMENT - 1))
@@ -70,4 +73,4 @@ def _kept(measured: np.ndarray) -> float:
 
 def _excess(margin: Array) -> Array:
     """The mean of a standard normal variable, given that it is above ``-margin``."""
-    return np.exp(-(margin**2) / 2 - log_ndtr(margin)) / np.sqrt(2 * np.pi)
+    return np.exp(-(margin**2) / 2 - scipy.special.log_ndtr(margin)) / np.sqrt(2 * np.pi)

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, ndtri
+import scipy  # it loads its parts, which are slow to import, on first use
 
 from ...kernels.multinomial import mixture_shares
 from ...kernels.ssgsea import ranks
@@ -134,11 +134,11 @@ class Yardstick:
         """From 0 to 1: where the wanted genes would rank, had every gene been measured."""
         scores = np.zeros((wanted.sum(), rank.shape[1]))
         scores[self.measured[wanted]] = _at_rank(self._scores[self.measured], rank[wanted[self.measured]])
-        return ndtr(scores + self._filter.offsets[wanted, None])
+        return scipy.special.ndtr(scores + self._filter.offsets[wanted, None])
 
     @cached_property
     def _scores(self) -> Array:
-        return ndtri(_quantiles(self.typical[None])[0])
+        return scipy.special.ndtri(_quantiles(self.typical[None])[0])
 
     @cached_property
     def _filter(self) -> Filter:
