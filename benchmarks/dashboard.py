@@ -78,15 +78,15 @@ class Tab:
 
 
 @contextmanager
-def fresh_server(checkout: Path, *, settled: bool = True) -> Iterator[Tab]:
+def fresh_server(checkout: Path, *, settled: bool = True, home: str = "") -> Iterator[Tab]:
     """A new server, and a session that opens as soon as it listens, or once it has ``settled``."""
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     flags = [f"--server.port={port}", "--server.headless=true", "--server.enableXsrfProtection=false"]
     command = [sys.executable, "-m", "streamlit", "run", "app.py", *flags]
-    with tempfile.TemporaryDirectory() as home:
-        settings = {**os.environ, "CELLPARTS_HOME": home, "PYTHONPATH": str(checkout)}
+    with tempfile.TemporaryDirectory() as empty:
+        settings = {**os.environ, "CELLPARTS_HOME": home or empty, "PYTHONPATH": str(checkout)}
         server = subprocess.Popen(
             command, cwd=checkout, env=settings, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
