@@ -5,6 +5,7 @@ The cohorts are simulated from real ones, so it needs CELLPARTS_TEST_DATA, and i
 
 import os
 import tempfile
+from collections.abc import Callable
 from contextlib import chdir
 from functools import cache, partial
 from pathlib import Path
@@ -20,7 +21,8 @@ from .dashboard import Tab, fresh_server
 from .harness import CELLPARTS, clock, markdown, run_process
 
 _counts = cache(inputs.tumour_counts)
-JOBS = [  # name, its file's writer, a small and a large cohort, and a panel other than the recommended one
+# A name, its file's writer, a small and a large cohort, and a panel other than the recommended one.
+JOBS: list[tuple[str, Callable[[int], Path], tuple[int, int], str | None]] = [
     ("Tumour share from betas", inputs.tumour_betas, (12, 1000), None),
     ("Tumour share from counts", _counts, (12, 1000), None),
     ("`prism`", _counts, (12, 1000), "lung-rna"),
