@@ -14,13 +14,16 @@ from ..sheet.names import file_stem
 from . import limits
 from .containers import CLUTTER, Entry, members
 from .files import File, open_file
+from .formats.idat import is_idat
 from .formats.quantifiers import among_results, result_prefix
+from .sequencing.formats import is_sequencing
 from .upload import Source, Upload
 
 _FEW_FILES = 50  # of more, only those that are named like archives are looked into
 _MOST_ASIDE_BYTES = 50_000_000
 _ARCHIVE = re.compile(r"(?i)\.(zip|tar|tgz|tar\.\w+)$")
 _IDAT = re.compile(r"(?i)\.idat(\.gz)?$")
+_CALLS = re.compile(r"(?i)(\.(cov|bed|bedgraph|bedmethyl)|(cpg|cx)_report\.txt)(\.gz)?$")
 _SHEET = re.compile(r"(?i)(sample.?sheet.*|^(samples|sheet))\.(csv|tsv|txt|xlsx?)(\.gz)?$")
 _BESIDE_ARRAYS = re.compile(r"(?i)(?!.*manifest).*(series_matrix.*|\.(csv|tsv|xlsx?))")  # may be the sheet
 TRANSCRIPT_TABLE = re.compile(r"(?i)tx2gene|(^|[._])t2g[._]|transcripts?.to.genes?")
@@ -124,18 +127,33 @@ def _data_among(entries: list[Entry], name: str, paperwork: Paperwork, quantifie
     """The entries that hold data. The others go into ``paperwork``."""
     results = among_results([entry.path.as_posix() for entry in entries], quantifier)
     has_arrays = any(_IDAT.search(entry.path.name) for entry in entries)
+    has_raw = has_arrays or any(_holds_raw(it) for it in entries if _CALLS.search(it.path.name))
     data = []
     for number, entry in enumerate(entries):
-        file = entry.path.name
+        file, is_array = entry.path.name, bool(_IDAT.search(entry.path.name))
         is_sheet = _SHEET.search(file) or (has_arrays and _BESIDE_ARRAYS.fullmatch(file))
         is_paperwork = is_sheet or TRANSCRIPT_TABLE.search(file) or _PAPERWORK.search(file)
-        if results[number] if results else _IDAT.search(file) or not is_paperwork:
+        if results:
+            is_data = results[number]
+        elif has_raw:  # scanners and aligners leave images, alignments and empty logs beside their results
+            is_data = is_array or (not is_paperwork and (bool(_CALLS.search(file)) or _holds_raw(entry)))
+        else:
+            is_data = not is_paperwork
+        if is_data:
             data.append(entry)
         else:
             paperwork.set_aside(entry, bool(is_sheet))
     if not data:
         raise InputError(f"{name} holds no data files. Check the path.")
     return data
+
+
+def _holds_raw(entry: Entry) -> bool:
+    """Whether a file can be read, and holds IDAT or sequencing data."""
+    with suppress(InputError):
+        file = entry.open()
+        return is_idat(file) or is_sequencing(file)
+    return False
 
 
 def _labels(entries: list[Entry]) -> list[str]:

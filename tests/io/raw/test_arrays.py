@@ -199,3 +199,11 @@ def test_an_epicv2_scan_takes_the_catalogues_manifest_in_mepylomes_layout(
     samples = cellparts.read_samples(tmp_path / "whole")
     assert samples.platform == "EPICv2"
     assert_frame_equal(samples.values, cellparts.read_samples(run, manifest=manifest).values[["77_R01C01"]])
+
+
+def test_empty_logs_and_many_images_ahead_of_the_scans_change_nothing(run, manifest):
+    alone = cellparts.read_samples(run, manifest=manifest)
+    (run / "Metrics.txt").touch()
+    for number in range(50):
+        (run / f"1_{number}.tif").write_bytes(b"II*\0")
+    assert_frame_equal(cellparts.read_samples(run, manifest=manifest).values, alone.values)

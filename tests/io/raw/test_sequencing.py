@@ -225,3 +225,15 @@ def test_rows_of_white_space_change_nothing(sites, blank):
 def test_spaces_around_a_chromosome_lose_no_row(sites):
     content = written(sites).data.replace(b"chr1\t", b" chr1 \t", 3)
     assert_betas(cellparts.read_samples(Upload("S1.cov", content)), sites)
+
+
+def test_an_aligners_folder_is_read_whatever_lies_beside_the_calls(sites, tmp_path):
+    calls = written(sites)
+    (tmp_path / calls.name).write_bytes(calls.data)
+    (tmp_path / "A.M-bias.txt").touch()
+    (tmp_path / "A.bam").write_bytes(b"\x1f\x8b cut short")
+    for number in range(50):
+        (tmp_path / f"A{number}_splitting_report.txt").write_text("Bismark Extractor Version")
+    read = cellparts.read_samples(tmp_path)
+    assert read.values.equals(cellparts.read_samples(calls).values)
+    assert any(note.startswith("Passed over 52 other files") for note in read.notes)
