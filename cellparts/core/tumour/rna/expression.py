@@ -125,8 +125,10 @@ def _portions(result: Result, mrna: pd.DataFrame, counted: pd.DataFrame) -> pd.D
     """Genes × samples: the share of each gene's reads that the counted types gave, by the centroids."""
     assert result.samples is not None
     centroids = result.panel.centroids
-    if EPITHELIUM not in centroids:  # the sheet's normals have epithelium even so
-        centroids = centroids.assign(**{EPITHELIUM: centroids[TUMOUR]})
+    # The tumour's level serves where there is none for epithelium: a panel may have no such type, and its
+    # zeros are genes that the tissue's reference leaves out, such as the ribosomal ones.
+    epithelium = centroids.get(EPITHELIUM, centroids[TUMOUR])
+    centroids = centroids.assign(**{EPITHELIUM: epithelium.where(epithelium > 0, centroids[TUMOUR])})
     profiles = centroids.loc[result.samples.values.index.intersection(centroids.index), mrna.columns]
     profiles = profiles[profiles.any(axis=1)]
     return (profiles @ (mrna * counted).T / (profiles @ mrna.T)).fillna(0)
