@@ -5,13 +5,18 @@ import streamlit as st
 from cellparts.cli.app import serving
 from pages.common import warm_up
 
-if __name__ == "__main__":
-    # Streamlit runs this file as a script each time that it draws a page.
+
+def draw() -> None:
+    """Draw the page that is asked for."""
     with warm_up.paused():
         from pages.common.shell import run_app
 
         run_app()
+
+
+if __name__ == "__main__":  # Streamlit's AppTest runs this file as a script
+    draw()
 else:
-    # It also imports the file once, so that `serving` is in force before the first connection.
-    app = st.App(__file__, lifespan=serving)
+    # Given a function, Streamlit ignores the pages/ folder, so that a deep link goes through `draw` too.
+    app = st.App(draw, lifespan=serving)
     warm_up.start()

@@ -1,7 +1,6 @@
 """Protocols against a known truth: mixtures of pure profiles, pseudobulks, or measured samples."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from cellparts.core.benchmark.findings import headline
 from cellparts.core.benchmark.held_out_mixtures import Mixer
@@ -10,7 +9,7 @@ from pages.common.cache import compute_once
 from pages.common.commands import option_words, show_command
 from pages.common.controls import select
 from pages.common.problems import errors_shown
-from pages.common.references import pick_reference
+from pages.common.references import pick_reference, titled_reference
 from pages.common.shell import page
 from pages.common.stoppable import stoppable
 from pages.common.text import plain, show_notes
@@ -28,14 +27,13 @@ _VIEWS = {
 }
 
 
-def show_profile_benchmark(top: DeltaGenerator) -> None:
+def show_profile_benchmark() -> None:
     """The page for a reference of purified samples."""
     if not (picked := pick_reference()):
         return
     reference, reference_words = picked
-    mixer = compute_once("mixer", reference, lambda _: Mixer(reference), keep=1)
-    with top:
-        protocols, protocol_words = pick_protocols(reference)
+    mixer = compute_once("mixer", reference, lambda _: Mixer(titled_reference(reference)), keep=1)
+    protocols, protocol_words = pick_protocols(reference)
     scenario = pick_scenario(mixer)
     if not protocols:
         st.info("Choose at least one protocol.")
@@ -75,9 +73,7 @@ def show_profile_benchmark(top: DeltaGenerator) -> None:
 with page(
     "Benchmark", "How well can each cell type be measured? Mix known cells, estimate them, and compare."
 ):
-    top = st.container(horizontal=True, vertical_alignment="bottom")
-    with top:
-        mode = select("Truth from", _MODES, "benchmark mode", buttons=True)
+    mode = select("Truth from", _MODES, "benchmark mode", buttons=True)
     if mode == "cells":
         from pages.parts.benchmark.single_cells import show_cell_benchmark
 
@@ -87,4 +83,4 @@ with page(
 
         show_measured()
     else:
-        show_profile_benchmark(top)
+        show_profile_benchmark()

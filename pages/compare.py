@@ -13,9 +13,11 @@ from pages.common.cache import compute_once
 from pages.common.cohort import show_cohort_line, show_filter_line
 from pages.common.commands import cohort_words, option_words, panel_word, show_command
 from pages.common.controls import multiselect, select
+from pages.common.problems import asking
 from pages.common.references import pick_reference
 from pages.common.shell import page
 from pages.common.text import plain
+from pages.common.titles import titled
 from pages.common.widgets import show_chart, show_table
 
 with page("Compare", "Do different panels and methods tell the same story about your cohort?"):
@@ -25,7 +27,7 @@ with page("Compare", "Do different panels and methods tell the same story about 
     if select("Protocols", ways, "protocols", buttons=True) == "pairs":
         samples, current = state.samples(), state.protocol()
         titles = {
-            name: panel.title or name
+            name: state.panel_title(name)
             for name, panel in state.panels().items()
             if panel.modality == samples.modality and (samples.simulated or not panel.provenance.simulated)
         }
@@ -34,7 +36,7 @@ with page("Compare", "Do different panels and methods tell the same story about 
         offered = {method.name: method.title for panel in panels for method in cellparts.methods(panel)}
         first = dict.fromkeys([str(current.method), "rpc", "cbs", "nnls"])
         methods = multiselect("Methods", offered, "compared methods", first)
-        runs = pairings(panels, methods)
+        runs = titled(pairings(panels, methods))
         if len(runs) < 2:
             st.info("Add a second panel or method above. More panels can be downloaded on the Panels page.")
             st.stop()
@@ -47,7 +49,10 @@ with page("Compare", "Do different panels and methods tell the same story about 
             "study panels", reference, partial(study_panels, reference), "Building panels", keep=1
         )
         samples = state.every_feature()
-    results = compute_once("compared", (samples, runs), partial(run_all, samples, runs), "Running protocols")
+    with asking(state.correct_reading):
+        results = compute_once(
+            "compared", (samples, runs), partial(run_all, samples, runs), "Running protocols"
+        )
     found = cellparts.compare({name: state.filtered(result) for name, result in results.items()})
 
     st.markdown(f"**{plain(' '.join(found.findings))}**")

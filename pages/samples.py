@@ -60,7 +60,8 @@ with page("Samples", "Bring your cohort. It stays on this computer."):
             offer_examples()
             reading.pick_reading()
     if waiting := workspace().next_panel:
-        st.info(plain(f"{waiting} will be used on the samples that you add."), icon=":material/view_list:")
+        title = state.panel_title(waiting)
+        st.info(plain(f"“{title}” will be used on the samples that you add."), icon=":material/view_list:")
     cohort = state.cohort()
     if cohort.sources("samples") or cohort.saved:
         show_samples()

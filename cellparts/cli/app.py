@@ -1,6 +1,7 @@
 """``cellparts app``: the dashboard, on this machine only."""
 
-import asyncio
+import threading
+import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated
@@ -33,10 +34,13 @@ async def serving(_app: object) -> AsyncIterator[None]:
     When another site's page tries to connect, Streamlit asks an outside service for this machine's
     address to compare it with that site's. It has no setting against this, so the functions are replaced.
     """
-    from streamlit import cli_util, config, net_util
-    from streamlit.web.server.server_util import get_url
+    from streamlit import get_option, net_util
 
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
-    if not config.get_option("server.headless"):
-        asyncio.get_running_loop().call_later(0.2, cli_util.open_browser, get_url("127.0.0.1"))
+    if not get_option("server.headless"):
+        address = f"http://127.0.0.1:{get_option('server.port')}"
+        # On a thread, as some browsers return only when they are closed.
+        opening = threading.Timer(0.2, webbrowser.open, [address])
+        opening.daemon = True
+        opening.start()
     yield

@@ -7,6 +7,7 @@ import typer
 
 import cellparts
 
+from ..core.groups.selection import filtered
 from ..core.model import InputError
 from . import flags
 from .common import SIMULATED, note, note_verdicts, progress_bar
@@ -29,6 +30,7 @@ def run(
         str | None, typer.Option(help="Such as lung or ovary. It chooses the protocol for RNA.")
     ] = None,
     sheet: flags.Sheet = None,
+    only: flags.Only = None,
     out: flags.Out = None,
     save_tumour: Annotated[
         Path | None, typer.Option(help="Also write the tumour cells' own betas or expression here.")
@@ -78,6 +80,8 @@ def run(
             progress=progress,
             **reading,
         )
+    if only:
+        found = found.take(filtered(found.sheet, flags.parse_filters(only)).index)
     note(*[SIMULATED] * found.simulated, *found.notes)
     note_verdicts(found.shares)
     note(f"{found.finding} Found with {found.design}.")

@@ -1,6 +1,6 @@
 """What a page shows when it cannot go on: a message, a question, or the offer of a download."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 import streamlit as st
@@ -46,12 +46,17 @@ def asking(keep: Callable[[str, str], None]) -> Iterator[None]:
 def answered(slot: str, inputs: object, call: Callable[..., Value]) -> tuple[Value, dict[str, str]]:
     """``call(**answers)`` and those answers: the user's replies to its questions about these inputs."""
     answers = workspace().answers.setdefault((slot, content_key(inputs)), {})
-    if answers:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.caption(plain(f"Your answer: {', '.join(answers.values())}."), width="content")
-            st.button("Change", key=f"change {slot}", type="tertiary", on_click=answers.clear)
+    show_answers(answers.values(), slot, answers.clear)
     with asking(answers.__setitem__):
         return call(**answers), answers
+
+
+def show_answers(answers: Collection[str], key: str, forget: Callable[[], None]) -> None:
+    """The user's replies, if there are any, with a way to be asked again."""
+    if answers:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(plain(f"Your answer: {', '.join(answers)}."), width="content")
+            st.button("Change", key=f"change {key}", type="tertiary", on_click=forget)
 
 
 def fetched(name: str, *, key: str = "", why: str = "") -> bool:

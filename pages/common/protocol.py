@@ -68,8 +68,8 @@ def describe_protocol() -> str:
     if state.is_imported():
         return f"The fractions are those of {state.result().name}. Cellparts has not checked their fit."
     used = state.protocol()
-    panel, study = state.panel(used.panel_name), workspace().study
-    line = f"Method: {get_method(str(used.method)).title}. Panel: {panel.title or panel.name}."
+    study = workspace().study
+    line = f"Method: {get_method(str(used.method)).title}. Panel: {state.panel_title(used.panel_name)}."
     if study.protocol is None and state.recommendation().assumed and not state.samples().simulated:
         assumed = "blood" if state.recommendation().tissue == BLOOD else "solid tissue"
         return f"Read as {assumed}: name the tissue to be sure. {line}"

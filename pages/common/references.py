@@ -1,5 +1,6 @@
 """Choosing individual pure profiles: simulated, from the catalogue, or uploaded with their labels."""
 
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -31,6 +32,12 @@ def pick_reference() -> tuple[Reference, list[str]] | None:
         return None
     reference = compute_once("named reference", name, lambda _: load_reference(name), "Loading the reference")
     return reference, ["--reference", name]
+
+
+def titled_reference(reference: Reference) -> Reference:
+    """The reference under a name that can stand in a sentence. An upload keeps its file's name."""
+    title = REFERENCES.get(reference.name, "").partition(":")[0]
+    return replace(reference, name=f"the {title.lower()}") if title else reference
 
 
 def _uploaded() -> tuple[Reference, list[str]] | None:

@@ -45,8 +45,7 @@ def run_app() -> None:
 @contextmanager
 def page(title: str, lead: str) -> Iterator[None]:
     """Wrap a page's body: ``with page("Title", "What it answers."):``."""
-    # On a fresh server, Streamlit runs a deep-linked file in pages/ without app.py. Once navigation
-    # has been declared it goes through app.py, so start again: widgets get other identities there.
+    # AppTest runs a file in pages/ without app.py, until navigation has been declared.
     if "framed" not in st.session_state:
         _frame()
         st.rerun()
@@ -94,7 +93,7 @@ def _confirm_clearing() -> None:
 
 def _frame() -> st.Page:
     st.session_state["framed"] = True
-    st.set_page_config(page_icon=str(_HERE / "icon.svg"), layout="wide")
+    st.set_page_config(page_icon=str(_HERE / "icon.svg"), layout="wide", initial_sidebar_state=220)
     st.logo(str(_HERE / "logo.svg"), icon_image=str(_HERE / "icon.svg"), size="large")
     st.html(_STYLE)
     menu = {

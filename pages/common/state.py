@@ -76,6 +76,12 @@ def ready_names() -> list[str]:
     return listed.index.to_numpy()[listed["ready"].to_numpy(bool)].tolist()
 
 
+def panel_title(name: str) -> str:
+    """A published panel's title. The user's own go by their names, which alone tell them apart."""
+    listed = listed_panels()
+    return name if listed["origin"].get(name, "yours") == "yours" else listed["title"][name]
+
+
 def panel(name: str) -> Panel:
     """One of this tab's own panels, or a named one."""
     own = workspace().panels.get(name)
@@ -114,14 +120,18 @@ def use_panel(name: str) -> None:
         work.next_panel = name
     else:
         changed = replace(work.study.copy(), protocol=Protocol(name))
-        work.begin(changed, f"The panel is now {name}.")
+        work.begin(changed, f"The panel is now “{panel_title(name)}”.")
 
 
 def measurements() -> Samples:
     """The cohort's files as read, apart from the sheet, so that a new sheet costs no second reading."""
     current = cohort()
-    if current.saved and current.saved.result.samples:
-        return current.saved.result.samples
+    if current.saved and (held := current.saved.result.samples):
+        if not (scale := current.new_answers.get("scale")):
+            return held
+        return compute_once(
+            "restated", (held, scale), lambda _: cellparts.read_samples(held, scale=scale), "", keep=1
+        )
     if not (files := current.sources("samples")):
         raise InputError("This needs the samples' methylation or RNA. Add those files on the Samples page.")
     arguments: dict = dict(current.reading)
@@ -221,10 +231,8 @@ def result(chosen: Protocol | None = None) -> Result:
     chosen = chosen or protocol()
     used = chosen.panel if isinstance(chosen.panel, Panel) else panel(chosen.panel_name)
     method, options = chosen.method or default_method(used), chosen.options
-    if (saved := cohort().saved) and (cohort().saved_protocol, sheets()) == (
-        replace(chosen, method=method),
-        [],
-    ):
+    as_saved = cohort().saved_protocol == replace(chosen, method=method) and not cohort().new_answers
+    if (saved := cohort().saved) and as_saved and not sheets():
         return saved.result
     read = samples()
     with asking(correct_reading):

@@ -10,16 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-from streamlit.runtime.pages_manager import PagesManager
-
 _turn = threading.Condition()
 _pages_drawing: set[int] = set()
 
 
 def start() -> None:
     """Begin, on a thread of its own."""
-    # Otherwise a deep link would run its file in pages/ without app.py, which pauses this.
-    PagesManager.uses_pages_directory = False
     threading.Thread(target=_work, daemon=True).start()
 
 

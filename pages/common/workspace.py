@@ -54,6 +54,12 @@ class Cohort:
     saved: Analysis | None = None
     saved_protocol: Protocol | None = None
 
+    @property
+    def new_answers(self) -> dict[str, str]:
+        """The part of ``reading`` that a reopened analysis does not already hold."""
+        held = self.saved.reading if self.saved else {}
+        return {name: value for name, value in self.reading.items() if held.get(name) != value}
+
     def sources(self, kind: str) -> list[Source]:
         """Its files of one kind."""
         return [file.source for file in self.files if file.kind == kind]

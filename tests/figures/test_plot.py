@@ -53,6 +53,28 @@ def test_long_names_stay_whole_or_keep_what_tells_them_apart(result):
     assert sorted(layout.xaxis.ticktext)[:2] == ["…S00…", "…S01…"]
 
 
+@pytest.mark.parametrize(
+    ("pattern", "first"),
+    [
+        ("TCGA-AL-34{0:02}-01A-01D-1{0:02}1-0{1}", "TCGA-AL-3400-01A…"),
+        ("TCGA-AL-3466-01A-01D-11{0:02}-05", "…1100…"),
+        ("{1}_north_hospital_biopsy_{0:02}_left_ovary_run{1}", "0_north_hospital_biopsy_00_left_ovary_run0"),
+    ],
+)
+def test_shortened_names_stay_distinct(blood, blood_mixtures, pattern, first):
+    names = [pattern.format(number, number % 2) for number in range(12)]
+    result = cellparts.deconvolve(blood_mixtures[0].set_axis(names, axis=1), blood, "nnls")
+    ticks = cellparts.plot.composition(result, sort="").layout.xaxis.ticktext
+    assert ticks[0] == first and len(set(ticks)) == 12
+
+
+def test_bars_that_stop_short_are_explained(result):
+    whole = replace(result, fractions=result.fractions.div(result.fractions.sum(axis=1), axis=0))
+    short = replace(whole, fractions=whole.fractions.mul([0.8, 0.9] * 6, axis=0))
+    assert "add up to 80% to 90%" in " ".join(caveats(short, view(short)))
+    assert "add up" not in " ".join(caveats(whole, view(whole)) + caveats(short, view(short, "immune")))
+
+
 def test_groups_that_hardly_differ_stay_pale_in_a_heat_map(result):
     scores = pd.DataFrame(
         {"alike": np.repeat(np.arange(6.0), 2) + [0, 0.1] * 6, "apart": [0, 5.0] * 6}, result.sheet.index

@@ -39,7 +39,9 @@ def use_own_profiles(page, *types, rows=slice(2000)):
 def test_the_command_on_the_page_repeats_its_answer(page):
     page.pick("immune cap", 10).pick("missing type", "Eosinophils")
     assert "at most 10% immune" in answer(page)
-    assert answer(page) in page.run_commands()[0][1]
+    title = "One-against-all markers + Robust regression (EpiDISH RPC)"
+    assert title in answer(page)
+    assert answer(page).replace(title, "one-vs-all + rpc") in page.run_commands()[0][1]
 
 
 def test_the_sweep_s_sentence_agrees_with_its_curve_for_immune_cells_and_for_tumour(page):
@@ -108,7 +110,7 @@ def test_protocols_are_ranked_on_the_user_s_own_mixtures(app, blood_mixtures):
     table = app.computed("ranking").table
     assert f"{table.index[0]} is the best of 2" in app.text
     repeated = pd.read_csv(io.StringIO(app.run_commands()[0][0]), index_col=0)
-    assert repeated["rmse"].to_dict() == pytest.approx(table["rmse"].to_dict(), abs=1e-6)
+    assert list(repeated["rmse"]) == pytest.approx(list(table["rmse"]), abs=1e-6)
     assert "best of 2" in app.pick("partial truth", True).text and not app.error
 
 

@@ -1,6 +1,7 @@
 """The dashboard in a real browser, against a real server on loopback."""
 
 import os
+import re
 import shutil
 import socket
 import struct
@@ -147,3 +148,48 @@ def test_a_deep_link_and_the_tour_work_under_plain_streamlit_from_any_folder(tmp
             settle(page)
             page.get_by_role("button", name="Next" if step < 6 else "End tour").click()
         expect(page.get_by_role("button", name="five-minute tour")).to_be_visible()
+
+
+def choose(page, label, entry):
+    page.get_by_role("combobox", name=re.compile(f"{label}$")).click()
+    page.get_by_role("option", name=entry).click()
+    settle(page)
+
+
+def test_survival_is_counted_between_the_dates_that_the_user_picks(tmp_path, cohort):
+    months = cohort["sheet.csv"]["os_months"]
+    first = pd.Timestamp("2015-01-20") + pd.to_timedelta(np.arange(12) * 40, "D")
+    sheet = cohort["sheet.csv"][["os_event"]].assign(
+        diagnosis_date=first,
+        surgery_date=first + pd.to_timedelta(np.arange(12) * 7, "D"),
+        os_date=first + pd.to_timedelta(months.to_numpy() * 30 + 100, "D"),
+        stay=months,
+    )
+    files = [tmp_path / "betas.csv", tmp_path / "sheet.csv"]
+    cohort["betas.csv"].to_csv(files[0])
+    sheet.to_csv(files[1])
+
+    def shows(page, flags):
+        expect(page.get_by_test_id("stCode")).to_contain_text(flags)
+        expect(page.get_by_text("Free of the event")).to_be_visible()
+
+    with dashboard(tmp_path) as visit:
+        page = visit("samples")
+        page.locator("input[type=file]").set_input_files(files)
+        expect(page.get_by_role("heading", name="betas")).to_be_visible()
+        open_page(page, "Composition")
+        page.get_by_text("Does it go with survival?").click()
+        expect(page.get_by_text("From which date is survival counted?")).to_be_visible()
+        choose(page, "Your answer", "surgery_date")
+        shows(page, "--start surgery_date")
+        page.get_by_role("button", name="Change").click()
+        choose(page, "Your answer", "diagnosis_date")
+        shows(page, "--start diagnosis_date")
+
+        choose(page, "Endpoint", "Other columns")
+        choose(page, "Follow-up time", "os_date")
+        choose(page, "Event", "os_event")
+        choose(page, "Counted from", "surgery_date")
+        shows(page, "--time os_date --event os_event --start surgery_date")
+        choose(page, "Follow-up time", "stay")
+        shows(page, "--time stay --event os_event")

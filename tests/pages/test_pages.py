@@ -2,6 +2,7 @@
 
 import html
 import io
+import re
 
 import pandas as pd
 import pytest
@@ -27,6 +28,25 @@ def test_each_page_opens_on_demo_data(app, page):
     assert [error.value for error in app.error] == []
     assert len(app.title) == 1
     assert app.get("plotly_chart") or app.dataframe or "Train the model" in [it.label for it in app.button]
+
+
+@pytest.mark.parametrize(
+    ("page", "mode"),
+    [
+        ("composition", ""),
+        ("patient", ""),
+        ("compare", ""),
+        ("benchmark", "profiles"),
+        ("benchmark", "measured"),
+    ],
+)
+def test_identifiers_show_only_in_the_commands(app, page, mode):
+    app.run().workspace.controls.update({"benchmark mode": mode, "scenario mixtures": 30})
+    app.visit(page)
+    shown = [app.text, *(chart.proto.spec for chart in app.get("plotly_chart"))]
+    shown += [table.value.to_string() for table in app.dataframe]
+    shown += [entry for menu in (*app.multiselect, *app.selectbox) for entry in menu.options]
+    assert re.findall(r"ovary-sim|\b(?:rpc|cbs|nnls|cove|one-vs-all)\b", " ".join(shown)) == []
 
 
 def test_a_clinician_gets_the_answer_for_one_pair_of_five_groups(app):
@@ -82,7 +102,8 @@ def test_the_compare_command_gives_the_same_numbers(adjusted):
     [(out, _)] = app.run_commands()
     results = app.computed("compared")
     written = pd.read_csv(io.StringIO(out), index_col=0)
-    for name, result in results.items():
+    for result in results.values():
+        name = f"{result.panel.name} + {result.method}"
         north = result.fractions[result.sheet["site"] == "north"]
         assert written.loc[name, "NK cells"] == pytest.approx(north["NK"].mean())
 
@@ -115,3 +136,18 @@ def test_what_a_tour_step_names_is_on_its_screen(app, number):
     on_screen = " ".join(str(element.proto) for element in app.main if getattr(element, "proto", None))
     assert f"{number + 1} of {len(STEPS)}" in app.text and not app.error
     assert [name for name in STEPS[number].text.split("**")[1::2] if name not in on_screen] == []
+
+
+def test_an_answer_on_survival_holds_for_its_own_endpoint_only(app, cohort):
+    sheet = cohort["sheet.csv"]
+    sheet = sheet.assign(
+        os_days=sheet["os_months"].to_numpy()[::-1] * 30,
+        os_event=sheet["os_event"].map({1: "A", 0: "B"}),
+        pfs_months=sheet["os_months"] - 1,
+        pfs_event=["A", "B"] * 6,
+    )
+    app.visit("samples").drop(cohort | {"sheet.csv": sheet}).visit("composition").open("survival")
+    app.answer("os_days").answer("A")
+    assert app.computed("survival").time_column == "os_days" and "Your answer: os_days, A." in app.text
+    same_figures(io.StringIO(app.run_commands()[1][0]), app.computed("survival").table)
+    assert "which value of 'pfs_event'" in app.pick("endpoint", "progression-free survival").text

@@ -15,7 +15,7 @@ def signature(blood):
 def test_a_panel_chosen_before_the_upload_is_remembered(app, new_app, signature, cohort):
     app.visit("panels").pick("panels part", "Import").drop({"mine.csv": signature})
     app.pick("meaning import Odd", "b").press("Use on my cohort")
-    assert list(app.workspace.panels) == ["mine"] and "mine will be used" in app.text
+    assert list(app.workspace.panels) == ["mine"] and "“mine” will be used" in app.text
     used = app.visit("samples").drop(cohort).visit("composition").computed().panel
     assert used.name == "mine" and used.place("Odd").key == "b"
     assert not new_app().visit("panels").workspace.panels and not list(home().iterdir())

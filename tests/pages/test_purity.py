@@ -1,3 +1,8 @@
+import io
+
+import pandas as pd
+import pytest
+
 from cellparts.core.simulate.tumours import log_normal_cohort
 from tests.tumour.methylation.conftest import invented, tumour_panel  # noqa: F401
 
@@ -22,3 +27,17 @@ def test_demix_runs_on_the_demo_and_on_uploads(app):
         {"normals.csv": cohort.normals}, 1
     )
     assert "mRNA that differs from the normals" in app.text and "Simulated" not in app.text
+
+
+def test_the_filter_holds_in_the_chart_and_the_command_and_changes_no_share(app, invented):  # noqa: F811
+    betas = invented[0]
+    sheet = pd.DataFrame({"site": ["north", "south"] * 8}, betas.columns.rename("sample"))
+    app.visit("samples").drop({"betas.csv": betas, "sheet.csv": sheet}).visit("purity")
+    whole = app.computed("purity").shares["tumour"]
+    app.pick("filter columns", ["site"], within="filter menu")
+    app.pick("keep site", ["north"], within="filter menu").open("own betas")
+    assert "5 of 8 samples" in app.text and "in the 5 samples" in app.text
+    assert "south" not in app.get("plotly_chart")[0].proto.spec
+    written = pd.read_csv(io.StringIO(app.run_commands()[0][0]), index_col=0)["tumour"]
+    assert written.to_dict() == pytest.approx(whole[::2].to_dict(), abs=1e-5)
+    assert pd.read_csv("tumour-betas.csv", index_col=0).shape[1] == 5

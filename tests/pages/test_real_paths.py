@@ -19,6 +19,10 @@ def tumour_by_group(app):
 def test_kidney_tumours_need_no_choice(app, shared):
     tumour = tumour_by_group(drop_folder(app, shared / "data/methylation/tumours_kidney", "betas.csv.gz"))
     assert tumour.median()["tumour"] > 0.6 and tumour.max()["normal"] < 0.05
+    assert (
+        "of all DNA" in app.text
+        and "Not told apart within Non-tumour: Epithelium, Fibroblast, Immune." in app.text
+    )
     assert "One download gives a fuller answer" in app.text
     found = app.visit("differences").computed("differences")
     assert "Tumour only." in app.text and found.sentence in app.run_commands()[-1][1]

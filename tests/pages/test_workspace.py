@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import cellparts
+from cellparts.core.prepare.expression import per_million
+from cellparts.core.report.analysis import Analysis, analysis_bytes
 from pages.common import browser_tab, saving
 from pages.common.workspace import Workspace
 
@@ -86,3 +88,18 @@ def test_a_version_1_analysis_opens_over_other_work_and_can_be_undone(working):
     app = working.visit("samples").drop({old.name: old.read_bytes()}).visit("composition")
     assert "where group is a: 1 of 2" in app.text and app.get("plotly_chart") and not app.error
     assert "betas.csv" in app.press("Undo").text
+
+
+def test_a_reopened_analysis_follows_the_answer_on_its_unit(app, blood_rna, genes):
+    values = blood_rna.samples.values
+    halfway = per_million(values.mul(genes.lengths.reindex(values.index) ** 0.37, axis=0).dropna())
+    til10 = cellparts.load_panel("til10")
+    unasked = til10.centroids.mul(genes.lengths.reindex(til10.features), axis=0).dropna()
+    saved = analysis_bytes(Analysis(cellparts.deconvolve(halfway, unasked, "nnls")))
+    app.visit("samples").drop({"a.cellparts": saved})
+    for scale in ("cpm", "tpm"):
+        app.visit("composition").pick("panel", "til10", within="method menu").answer(scale)
+        expected = cellparts.deconvolve(halfway, til10, scale=scale)
+        pd.testing.assert_frame_equal(app.computed().fractions, expected.fractions)
+        assert f"--scale {scale}" in app.code[-1].value
+        app.visit("samples").pick("reading scale", " nothing", within="reading")

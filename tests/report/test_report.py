@@ -52,7 +52,7 @@ def test_reports_escape_text_and_state_their_method(result, sample):
     assert "<script>alert" not in body
     assert "<b>one</b>" not in body
     assert "&lt;script&gt;alert" in body
-    assert "Teschendorff" in body
+    assert "Teschendorff" in body and "<b>Method:</b> Robust regression (EpiDISH RPC)." in body
     assert 'src="http' not in body
 
 

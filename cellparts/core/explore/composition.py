@@ -6,7 +6,15 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ..model import InputError, Panel, Result, Samples
-from ..model.labels import EPITHELIUM_OR_TUMOUR, immune_types, in_sentence, places, type_colours, type_labels
+from ..model.labels import (
+    EPITHELIUM_OR_TUMOUR,
+    immune_types,
+    in_sentence,
+    places,
+    tumour_types,
+    type_colours,
+    type_labels,
+)
 from ..model.messages import choose, count, listing
 from ..model.tree import TREE, CellType, classify
 from ..sheet.columns import column, levels
@@ -91,7 +99,7 @@ def view(source: Result | pd.DataFrame, name: str | None = None, *, ignored: Col
     labels, colours = type_labels(fractions, panel), type_colours(fractions, panel)
     whole = "mRNA" if unit == "mrna" else "cells"
     too_small = pd.Series(False, index=fractions.index)
-    shares, measure = fractions[list(nodes)], f"Share of all {whole}"
+    shares, measure = fractions[list(nodes)], f"Share of all {'DNA' if is_of_dna(panel) else whole}"
     direct = [] if name == "immune" else list(nodes)
     ignored = set(source.ignored_types if isinstance(source, Result) else ignored)
     if name == "main":
@@ -117,7 +125,8 @@ def view(source: Result | pd.DataFrame, name: str | None = None, *, ignored: Col
         for bound in ((source.lower, source.upper) if isinstance(source, Result) else (None, None))
     )
     unrecognised = tuple(key for key, node in nodes.items() if node is None)
-    lacking = tuple(TREE[key].label for key in _EXPECTED[name] if not _measured(TREE[key], nodes))
+    absent = [TREE[key] for key in _EXPECTED[name] if not _measured(TREE[key], nodes)]
+    lacking = tuple(node.label for node in absent if not node.parent or node.main not in absent)
     return View(
         name=name,
         shares=shares.rename(columns=labels),
@@ -130,6 +139,13 @@ def view(source: Result | pd.DataFrame, name: str | None = None, *, ignored: Col
         ignored=tuple(labels[key] for key in shares if key in ignored),
         measure="Score" if unit == "scores" else measure,
     )
+
+
+def is_of_dna(panel: Panel | None) -> bool:
+    """Whether shares are of DNA and not of cells: betas weigh a real tumour cell by its many chromosomes."""
+    if panel is None or panel.modality != "methylation" or panel.provenance.simulated:
+        return False
+    return bool(tumour_types(panel.cell_types, panel))
 
 
 def types_with_own_values(result: Result) -> dict[str, str]:
@@ -229,6 +245,13 @@ def caveats(result: Result, shown: View, *, means: bool = False) -> list[str]:
             f"{'Left out' if means else 'Grey'}: {count(number, 'sample')} with under "
             f"{SMALLEST_IMMUNE_TOTAL:.0%} immune cells, too few to split into subtypes."
         )
+    totals = shown.shares.sum(axis=1, skipna=False)[~result.unreliable]
+    if result.unit != "scores" and ((totals - 1).abs() > 0.015).any():
+        span = " to ".join(dict.fromkeys(f"{total:.0%}" for total in (totals.min(), totals.max())))
+        lines.append(
+            f"A sample's shares add up to {span}, as the method leaves their total free. "
+            "A gap to 100% belongs to no cell type."
+        )
     if shown.ignored:
         lines.append(f"In grey, as they cannot be measured reliably here: {', '.join(shown.ignored)}.")
     elif has_only_immune_total(result):
@@ -238,7 +261,7 @@ def caveats(result: Result, shown: View, *, means: bool = False) -> list[str]:
             f"Not recognised as a known cell type, so in no total: {listing(shown.unrecognised, 8)}. "
             "Say what they stand for when importing the panel."
         )
-    rest = [name for name in shown.shares if classify(name) == TREE["other"]]
+    rest = [name for name in shown.shares if result.panel.place(name) == TREE["other"]]
     if shown.not_measured and rest:
         lines.append(f"Not told apart within {rest[0]}: {', '.join(shown.not_measured)}.")
     elif shown.not_measured:

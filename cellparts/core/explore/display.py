@@ -48,6 +48,16 @@ class Display:
         self.treat = {name: reading for name, reading in self.treat.items() if name in columns}
         if isinstance(self.patient, str) and self.patient not in columns:
             self.patient = True
+        if any(name and name not in columns for name in (self.time, self.event, self.start)):
+            self.forget_outcome()
+
+    def outcome(self) -> dict[str, str]:
+        """The arguments of ``survival`` that the user stated about the endpoint's columns."""
+        return _stated({name: getattr(self, name) for name in ("time", "event", "event_value", "start")})
+
+    def forget_outcome(self) -> None:
+        """Drop those arguments, which hold for one endpoint only."""
+        self.time = self.event = self.event_value = self.start = None
 
     def adjustments(self, tested: str | None) -> dict[str, Any]:
         """The arguments that group tests, survival and differences share, for a test of this column."""

@@ -65,7 +65,9 @@ def cluster_chart(agreement: Agreement) -> Chart:
     names = np.array([f"{label(sample)}<br>{label(protocol)}" for protocol, sample in table.index])
     x = np.arange(len(table))
 
-    heights = [110, 22 * len(protocols), 260]
+    titles = [wrapped(protocol, 42) for protocol in protocols]
+    lines = max(title.count("<br>") + 1 for title in titles)
+    heights = [110, (8 + 15 * lines) * len(protocols), 260]
     figure = make_subplots(3, 1, shared_xaxes=True, row_heights=heights, vertical_spacing=0.02)
     across, up = (np.c_[tree[key], np.full(len(x) - 1, np.nan)].ravel() for key in ("icoord", "dcoord"))
     unlisted = {"showlegend": False, "hoverinfo": "skip", "row": 1, "col": 1}
@@ -99,7 +101,7 @@ def cluster_chart(agreement: Agreement) -> Chart:
         )
     figure.update_layout(barmode="stack", bargap=0, legend_traceorder="normal")
     figure.update_xaxes(visible=False, range=[-0.5, len(x) - 0.5]).update_yaxes(visible=False, row=1)
-    ticks = {"tickvals": np.arange(len(protocols)), "ticktext": list(map(label, protocols))}
+    ticks = {"tickvals": np.arange(len(protocols)), "ticktext": titles}
     figure.update_yaxes(**ticks, range=[len(protocols) - 0.5, -0.5], showgrid=False, zeroline=False, row=2)
     figure.update_yaxes(title="Share", tickformat=".0%", row=3)
     title = f"{len(kept):,} of {len(samples):,} samples" if len(kept) < len(samples) else ""

@@ -14,7 +14,7 @@ import plotly.graph_objects as go
 Part = dict[str, Any]
 """A trace or a layout in Plotly's own JSON form."""
 
-ACCENT = "#0B7285"
+ACCENT = "#178A9E"
 GREY = "#9AA0A6"
 """Mid grey, legible on light and dark pages. Leave text and backgrounds to the page's theme."""
 ALERT = "#D92D20"

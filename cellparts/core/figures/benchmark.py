@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from ..benchmark.findings import percent
 from ..model.labels import places, type_colours
 from ..scoring.accuracy import Score
-from .base import GREY, LEGEND_ABOVE, Chart, finish, label
+from .base import GREY, LEGEND_ABOVE, Chart, finish, label, wrapped
 
 METRICS = {
     "spearman": "Spearman",
@@ -65,7 +65,7 @@ def truth_chart(found: Score, *, title: str = "", simulated: bool = True) -> Cha
         layout[f"yaxis{suffix}"] = (scale if shares else {"nticks": 4}) | {
             "anchor": f"x{suffix}",
             "domain": [upper - 0.88 / down, upper - 0.17 / down],
-            "title": {"text": y_title, "standoff": 4},
+            "title": {"text": y_title, "standoff": 10},
         }
         axes = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
         ideal = [0, top] if shares else [None, None]
@@ -107,10 +107,12 @@ def metric_chart(metrics: pd.DataFrame, metric: str, *, title: str = "", simulat
     text = table.map(lambda value: "–" if math.isnan(value) else f"{value:.{digits}f}").mask(
         missing, "missing"
     )
+    row_names = [wrapped(name, 42) for name in rows]
+    row_height = max(40, 18 + 14 * max(name.count("<br>") + 1 for name in row_names))
     cells = go.Heatmap(
         z=(1 - (table - best).abs() / worst).clip(0, 1).fillna(0),
         x=[label(name) for name in types],
-        y=[label(name) for name in rows],
+        y=row_names,
         text=text,
         texttemplate="%{text}",
         hovertemplate="%{y}<br>%{x}: %{text}<extra></extra>",
@@ -129,7 +131,7 @@ def metric_chart(metrics: pd.DataFrame, metric: str, *, title: str = "", simulat
     }
     heading = " · ".join(filter(None, [METRICS[metric], title]))
     return finish(
-        go.Figure(cells, axes), table, simulated=simulated, height=100 + 40 * len(rows), title=heading
+        go.Figure(cells, axes), table, simulated=simulated, height=100 + row_height * len(rows), title=heading
     )
 
 

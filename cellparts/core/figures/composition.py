@@ -217,15 +217,25 @@ def _height(result: Result, shown: View) -> int:
 
 
 def _shortened(names: pd.Index) -> list[str]:
-    """Long names without the beginning and end that they all share, which tell no sample from another."""
-    if names.str.len().max() <= _LONGEST_NAME or len(names) < 2:
-        return list(names)
+    """Long names in the first short form that tells them all apart.
+
+    That is their beginning, as for TCGA barcodes; or else what is left without the beginning and end that
+    they all share, cut likewise if it can be.
+    """
     start = _shared_words(list(names))
     end = _shared_words([name[len(start) :][::-1] for name in names])
-    cores = [name[len(start) : len(name) - len(end)] for name in names]
-    half = _LONGEST_NAME // 2
-    cores = [core if len(core) <= _LONGEST_NAME else f"{core[:half]}…{core[-half:]}" for core in cores]
-    return [f"{'…' * bool(start)}{core}{'…' * bool(end)}" for core in cores]
+    cores = [
+        f"{'…' * bool(start)}{name[len(start) : len(name) - len(end)]}{'…' * bool(end)}" for name in names
+    ]
+    forms = list(map(_beginning, names)), list(map(_beginning, cores)), cores
+    return next((form for form in forms if len(set(form)) == len(names)), list(names))
+
+
+def _beginning(name: str) -> str:
+    if len(name) <= _LONGEST_NAME:
+        return name
+    words = re.match(r".{8,}(?=[\W_])", name[:_LONGEST_NAME])
+    return f"{words[0] if words else name[: _LONGEST_NAME - 1]}…"
 
 
 def _shared_words(names: list[str]) -> str:

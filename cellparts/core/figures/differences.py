@@ -11,7 +11,7 @@ from ..differential.result import APPEARS, COMPOSITION, FADES, NEITHER, REMAINS,
 from ..model.labels import type_colours, type_labels
 from ..model.messages import choose
 from ..stats.multiple import LEVEL
-from .base import ACCENT, GREY, Chart, finish, group_colours, label, wrapped
+from .base import ACCENT, GREY, Chart, Part, finish, group_colours, label, wrapped
 from .groups import add_values
 
 _FATE_COLOURS = {
@@ -23,6 +23,7 @@ _FATE_COLOURS = {
     REMAINS: ACCENT,
 }
 _GRID = (110, 70)
+_MOST_NAMED = 12
 _LEGEND_BELOW = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "x": 0}
 
 
@@ -47,7 +48,7 @@ def volcano_chart(differences: Differences, cell_type: str | None = None) -> Cha
     kinds = pd.Categorical.from_codes((tests["q"] < LEVEL).astype(int), [NEITHER, "q < 0.05"])
     figure = go.Figure(_volcano(tests, kinds, {NEITHER: GREY, "q < 0.05": _colours(differences)[cell_type]}))
     figure.update_xaxes(title=_estimate_title(differences)).update_yaxes(title="−log₁₀ p")
-    figure.update_layout(legend=_LEGEND_BELOW | {"traceorder": "reversed"})
+    figure.update_layout(legend=_LEGEND_BELOW | {"traceorder": "reversed"}, annotations=_strongest(tests))
     title = "" if PLAIN in differences.results else _names(differences)[cell_type]
     return finish(figure, tests, simulated=differences.simulated, title=title, height=400)
 
@@ -140,6 +141,18 @@ def _volcano(tests: pd.DataFrame, kinds: pd.Categorical, colours: dict[str, str]
             )
         )
     return traces
+
+
+def _strongest(tests: pd.DataFrame) -> list[Part]:
+    """Names over the strongest findings, but for those that would cover a stronger one's."""
+    points = pd.DataFrame({"x": tests["estimate"], "y": minus_log(tests["p"].to_numpy())})
+    room = (points.max() - points.min()) * [0.14, 0.07]
+    left, names = points[tests["q"] < LEVEL].nlargest(_MOST_NAMED, "y"), []
+    while len(left):
+        point = left.iloc[0]
+        names.append({**point, "text": label(point.name), "showarrow": False, "yshift": 10, "font_size": 11})
+        left = left[((left - point).abs() > room).any(axis=1)]
+    return names
 
 
 def _along_share(differences: Differences, values: pd.Series, share: pd.Series) -> go.Figure:

@@ -51,7 +51,7 @@ def patient_chart(result: Result, patient: Patient) -> Chart:
     if "lower" in table:
         add_range("estimate", "lower", "upper", "90% interval", 0, "#5B6B79", "line-ns")
     if "place" in table:
-        name = f"{label(patient.group)}: median and middle half of {patient.peers:,} others"
+        name = f"Median and middle half of the {patient.peers:,} others in “{label(patient.group)}”"
         add_range("group median", "group low quartile", "group high quartile", name, 0.38, GREY, "diamond")
     figure.update_yaxes(
         tickvals=rows, ticktext=[label(name) for name in table.index], showgrid=False, ticksuffix=" "
@@ -62,4 +62,6 @@ def patient_chart(result: Result, patient: Patient) -> Chart:
     )
     figure.update_layout(legend={"orientation": "h", "y": 1, "yanchor": "bottom", "x": 0}, margin_t=50)
     title = "Unreliable: do not use" if unreliable else ""
-    return finish(figure, patient.table, simulated=result.simulated, height=115 + 26 * len(rows), title=title)
+    return finish(
+        figure, patient.table, simulated=result.simulated, height=max(230, 115 + 26 * len(rows)), title=title
+    )

@@ -70,7 +70,8 @@ def in_sentence(label: str) -> str:
     """A label as it reads inside a sentence: "tumour" and "immune cells", but "B cells"."""
     if label == TREE["immune"].label:
         return "immune cells"
-    return label[0].lower() + label[1:] if classify(label) and label[1:2].islower() else label
+    common_noun = label.startswith("Non-") or (classify(label) and label[1:2].islower())
+    return label[0].lower() + label[1:] if common_noun else label
 
 
 def _tint(colour: str, white: float) -> str:

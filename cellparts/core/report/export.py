@@ -31,7 +31,8 @@ def diagnostics_table(result: Result) -> pd.DataFrame:
 
 def workbook(result: Result) -> dict[str, pd.DataFrame]:
     """Everything about a result, as the sheets of one workbook."""
-    about = [*record(result).items(), *(("Note", note) for note in result.notes)]
+    identifiers = ("Identifiers", f"panel {result.panel.name}, method {result.method}")
+    about = [*record(result).items(), identifiers, *(("Note", note) for note in result.notes)]
     samples = result.samples
     quality = quality_table(samples) if samples and samples.has_quality else pd.DataFrame()
     sheets = {

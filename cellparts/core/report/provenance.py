@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import replace
 from importlib.metadata import version
 
+from ..explore.composition import is_of_dna
 from ..methods import get_method
 from ..model import Panel, Provenance, Result
 from ..model.labels import in_sentence
@@ -34,12 +35,16 @@ def record(result: Result, *, anonymous: bool = False) -> dict[str, str]:
     }
     facts = {
         "Data": "Simulated, not patients" if result.simulated else "",
-        "Figures are": UNITS[result.unit],
+        "Figures are": _unit(result),
         "Input read as": result.samples.reading if result.samples else "",
-        "Panel": f"{panel.name}: {count(len(panel.features), 'marker')}",
+        "Panel": f"{panel.title or panel.name}: {count(len(panel.features), 'marker')}",
         "Panel source": "; ".join(filter(None, [panel.provenance.source, panel.provenance.licence])),
-        "Method": result.method,
-        "Settings": ", ".join(f"{name}={value}" for name, value in settings.items()),
+        "Method": get_method(result.method).title,
+        "Settings": "; ".join(
+            f"{name.replace('_', ' ')}: {_in_words(value)}"
+            for name, value in settings.items()
+            if value not in ("", None)
+        ),
         "Versions": ", ".join(
             f"{name} {version(name)}" for name in ("cellparts", "numpy", "scipy", "pandas")
         ),
@@ -71,8 +76,16 @@ def methods_paragraph(result: Result, *, anonymous: bool = False) -> str:
         f"Cellparts {version('cellparts')}, by {method.title} ({method.citation}), on the panel "
         f"{panel.title or panel.name}{cited}: {count(len(panel.features), 'marker')} and "
         f"{count(len(panel.cell_types), 'cell type')}{stages}. Markers were matched by identifier. "
-        f"The figures are {UNITS[result.unit]}.{left_out}"
+        f"The figures are {_unit(result)}.{left_out}"
     )
+
+
+def _unit(result: Result) -> str:
+    return "shares of DNA" if result.unit == "cells" and is_of_dna(result.panel) else UNITS[result.unit]
+
+
+def _in_words(value: object) -> object:
+    return ("yes" if value else "no") if isinstance(value, bool) else value
 
 
 def _anonymous(panel: Panel) -> Panel:

@@ -1,6 +1,7 @@
 """What ``purity`` returns, from methylation or from RNA."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import pandas as pd
@@ -70,6 +71,22 @@ class Purity:
         if len(found) < len(tumour):
             lead = f"Tumour was found in {len(found):,} of {len(tumour):,} samples. There it makes up"
         return f"{lead} {_spread(found, self.whole)}.{check}"
+
+    def take(self, samples: Collection[str]) -> "Purity":
+        """The same answer, cut to these samples. What the whole cohort taught stays as it is."""
+
+        def cut(table: pd.DataFrame | None) -> pd.DataFrame | None:
+            return None if table is None else table.loc[:, table.columns.isin(samples)]
+
+        betas = self.tumour_betas
+        return replace(
+            self,
+            shares=self.shares.loc[list(samples)],
+            sheet=self.sheet.loc[list(samples)],
+            tumour_expression=cut(self.tumour_expression),
+            normal_expression=cut(self.normal_expression),
+            tumour_betas=betas and betas.take(betas.sheet.index.intersection(list(samples))),
+        )
 
     def marked(self, table: pd.DataFrame) -> pd.DataFrame:
         """One of the tables, for export: simulated data says so in a column."""

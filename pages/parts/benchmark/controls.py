@@ -18,6 +18,7 @@ from ...common.cache import compute_once
 from ...common.commands import panel_word
 from ...common.controls import multiselect, remembered, select
 from ...common.text import plain
+from ...common.titles import protocol_title
 from ...common.workspace import workspace
 
 _AT_FIRST = ["pairwise + rpc", "one-vs-all + rpc"]
@@ -39,7 +40,7 @@ def pick_protocols(reference: Reference) -> tuple[list[Protocol], list[str]]:
     menu = compute_once("protocols", (reference, panels), lambda _: _menu(reference, panels), keep=1)
     chosen = multiselect(
         "Protocols to compare (panel + method)",
-        list(menu),
+        {name: protocol.label for name, (protocol, _) in menu.items()},
         *_remembered_protocols(reference),
         placeholder="A panel, or a way to build one, and a method",
     )
@@ -49,9 +50,11 @@ def pick_protocols(reference: Reference) -> tuple[list[Protocol], list[str]]:
 def benchmark_panel(reference: Reference, panel: Panel) -> None:
     """Add a panel to the protocols that are run on its reference, and go to its results."""
     controls, (key, first) = workspace().controls, _remembered_protocols(reference)
-    added = [name for name, (_, words) in _menu(reference, [panel]).items() if words[0] == "--panel"]
+    added = {
+        name: it.label for name, (it, words) in _menu(reference, [panel]).items() if words[0] == "--panel"
+    }
     controls[key] = list(dict.fromkeys([*controls.get(key, first), *added]))
-    controls.update({"benchmark mode": "profiles", "shown protocol": next(iter(added), "")})
+    controls.update({"benchmark mode": "profiles", "shown protocol": next(iter(added.values()), "")})
     st.switch_page("pages/benchmark.py")
 
 
@@ -107,13 +110,16 @@ def _remembered_protocols(reference: Reference) -> tuple[str, list[str]]:
 
 def _menu(reference: Reference, panels: list[Panel]) -> dict[str, tuple[Protocol, list[str]]]:
     """By name, each protocol that suits the reference, and its command-line words."""
-    menu = {name: (protocol, ["--protocol", name]) for name, protocol in named_protocols(reference).items()}
+    menu = {
+        name: (replace(protocol, name=protocol_title(protocol)), ["--protocol", name])
+        for name, protocol in named_protocols(reference).items()
+    }
     for panel in panels:
         held = reference.values.index.get_indexer(panel.features) >= 0
         if panel.modality == reference.modality and held.mean() > 0.5:
             (protocol,) = gather_protocols(reference, panels=panel)
             name = f"{protocol.label} (your panel)" if protocol.label in menu else protocol.label
-            menu[name] = replace(protocol, name=name), ["--panel", panel_word(panel.name)]
+            menu[name] = replace(protocol, name=protocol_title(protocol)), ["--panel", panel_word(panel.name)]
     return menu
 
 

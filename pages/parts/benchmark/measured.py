@@ -14,6 +14,7 @@ from ...common.commands import cohort_words, file_word, option_words, panel_word
 from ...common.controls import multiselect, remembered
 from ...common.stoppable import stoppable
 from ...common.text import show_notes
+from ...common.titles import titled
 from ...common.uploads import upload
 from ...common.workspace import DEMO_FOLDER
 from .scores import pick_outside_tables, show_scores
@@ -69,11 +70,16 @@ def _pick_protocols() -> tuple[list[Protocol], list[object]]:
     known = {name: panel for name, panel in state.panels().items() if panel.modality == modality}
     left, right = st.columns(2)
     with left:
-        panels = multiselect("Panels", list(known), "ranked panels", [current.panel_name])
+        panels = multiselect(
+            "Panels",
+            {name: state.panel_title(name) for name in known},
+            "ranked panels",
+            [current.panel_name],
+        )
     with right:
-        offered = {method.name: method.name for name in panels for method in methods(known[name])}
+        offered = {method.name: method.title for name in panels for method in methods(known[name])}
         names = multiselect("Methods", offered, "ranked methods", [str(current.method)], placeholder="All")
     protocols = pairings([known[name] for name in panels], names or list(offered))
     options = current.options if any(one.method == current.method for one in protocols) else {}
     flags = {"panel": list(map(panel_word, panels)), "method": names, "options": options}
-    return with_options(protocols, options), option_words(flags)
+    return with_options(titled(protocols), options), option_words(flags)

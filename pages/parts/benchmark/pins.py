@@ -48,7 +48,7 @@ def show_pins(result: Benchmark, shown: str) -> None:
 def _as_pin(result: Benchmark, shown: str) -> tuple[str, dict[str, pd.DataFrame]]:
     """A run's title and tables. Its figures tell it from an earlier run on other files of the same names."""
     pins, overall = workspace().pins, result.scores[shown].overall.to_frame().T.assign(data=result.caption)
-    name = f"{result.mixer.reference.name}, {shown}: {describe_scenario(result.scenario)}"
+    name = f"{shown} on {result.mixer.reference.name}: {describe_scenario(result.scenario)}"
     titles = (name if number == 1 else f"{name} (run {number})" for number in count(1))
     title = next(it for it in titles if it not in pins or pins[it]["overall"].equals(overall))
     return title, {"by_type": result.metrics.loc[shown], "overall": overall}

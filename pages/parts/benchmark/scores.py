@@ -37,8 +37,14 @@ def show_scores(
     *,
     caption: str = "",
     simulated: bool,
+    titles: Mapping[str, str] | None = None,
 ) -> str:
     """The best method in words, all by cell type, and one against the truth. Returns that one's name."""
+    names = {(titles or {}).get(name, name): name for name in ranking.index}
+    scores, ranking = (
+        {title: scores[name] for title, name in names.items()},
+        ranking.set_axis(pd.Index(names, name=ranking.index.name)),
+    )
     best, (pearson, rmse, unit) = ranking.index[0], ranking.iloc[0][["pearson", "rmse", "unit"]]
     error = "" if pd.isna(rmse) else f" Its {_UNITS[unit]} are off by about {100 * rmse:.1f} points (RMSE)."
     rank = f" is the best of {len(ranking)}, and" if len(ranking) > 1 else ""
@@ -48,17 +54,17 @@ def show_scores(
     metrics = by_method({name: scores[name] for name in ranking.index})
     mark = {"data": "simulated"} if simulated else {"data": caption.lower()} if caption else {}
     with overview:
-        titles = {name: METRICS[name] for name in ("pearson", "slope", "rmse")}
-        metric = select("Figure", titles, f"{key} metric", buttons=True)
+        offered = {name: METRICS[name] for name in ("pearson", "slope", "rmse")}
+        metric = select("Figure", offered, f"{key} metric", buttons=True)
         present = metrics[metrics["missing"] | (metrics["mean_true"] > 0)]
         show_chart(metric_chart(present, metric, title=caption, simulated=simulated), f"{key}_{metric}")
         show_figures(ranking.assign(**mark), f"{key}_ranking")
     with closely:
-        titles = {name: f"{name} ({_UNITS[unit]})" for name, unit in ranking["unit"].items()}
-        shown = select("Method", titles, f"{key} method")
+        offered = {name: f"{name} ({_UNITS[unit]})" for name, unit in ranking["unit"].items()}
+        shown = select("Method", offered, f"{key} method")
         title = " · ".join(filter(None, [shown, caption]))
         show_chart(truth_chart(scores[shown], title=title, simulated=simulated), f"{key}_estimates")
         show_notes(scores[shown].notes)
     with figures:
         show_table(metrics.dropna(axis=1, how="all").round(4).assign(**mark), f"{key}_metrics")
-    return shown
+    return names[shown]

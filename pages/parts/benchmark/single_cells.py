@@ -13,6 +13,7 @@ from cellparts.core.benchmark.single_cells import (
     methods_for_cells,
 )
 from cellparts.core.figures.benchmark import limits_chart
+from cellparts.core.methods import get_method
 from cellparts.core.model import Cells
 from cellparts.core.panels.store import EXTENSION, panel_bytes
 from cellparts.core.report.tables import csv_bytes
@@ -59,15 +60,23 @@ def show_cell_benchmark() -> None:
         done = compute_once(
             "with tables", (ours, tables, scores), lambda _: ours.with_tables(*tables, scores=scores)
         )
+        titles = {name: get_method(name).title for name in ours.outcomes}
         caption, about = "" if cells.simulated else "Mixtures of real cells", " ".join(done.notes[:2])
         shown = show_scores(
-            done.scores, done.ranking, "pseudobulk", about, caption=caption, simulated=cells.simulated
+            done.scores,
+            done.ranking,
+            "pseudobulk",
+            about,
+            caption=caption,
+            simulated=cells.simulated,
+            titles=titles,
         )
         if shown in ours.outcomes:
             _show_limits(ours, shown, caption)
         coverage = done.ranking["coverage"]
         partly_covered = (
-            f"These cells hold {share:.0%} of the genes of {name}. Judge it on real bulk samples."
+            f"These cells hold {share:.0%} of the genes of {titles.get(name, name)}. "
+            "Judge it on real bulk samples."
             for name, share in coverage[coverage < 0.9].items()
         )
         show_notes([*done.notes[2:], *partly_covered])
@@ -96,7 +105,8 @@ def _settings(cells: Cells) -> dict[str, Any]:
 
 
 def _show_limits(done: CellBenchmark, method: str, caption: str) -> None:
-    label = f"Background, detection limit and spillover of {plain(method)}"
+    title = get_method(method).title
+    label = f"Background, detection limit and spillover of {plain(title)}"
     if not remembered(st.toggle, label, "cell limits", False, help="Pick another method in the second tab."):
         return
     limits = compute_once(
@@ -109,7 +119,7 @@ def _show_limits(done: CellBenchmark, method: str, caption: str) -> None:
     left, right = st.columns([3, 2])
     with left:
         chart = limits_chart(
-            limits, done.truth.mean(), title=f"{method} · {caption}".strip(" ·"), simulated=not caption
+            limits, done.truth.mean(), title=f"{title} · {caption}".strip(" ·"), simulated=not caption
         )
         show_chart(chart, "pseudobulk_limits")
     with right:

@@ -17,7 +17,7 @@ from ...common.cache import compute_once
 from ...common.commands import comparison_words, file_words
 from ...common.comparison import keep_answer, pick_covariates, pick_pairing
 from ...common.controls import menu, select
-from ...common.problems import asking
+from ...common.problems import asking, show_answers
 from ...common.text import plain
 from ...common.widgets import show_chart
 
@@ -50,6 +50,8 @@ def show_survival(result: Result, by: str | None) -> list[object]:
         st.rerun()
     if not outcome:
         return []
+    if display.endpoint != _OTHER:
+        show_answers(display.outcome().values(), "survival", display.forget_outcome)
     only = {by: [display.among]} if by and display.among else {}
     arguments: dict[str, Any] = (
         outcome | display.adjustments(display.event) | {"view": display.view, "only": only}
@@ -79,22 +81,25 @@ def _pick_outcome(sheet: pd.DataFrame) -> dict[str, Any]:
     display = state.display()
     titles = {it.name: it.name.capitalize() for it in endpoints(sheet)} | {_OTHER: "Other columns"}
     shown = display.endpoint or (_OTHER if display.time or display.event else None)
-    display.endpoint = menu("Endpoint", titles, "endpoint", shown)
-    if display.endpoint != _OTHER:
-        display.time = display.event = None
-        return {"endpoint": display.endpoint, "event_value": display.event_value, "start": display.start}
-    display.time = menu("Follow-up time", _times(sheet), "time", display.time, none="Choose a column")
-    display.event = menu("Event", _events(sheet), "event", display.event, none="Choose a column")
-    if not (display.time and display.event):
+    picked = menu("Endpoint", titles, "endpoint", shown)
+    if shown and picked != shown:
+        display.forget_outcome()
+    display.endpoint = picked
+    if picked != _OTHER:
+        return {"endpoint": picked, **display.outcome()}
+    time = menu("Follow-up time", _times(sheet), "time", display.time, none="Choose a column")
+    event = menu("Event", _events(sheet), "event", display.event, none="Choose a column")
+    if event != display.event:
+        display.event_value = None
+    display.time, display.event = time, event
+    dated = time and holds_dates(sheet[time])
+    starts = [name for name in _times(sheet) if dated and name != time and holds_dates(sheet[name])]
+    display.start = menu("Counted from", starts, "start", display.start, none="Automatic") if starts else None
+    if not (time and event):
         return {}
-    marks = levels(sheet[display.event])
+    marks = levels(sheet[event])
     display.event_value = menu("An event is", marks, "event value", display.event_value, none="Automatic")
-    return {
-        "time": display.time,
-        "event": display.event,
-        "event_value": display.event_value,
-        "start": display.start,
-    }
+    return display.outcome()
 
 
 def _times(sheet: pd.DataFrame) -> list[str]:

@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 import cellparts
+from cellparts.core.explore.composition import passing
 from cellparts.core.figures.purity import shares_chart
 from cellparts.core.model import Panel, Samples
 from cellparts.core.panels.store import EXTENSION, panel_bytes
@@ -17,7 +18,7 @@ from ...common import cohort, state
 from ...common.cache import compute_once
 from ...common.commands import cohort_words, option_words, panel_word, show_command
 from ...common.controls import multiselect, section, select
-from ...common.problems import errors_shown
+from ...common.problems import asking, errors_shown
 from ...common.protocol import pick_tissue
 from ...common.text import plain, show_notes
 from ...common.widgets import download, show_chart, show_table
@@ -37,8 +38,8 @@ def show_shares() -> None:
         by = cohort.pick_group()
         normal_group = _pick_normals(by) if real_betas else []
         panel = _pick_learned_panel() if real_betas else None
-    if state.display().filters:
-        st.caption("This page scores every sample, whatever the filter on the other pages.")
+        cohort.pick_filter()
+    cohort.show_filter_line()
     run = partial(_run, tissue=state.tissue(), normal_group=normal_group, panel=panel)
     found = run(samples)
     st.markdown(f"**{plain(found.finding)}**")
@@ -64,6 +65,7 @@ def show_shares() -> None:
             saves += ["--save-panel", found.panel.name + EXTENSION]
     words = {
         "tissue": state.tissue(),
+        "only": state.display().filters,
         "normal_group": normal_group,
         "panel": panel and panel_word(panel.name),
     }
@@ -86,8 +88,15 @@ def _run(
         panel=panel,
         tumour_betas=tumour_betas,
     )
-    slot, key = "own betas" if tumour_betas else "purity", (samples, tissue, normal_group, panel)
-    return compute_once(slot, key, lambda progress: work(progress=progress), "Measuring the tumour", keep=1)
+    slot = "own betas" if tumour_betas else "purity"
+    key = samples, tissue, normal_group, panel, state.ready_names()  # a download can change the protocol
+    with asking(state.correct_reading):
+        whole = compute_once(
+            slot, key, lambda progress: work(progress=progress), "Measuring the tumour", keep=1
+        )
+    # The samples are scored against each other, so the filter comes last and changes no share.
+    filters = state.display().filters
+    return whole.take(passing(whole.sheet, filters)) if filters else whole
 
 
 def _pick_normals(by: str | None) -> list[str]:

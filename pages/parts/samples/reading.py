@@ -27,13 +27,19 @@ _CORRECTIONS = {
 def pick_reading() -> None:
     """The user's own word on how the files are read, and a way to take back an answer."""
     cohort = state.cohort()
-    if cohort.example or not cohort.sources("samples"):
+    # A reopened analysis has no files to read again.
+    corrections = _CORRECTIONS if cohort.sources("samples") else {}
+    answered = {
+        name: (
+            _CORRECTIONS[name][0] if name in _CORRECTIONS else name.replace("_", " ").capitalize(),
+            [value],
+        )
+        for name, value in cohort.new_answers.items()
+    }
+    if cohort.example or not (answered or corrections):
         return
     if box := popover("Correct how it is read", "reading", "edit", type="tertiary"):
-        answered = {
-            name: (name.replace("_", " ").capitalize(), [value]) for name, value in cohort.reading.items()
-        }
-        for argument, (label, choices) in (answered | _CORRECTIONS).items():
+        for argument, (label, choices) in (answered | corrections).items():
             with box:
                 picked = menu(
                     label, choices, f"reading {argument}", cohort.reading.get(argument), none="Automatic"
