@@ -48,12 +48,12 @@ def show_profile_benchmark() -> None:
         return
 
     shown = result.ranking.index[0]
+    answer = st.empty()
     with st.container(horizontal=True, vertical_alignment="center"):
-        answer = st.container()
         if len(protocols) > 1:
             titles = {"": "Show the best protocol"} | {name: f"Show {name}" for name in result.scores}
             shown = (
-                select("Protocol", titles, "shown protocol", label_visibility="collapsed", width=220) or shown
+                select("Protocol", titles, "shown protocol", label_visibility="collapsed", width=520) or shown
             )
         pins.pin_button(result, shown)
     answer.markdown(f"**{plain(headline(result, shown))}**")

@@ -3,10 +3,12 @@
 import streamlit as st
 
 from cellparts.core.explore.composition import VIEWS, caveats, headline, view, views
+from cellparts.core.figures.base import Chart
 from cellparts.core.figures.composition import group_chart, sample_chart
-from cellparts.core.model import Result
+from cellparts.core.model import Progress, Result
 from cellparts.core.report.export import diagnostics_table
 from pages.common import cohort, state
+from pages.common.cache import compute_once
 from pages.common.commands import comparison_words, fractions_command, option_words, run_words, show_command
 from pages.common.controls import menu, section, select
 from pages.common.problems import errors_shown
@@ -25,23 +27,25 @@ def show_bars(result: Result, by: str | None) -> None:
     answer, display = st.empty(), state.display()
     with st.container(horizontal=True, vertical_alignment="center"):
         offered = views(result)
-        shown = view(
-            result, menu("View", {it: VIEWS[it] for it in offered}, "view", display.view, buttons=True)
-        )
-        display.view = None if shown.name == offered[0] else shown.name
+        name = menu("View", {it: VIEWS[it] for it in offered}, "view", display.view, buttons=True)
+        display.view = None if name == offered[0] else name
+        shown = compute_once("view", (result, name), lambda _: view(result, name), "", keep=1)
         each = (
             select("Bars", {"samples": "Each sample", "means": "Group means"}, "bars", buttons=True)
             == "samples"
         )
         orders = {label: f"Sort by {label}" for label in shown.shares} | {"": "File order"}
         sort = select("Sort", orders, "sort", label_visibility="collapsed", width=230) if each else ""
+
+    def describe(_: Progress) -> tuple[str, Chart, list[str]]:
+        chart = sample_chart(result, shown, by, sort) if each else group_chart(result, shown, by)
+        return headline(result, shown, by), chart, caveats(result, shown, means=not each)
+
+    sentence, chart, notes = compute_once("bars", (shown, by, each, sort), describe, "", keep=1)
     compared = by and result.sheet[by].nunique() > 1 and result.unit != "scores"
-    untested = " :gray[The test is below.]" if compared else ""
-    answer.markdown(f"**{plain(headline(result, shown, by))}**{untested}")
-    show_chart(
-        sample_chart(result, shown, by, sort) if each else group_chart(result, shown, by), "composition"
-    )
-    st.caption(plain(" ".join([*caveats(result, shown, means=not each), describe_protocol()])))
+    answer.markdown(f"**{plain(sentence)}**{' :gray[The test is below.]' if compared else ''}")
+    show_chart(chart, "composition")
+    st.caption(plain(" ".join([*notes, describe_protocol()])))
 
 
 def show_trust(result: Result) -> None:

@@ -28,7 +28,12 @@ from pages.common.text import plain, show_notes
 from pages.parts.differences import findings
 from pages.parts.differences.enrichment import show_enrichment
 
-TESTS = {"own": "In one type's own cells", "adjusted": "Beyond composition", "types": "In which cell type?"}
+TESTS = {
+    "own": "In one type's own cells",
+    "adjusted": "Beyond composition",
+    "types": "In which cell type?",
+    "plain": "As measured",
+}
 METHODS = {"celldmc": "CellDMC", "celldiff": "celldiff (scDeconv)"}
 
 
@@ -100,15 +105,15 @@ def show_analysis(by: str, arguments: dict[str, Any]) -> None:
             style: dict[str, Any] = {"label_visibility": "collapsed", "width": 200}
             arguments["cell_type"] = select("Cell type", own_types, "own type", **style)
         else:
-            arguments |= pick_method(result) if test == "types" else {"method": "adjusted"}
+            arguments |= pick_method(result) if test == "types" else {"method": test}
     found, words = find_differences(by, arguments), comparison_words({"phenotype": by, **arguments})
     within = f"{own_types[arguments['cell_type']]} only. " if test == "own" else ""
     st.markdown(f"**{plain(within + found.sentence)}**")
     if test == "own":
         st.caption(describe_own_values(result, arguments["cell_type"]))
-    {"own": findings.show_plain, "adjusted": findings.show_adjusted, "types": findings.show_by_type}[test](
-        found
-    )
+    elif test == "plain":
+        st.caption("Composition is not allowed for, so a difference may only be one of cell mix.")
+    {"adjusted": findings.show_adjusted, "types": findings.show_by_type}.get(test, findings.show_plain)(found)
     hint = ["The demo plants changes under 'exposure'; the other groupings differ in their cell mix."]
     notes = ["A finding is q < 0.05.", *(hint if state.is_demo() else []), describe_protocol()]
     st.caption(plain(" ".join(notes)))

@@ -11,7 +11,7 @@ from pages.common.controls import select
 from pages.common.protocol import describe_protocol
 from pages.common.shell import page
 from pages.common.text import plain
-from pages.common.widgets import download, show_chart
+from pages.common.widgets import download, index_column, show_chart
 
 VERDICTS = {
     "ok": (st.success, "check_circle", "This result passed its checks."),
@@ -38,7 +38,9 @@ with page("Patient", "One sample beside its group, and how far to trust it."):
         box(f"**{heading}** {plain(described.reason)}", icon=f":material/{icon}:")
     st.markdown(f"**{plain(' '.join(described.findings))}**")
     show_chart(patient_chart(result, described), "patient")
-    st.dataframe(described.readable, height="content")
+    st.dataframe(
+        described.readable, height="content", column_config={"_index": index_column(described.readable.index)}
+    )
     notes = [describe_protocol()]
     if covariates := state.display().covariates:
         notes.append(f"The tests allow for {', '.join(covariates)}; these figures are as measured.")

@@ -247,8 +247,17 @@ def result(chosen: Protocol | None = None) -> Result:
 
 def filtered(whole: Result) -> Result:
     """A result, cut to the samples that pass the filter."""
-    filters = display().filters
-    return compute_once("filtered", (whole, filters), lambda _: select(whole, filters), "", keep=12)
+    if not (filters := display().filters):
+        return whole
+
+    def cut(_: Progress) -> Result:
+        read = whole.samples
+        # Cutting the measurements would copy them, and only the charts of quality control draw on them.
+        if read and not read.has_quality:
+            read = replace(read, values=read.values.iloc[:0])
+        return select(replace(whole, samples=read), filters)
+
+    return compute_once("filtered", (whole, filters), cut, "", keep=12)
 
 
 def sheet() -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -58,10 +59,18 @@ def show_table(table: pd.DataFrame, name: str, formats: Mapping[str, str] | None
         else st.column_config.Column(_heading(name))
         for name in map(str, table)
     }
+    if table.index.nlevels == 1 and table.index.name:
+        config["_index"] = index_column(table.index)
     rounded = table.round(dict.fromkeys(shares, 3))  # Streamlit would cut the digits off
     with st.container(gap=None):
         st.dataframe(rounded, column_config=config, hide_index=table.index.names == [None], placeholder="–")
         download_table(table, name)
+
+
+def index_column(names: pd.Index) -> Any:
+    """A table's first column, wide enough for its longest name, which Streamlit would cut off."""
+    longest = max(len(str(name)) for name in [names.name, *names])
+    return st.column_config.Column(_heading(str(names.name)), width=min(24 + 7 * longest, 420))
 
 
 def _heading(name: str) -> str:

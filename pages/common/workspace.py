@@ -179,6 +179,4 @@ class Workspace:
 
 def workspace() -> Workspace:
     """This browser tab's workspace."""
-    if "workspace" not in st.session_state:
-        st.session_state["workspace"] = Workspace()
-    return st.session_state["workspace"]
+    return st.session_state.get("workspace") or st.session_state.setdefault("workspace", Workspace())

@@ -75,6 +75,12 @@ def test_bars_that_stop_short_are_explained(result):
     assert "add up" not in " ".join(caveats(whole, view(whole)) + caveats(short, view(short, "immune")))
 
 
+def test_a_protocol_whose_bar_stops_short_says_so(result):
+    whole = replace(result, fractions=result.fractions.div(result.fractions.sum(axis=1), axis=0))
+    found = cellparts.compare({"whole": whole, "short": replace(whole, fractions=whole.fractions * 0.9)})
+    assert list(means_chart(found).figure.data[0].y) == ["whole", "short<br><i>total left free: 90%</i>"]
+
+
 def test_groups_that_hardly_differ_stay_pale_in_a_heat_map(result):
     scores = pd.DataFrame(
         {"alike": np.repeat(np.arange(6.0), 2) + [0, 0.1] * 6, "apart": [0, 5.0] * 6}, result.sheet.index

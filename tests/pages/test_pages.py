@@ -151,3 +151,10 @@ def test_an_answer_on_survival_holds_for_its_own_endpoint_only(app, cohort):
     assert app.computed("survival").time_column == "os_days" and "Your answer: os_days, A." in app.text
     same_figures(io.StringIO(app.run_commands()[1][0]), app.computed("survival").table)
     assert "which value of 'pfs_event'" in app.pick("endpoint", "progression-free survival").text
+
+
+def test_too_few_samples_to_adjust_can_be_compared_as_measured(app, cohort):
+    app.visit("samples").drop(cohort | {"betas.csv": cohort["betas.csv"].iloc[:, ::2]}).visit("differences")
+    assert app.error
+    found = app.pick("differences test", "plain").computed("differences")
+    assert not app.error and found.sentence in app.run_commands()[-1][1]

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from ..model import InputError, Panel, Result, Samples
@@ -172,11 +173,18 @@ def group_names(sheet: pd.DataFrame, by: str) -> list[str]:
 
 def group_means(result: Result, shown: View, by: str | None) -> pd.DataFrame:
     """Mean shares by group, with ``samples`` used and ``left out`` (unreliable, or too small to split)."""
-    groups = sample_groups(result, by)
-    usable = ~result.unreliable & shown.shares.notna().any(axis=1)
-    means = shown.shares.where(usable, axis=0).groupby(groups, observed=True).mean()
-    counts = pd.DataFrame({"samples": usable, "left out": ~usable}).groupby(groups, observed=True).sum()
-    return pd.concat([counts, means], axis=1).rename_axis(by or "group")
+    groups, shares = sample_groups(result, by).cat, shown.shares.to_numpy(float)
+    counted = ~np.isnan(shares) & ~result.unreliable.to_numpy()[:, None]
+    usable = counted.any(axis=1)
+
+    def summed(values: np.ndarray) -> np.ndarray:
+        return np.bincount(groups.codes.to_numpy(), values)
+
+    table = {"samples": summed(usable).astype(int), "left out": summed(~usable).astype(int)}
+    with np.errstate(invalid="ignore"):  # a group with no usable sample has no mean
+        for name, own, known in zip(shown.shares, shares.T, counted.T, strict=True):
+            table[name] = summed(np.where(known, own, 0)) / summed(known)
+    return pd.DataFrame(table, groups.categories.rename(by or "group"))
 
 
 def passing(sheet: pd.DataFrame, wanted: Mapping[str, Collection[str]]) -> pd.Index:
@@ -207,28 +215,31 @@ def select_samples(samples: Samples, wanted: Mapping[str, Collection[str]]) -> S
 
 def headline(result: Result, shown: View, by: str | None) -> str:
     """What the bars show, in a sentence or two. It describes; it tests nothing."""
-    table = group_means(result, shown, by)
-    meaningful = shown.shares.columns.drop(list(shown.ignored))
-    means = table[table["samples"] > 0].drop(index=NO_GROUP, errors="ignore")[meaningful]
     if result.unreliable.all():
         return "No sample gave a reliable result on this panel."
     if result.unit == "scores":
         return (
             "These are scores. They compare samples within one cell type, and are not shares of the sample."
         )
-    if not table["samples"].any():
+    table = group_means(result, shown, by)
+    used, meaningful = table["samples"].to_numpy() > 0, [it for it in shown.shares if it not in shown.ignored]
+    if not used.any():
         return "No sample holds enough immune cells to split them into subtypes."
-    if meaningful.empty:
+    if not meaningful:
         return "None of these cell types can be measured reliably here."
-    if len(means) < 2:
+    used &= table.index != NO_GROUP
+    if used.sum() < 2:
         overall = shown.shares.loc[~result.unreliable, meaningful].mean()
         part, largest = "the immune part" if shown.name == "immune" else "a sample", overall.idxmax()
         return f"On average, the largest share of {part} is {in_sentence(largest)} ({overall.max():.0%})."
-    name = (means.max() - means.min()).round(6).idxmax()  # of two complements, the first is named
-    widest, whole = means[name], shown.measure.removeprefix("Share of ")
+    means = {name: table[name].to_numpy()[used] for name in meaningful}
+    # Of two complements, the first is named.
+    name = max(means, key=lambda it: np.nan_to_num(np.ptp(means[it])).round(6))
+    widest, groups, whole = means[name], table.index[used], shown.measure.removeprefix("Share of ")
     return (
         f"The groups lie furthest apart in {in_sentence(name)}: on average {widest.max():.0%} of {whole} "
-        f"in “{widest.idxmax()}” samples, and {widest.min():.0%} in “{widest.idxmin()}” samples."
+        f"in “{groups[widest.argmax()]}” samples, "
+        f"and {widest.min():.0%} in “{groups[widest.argmin()]}” samples."
     )
 
 
@@ -245,9 +256,9 @@ def caveats(result: Result, shown: View, *, means: bool = False) -> list[str]:
             f"{'Left out' if means else 'Grey'}: {count(number, 'sample')} with under "
             f"{SMALLEST_IMMUNE_TOTAL:.0%} immune cells, too few to split into subtypes."
         )
-    totals = shown.shares.sum(axis=1, skipna=False)[~result.unreliable]
-    if result.unit != "scores" and ((totals - 1).abs() > 0.015).any():
-        span = " to ".join(dict.fromkeys(f"{total:.0%}" for total in (totals.min(), totals.max())))
+    totals = shown.shares.to_numpy(float).sum(axis=1)[~result.unreliable.to_numpy()]
+    if result.unit != "scores" and (abs(totals - 1) > 0.015).any():
+        span = " to ".join(dict.fromkeys(f"{total:.0%}" for total in (np.nanmin(totals), np.nanmax(totals))))
         lines.append(
             f"A sample's shares add up to {span}, as the method leaves their total free. "
             "A gap to 100% belongs to no cell type."
@@ -273,7 +284,11 @@ def caveats(result: Result, shown: View, *, means: bool = False) -> list[str]:
 
 def _categories(values: pd.Series) -> pd.Series:
     codes, found = pd.factorize(values.to_numpy(object, na_value=NO_GROUP))
-    order = levels(pd.Series(found[found != NO_GROUP])) + [NO_GROUP] * (NO_GROUP in found)
+    given = found[found != NO_GROUP]
+    # Looking for numbers takes longer than drawing the bars, so plain words are spared it.
+    words = all(str(name)[:1].isalpha() for name in given)
+    order = sorted(given, key=lambda name: str(name).casefold()) if words else levels(pd.Series(given))
+    order += [NO_GROUP] * (NO_GROUP in found)
     places = pd.Index(order, dtype=object).get_indexer(found)
     return pd.Series(pd.Categorical.from_codes(places[codes], order), index=values.index)
 

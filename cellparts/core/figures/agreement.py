@@ -16,8 +16,10 @@ _MOST_LEAVES = 300  # beyond this, a column is too thin to follow
 def means_chart(agreement: Agreement) -> Chart:
     """One stacked bar per protocol."""
     means, doubtful = agreement.means, agreement.verdicts.eq("check").sum()
+    totals = means.sum(axis=1)
     names = [
         wrapped(protocol, 40)
+        + (f"<br><i>total left free: {totals[protocol]:.0%}</i>" if abs(totals[protocol] - 1) > 0.005 else "")
         + (f'<br><span style="color:{DOUBT}">▼ {number:,} to check</span>' if number else "")
         for protocol, number in doubtful[means.index].items()
     ]
@@ -45,7 +47,7 @@ def means_chart(agreement: Agreement) -> Chart:
         figure,
         agreement.tables["Means"],
         simulated=agreement.simulated,
-        height=max(340, 110 + 46 * len(means)),
+        height=max(340, 110 + (18 + 15 * max(name.count("<br>") + 1 for name in names)) * len(means)),
     )
 
 

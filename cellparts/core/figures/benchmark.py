@@ -111,7 +111,7 @@ def metric_chart(metrics: pd.DataFrame, metric: str, *, title: str = "", simulat
     row_height = max(40, 18 + 14 * max(name.count("<br>") + 1 for name in row_names))
     cells = go.Heatmap(
         z=(1 - (table - best).abs() / worst).clip(0, 1).fillna(0),
-        x=[label(name) for name in types],
+        x=[wrapped(name, 12) for name in types],
         y=row_names,
         text=text,
         texttemplate="%{text}",
@@ -126,12 +126,12 @@ def metric_chart(metrics: pd.DataFrame, metric: str, *, title: str = "", simulat
     )
     axes = {
         "xaxis": {"type": "category", "side": "top"},
-        "margin": {"t": 64},
+        "margin": {"t": 76},
         "yaxis": {"type": "category", "autorange": "reversed", "showgrid": False},
     }
     heading = " · ".join(filter(None, [METRICS[metric], title]))
     return finish(
-        go.Figure(cells, axes), table, simulated=simulated, height=100 + row_height * len(rows), title=heading
+        go.Figure(cells, axes), table, simulated=simulated, height=112 + row_height * len(rows), title=heading
     )
 
 

@@ -89,7 +89,7 @@ def _bars(shown: View, order: np.ndarray, x: np.ndarray, names: np.ndarray) -> l
     traces = []
     for name, colour in shown.colours.items():
         trace = _bar(name, colour, x, shown.shares[name].to_numpy("float32")[order])
-        trace |= {"hovertext": names.tolist(), "hovertemplate": "%{hovertext}<br>%{y:.1%}"}
+        trace |= {"hovertext": names, "hovertemplate": "%{hovertext}<br>%{y:.1%}"}
         if name in shown.lower and shown.lower[name].notna().any():
             trace["customdata"] = np.c_[shown.lower[name], shown.upper[name]][order]
             trace["hovertemplate"] += " (90% interval %{customdata[0]:.1%} to %{customdata[1]:.1%})"
@@ -146,7 +146,7 @@ def _flags(x: np.ndarray, names: np.ndarray, verdicts: np.ndarray) -> list[Part]
 
 
 def _named_on_hover(names: np.ndarray) -> Part:
-    return {"hovertext": names.tolist(), "hovertemplate": "%{hovertext}<extra></extra>"}
+    return {"hovertext": names, "hovertemplate": "%{hovertext}<extra></extra>"}
 
 
 def sample_axis(samples: pd.Index, x: np.ndarray) -> Part:

@@ -19,7 +19,14 @@ _MOST_POINTS = 1500
 
 
 def add_values(
-    figure: go.Figure, values: pd.Series, comparison: Comparison, colour: str, *, row: int = 1, col: int = 1
+    figure: go.Figure,
+    values: pd.Series,
+    comparison: Comparison,
+    colour: str,
+    *,
+    row: int = 1,
+    col: int = 1,
+    letters: int = 16,
 ) -> None:
     """One outcome against the comparison: boxes with their points, or a scatter along a quantity."""
     names, axis = values.index.map(label), comparison.values[values.index]
@@ -43,7 +50,7 @@ def add_values(
             go.Scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip", showlegend=False), row, col
         )
     order = list(map(label, comparison.groups))
-    ticks = {"tickvals": order, "ticktext": [wrapped(name, 16) for name in comparison.groups]}
+    ticks = {"tickvals": order, "ticktext": [wrapped(name, letters) for name in comparison.groups]}
     figure.update_xaxes(
         type="category", categoryorder="array", categoryarray=order, **ticks, row=row, col=col
     )
@@ -59,6 +66,7 @@ def box_chart(tests: GroupTests) -> Chart:
     rows = math.ceil(len(q) / (_ACROSS if longest * len(comparison.groups) < 80 else 2))
     across = math.ceil(len(q) / rows)
     row_height = (230 if len(comparison.groups) == 2 else 270) + (50 if longest > 16 else 0)
+    letters = max(16, 110 // (across * max(1, len(comparison.groups))))
     titles = [
         f"<b>{label(name)}</b><br>{'not tested' if np.isnan(own) else label(q_words(own))}"
         for name, own in q.items()
@@ -67,7 +75,9 @@ def box_chart(tests: GroupTests) -> Chart:
     figure = make_subplots(rows, across, subplot_titles=titles, vertical_spacing=gap, horizontal_spacing=0.06)
     for place, name in enumerate(q.index):
         row, col = divmod(place, across)
-        add_values(figure, units[name], comparison, shares.colours[name], row=row + 1, col=col + 1)
+        add_values(
+            figure, units[name], comparison, shares.colours[name], row=row + 1, col=col + 1, letters=letters
+        )
     figure.update_annotations(font_size=12).update_layout(margin_t=70)
     figure.update_yaxes(tickformat=".3~p" if shares.scale == "share" else ".3~g")
     figure.update_yaxes(title={"text": shares.measure, "font": {"size": 12}}, col=1)

@@ -166,5 +166,11 @@ def pick_metric() -> str:
 
 def show_figures(table: pd.DataFrame, name: str) -> None:
     """A table of figures under their readable names."""
-    titled = table.rename(columns=_TITLES).rename_axis(table.index.name.replace("_", " ").capitalize())
+    if "missing" in table and not table["missing"].any():
+        table = table.drop(columns="missing")
+    titled = (
+        table.replace({"unit": {"mrna": "mRNA"}})
+        .rename(columns=_TITLES)
+        .rename_axis(table.index.name.replace("_", " ").capitalize())
+    )
     show_table(titled, name, dict.fromkeys(titled.select_dtypes("float"), "%.3f"))
