@@ -13,9 +13,8 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import cycle, islice
+from itertools import cycle, islice, permutations
 from pathlib import Path
-from statistics import mean
 
 import numpy as np
 import pandas as pd
@@ -124,24 +123,46 @@ def first_visits() -> dict[str, float]:
     return times
 
 
-def changes(samples: int = 500, repeats: int = 20) -> dict[str, float]:
-    """The mean time of each kind of change on the Composition page, and of an empty page's rerun."""
+@contextmanager
+def empty_page(checkout: Path) -> Iterator[Tab]:
+    """A server whose Composition page is nothing but the frame."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder)
+        shutil.copytree(checkout / "pages", copy / "pages")
+        shutil.copytree(checkout / ".streamlit", copy / ".streamlit")
+        shutil.copy(checkout / "app.py", copy)
+        (copy / "pages" / "composition.py").write_text(_EMPTY_PAGE)
+        with fresh_server(copy) as tab:
+            tab.request("composition")
+            yield tab
+
+
+def changes(checkout: Path = BUNDLE, samples: int = 500, repeats: int = 100) -> pd.DataFrame:
+    """The mean time of each kind of change on Composition, beside that of an empty page's rerun.
+
+    The two take turns, so that they meet the same load on the machine.
+    """
     betas = cellparts.ovarian_pairs(samples, seed=1)[0].values
     columns = {"group": ["control", "case", "other"], "site": ["north", "south"]}
     sheet = pd.DataFrame(
         {name: np.resize(values, samples) for name, values in columns.items()}, betas.columns
     )
-    with fresh_server(BUNDLE) as tab:
+    with empty_page(checkout) as empty, fresh_server(checkout) as tab:
         tab.drop(
             {"betas.parquet": betas.to_parquet(), "sheet.csv": sheet.rename_axis("sample").to_csv().encode()}
         )
         tab.request("composition")
 
-        def timed(key: str, field: str, values: list[object], *held: WidgetState) -> float:
+        def timed(key: str, field: str, values: list[object], *held: WidgetState) -> np.ndarray:
             states = [WidgetState(id=tab.widgets[key], **{field: value}) for value in values]  # type: ignore[arg-type]
-            return mean(tab.request("composition", state, *held) for state in islice(cycle(states), repeats))
+            turns = [
+                (tab.request("composition", state, *held), empty.request("composition"))
+                for state in islice(cycle(states), repeats)
+            ]
+            return np.mean(turns, axis=0)
 
-        times = {"group": timed("group", "string_value", ["site", "group"])}
+        times = {"nothing": timed("group", "string_value", ["group"])}
+        times["group"] = timed("group", "string_value", ["site", "group"])
         views = [{"data": [name]} for name in ("Immune subtypes", "All types", "Main types")]
         times["view"] = timed("view", "string_array_value", list(views))
         opened = WidgetState(id=tab.widgets["filter menu"], bool_value=True)
@@ -150,20 +171,13 @@ def changes(samples: int = 500, repeats: int = 20) -> dict[str, float]:
             id=tab.widgets["filter columns"], string_array_value=StringArray(data=["group"])
         )
         tab.request("composition", opened, by_group)
-        kept = [{"data": names} for names in (["case", "control"], ["case", "other"])]
+        # More filters than the workspace remembers, so that each is applied afresh.
+        kept = [{"data": names} for size in (1, 2, 3) for names in permutations(columns["group"], size)]
         times["filter"] = timed("keep group", "string_array_value", list(kept), opened, by_group)
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder)
-        shutil.copytree(BUNDLE / "pages", copy / "pages")
-        shutil.copytree(BUNDLE / ".streamlit", copy / ".streamlit")
-        shutil.copy(BUNDLE / "app.py", copy)
-        (copy / "pages" / "composition.py").write_text(_EMPTY_PAGE)
-        with fresh_server(copy) as tab:
-            tab.request("composition")
-            times["an empty page"] = mean(tab.request("composition") for _ in range(repeats))
-    return times
+    table = pd.DataFrame(times, ["seconds", "empty page"]).T
+    return table.assign(ratio=table["seconds"] / table["empty page"])
 
 
 if __name__ == "__main__":
-    print(pd.Series(changes(), name="Seconds, 500 samples").round(3).to_string(), flush=True)
+    print(changes().round(3).to_string(), flush=True)
     print(pd.Series(first_visits()).round(2).to_string())

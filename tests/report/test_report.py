@@ -92,7 +92,7 @@ def test_names_planted_in_every_input_stay_out_of_a_patient_report(blood, blood_
 
 def test_a_published_panel_keeps_its_citation_in_a_patient_report(blood, blood_mixtures):
     body = cellparts.html_report(cellparts.deconvolve(blood_mixtures[0], blood), sample="S00").decode()
-    assert "blood-450k" in body and "Reinius" in body
+    assert "Blood, 6 types, 450K" in body and "Reinius" in body
 
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
