@@ -55,7 +55,7 @@ def measure(betas: Array, cpgs: Cpgs, quantile: float = EDGE) -> pd.DataFrame:
         "plausible": _plausible(betas, cpgs),
         "edge": edges,
         "level": edges if quantile == EDGE else edge(moves, quantile),
-        "steady_edge": _steady_edge(moves, spread[have_room(blood)]),
+        "steady_edge": _steady_edge(moves, spread[have_room(blood)], edges),
         "changed": (moves > 0.35 * np.maximum(column, 0.5)).sum(axis=1) / seen,
         "pile_up": np.log((far + 1) / (begun - far + 1)) - 0.2,
         "island_gains": 0 if are_one_sided(cpgs) else steady_gains.clip(-1, 2) + deep_gains.clip(-0.5, 2),
@@ -65,11 +65,11 @@ def measure(betas: Array, cpgs: Cpgs, quantile: float = EDGE) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _steady_edge(moves: Array, spread: Array) -> Array:
+def _steady_edge(moves: Array, spread: Array, edges: Array) -> Array:
     steady = spread < _STEADY
     if steady.sum() < _FEWEST_STEADY:
         return np.full(len(moves), np.inf)
-    return edge(moves.compress(steady, axis=1))
+    return edge(moves.compress(steady, axis=1), known=edges)
 
 
 def _plausible(betas: Array, cpgs: Cpgs) -> np.ndarray:
