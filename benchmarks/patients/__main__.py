@@ -1,7 +1,6 @@
 """``python -m benchmarks.patients [PART]...`` prints the tables of docs/patients.md."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -15,11 +14,11 @@ from cellparts.core.tumour.methylation.share import share_of_cells
 
 from .calibration import calibrated, fitted_on, without
 from .cohorts import BLOOD, MAIN, RNA_TISSUES, Patients, load, with_purity
+from .conditions import WAYS, diluted
 from .correction import correction_rows
 from .scores import Rows, against, answers, in_normals, markdown
 
 SHIPPED = Protocol("tumour")
-_MOST_SINGLY = 60
 
 
 def methylation() -> None:
@@ -80,38 +79,9 @@ def _carcinoma_panel(cohort: Patients) -> Panel:
 
 def conditions() -> None:
     """The four main cohorts as users might bring them, with the shipped constants, against the DNA share."""
-    random = np.random.default_rng(0)
-
-    def in_sets(size: int) -> Callable[[Patients], list[Patients]]:
-        def split(cohort: Patients) -> list[Patients]:
-            names = pd.Index(random.permutation(cohort.truth.index)[:_MOST_SINGLY])
-            return [cohort.take(part, cohort.name) for part in np.array_split(names, len(names) // size)]
-
-        return split
-
-    def changed(change: Callable[[pd.DataFrame], pd.DataFrame]) -> Callable[[Patients], list[Patients]]:
-        return lambda it: [replace(it, samples=replace(it.samples, values=change(it.samples.values)))]
-
-    def twice(cohort: Patients) -> list[Patients]:
-        values = cohort.samples.values
-        again = (values + random.normal(0, 0.02, values.shape)).clip(0, 1).add_suffix("b")
-        truth = pd.concat([cohort.truth, cohort.truth.set_axis(again.columns)])
-        return [Patients(cohort.name, replace(cohort.samples, values=values.join(again)), truth)]
-
-    ways = {
-        "As they are": lambda it: [it],
-        "Normals named": lambda it: [it.with_normals_named()],
-        "Tumours only": lambda it: [it.tumours()],
-        "Five at a time": in_sets(5),
-        "One at a time": in_sets(1),
-        "Each sample twice, with noise": twice,
-        "30% of values missing": changed(lambda it: it.mask(random.random(it.shape) < 0.3)),
-        "800 random CpGs": changed(lambda it: it.sample(800, random_state=random)),
-        "The 500 most variable CpGs": changed(lambda it: it.loc[it.var(axis=1).nlargest(500).index]),
-    }
     protocol = Protocol(cellparts.load_panel("tumour"))
     rows: Rows = {}
-    for title, way in ways.items():
+    for title, way in WAYS.items():
         tables = [answers(protocol, *way(load(name))) for name in MAIN]
         figures = pd.DataFrame([against(table, "dna_share") for table in tables])
         means = figures[["r", "RMSE", "covered", "ok", "ok but far off"]].mean().to_dict()
@@ -120,11 +90,31 @@ def conditions() -> None:
     print(markdown(rows, "The cohorts"))
 
 
+def dilutions() -> None:
+    """Real tumours, mixed with their cohort's normals down to a known share."""
+    protocol, rows = Protocol(cellparts.load_panel("tumour")), {}
+    for (low, high), normals in product(
+        ((0.05, 0.15), (0.15, 0.3), (0.3, 0.45)), ("named", "unnamed", "none")
+    ):
+        cohorts = [it for name in MAIN[1:] for it in diluted(load(name), low, high, normals != "none")]
+        table = answers(protocol, *(it.with_normals_named() if normals == "named" else it for it in cohorts))
+        table = table[table["dna_share"] > 0]
+        missed, ok = table["tumour"] == 0, table["verdict"] == "ok"
+        figures = against(table, "dna_share")
+        rows[f"{low:.0%}–{high:.0%}", normals] = {
+            "read as none": missed.mean(),
+            "none, and ok": (missed & ok).mean(),
+            "covered": figures["covered"],
+            "ok but far off": np.nan_to_num(figures["ok but far off"]),
+        }
+    print(markdown(rows, "Share", "Normals"))
+
+
 def correction() -> None:
     """The error of corrected betas."""
     print(markdown(correction_rows(), "Mixtures"))
 
 
-PARTS = {part.__name__: part for part in (methylation, protocols, conditions, correction)}
+PARTS = {part.__name__: part for part in (methylation, protocols, conditions, dilutions, correction)}
 for chosen in sys.argv[1:] or PARTS:
     PARTS[chosen]()

@@ -67,7 +67,7 @@ def in_normals(table: pd.DataFrame) -> dict[str, float]:
 def markdown(rows: Rows, *headings: str) -> str:
     """Rows of figures as a table. Counts are whole, and rates are percentages."""
     counts = ("tumours", "normals", "far off", "of those, flagged")
-    rates = ("covered", "ok", "ok but far off", "under 0.10", "over, and ok")
+    rates = ("covered", "ok", "ok but far off", "under 0.10", "over, and ok", "read as none", "none, and ok")
 
     def text(name: str, value: float) -> str:
         style = ".0f" if name in counts else ".0%" if name in rates else "+.2f" if name == "bias" else ".2f"

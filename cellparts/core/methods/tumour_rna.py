@@ -4,10 +4,10 @@ from ..model import Fit, Method, Option, Problem
 from ..model.messages import count
 from ..panels.pooled_tumours import EPITHELIUM, TUMOUR
 from ..panels.rna_tables import PooledTumours
-from ..tumour.normals import called_tumour
+from ..tumour.normals import called_tumour, named_normal
 from ..tumour.rna import verdicts
 from ..tumour.rna.share import measure_cells
-from ..tumour.rna.tumour_free import clear_blood, clear_normals, named_normal
+from ..tumour.rna.tumour_free import clear_blood, clear_normals
 
 
 def solve(problem: Problem) -> Fit:

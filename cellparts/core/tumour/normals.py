@@ -8,6 +8,7 @@ import pandas as pd
 from ..model import InputError
 from ..model.messages import choose
 from ..sheet.columns import column, words_of
+from ..sheet.patients import NOBODY
 
 _SAYS_WHAT_A_SAMPLE_IS = re.compile(
     r"(tcga )?(sample |specimen |tissue |disease )?"
@@ -17,6 +18,13 @@ _NORMAL = re.compile(r"(solid tissue |adjacent |matched |tumou?r adjacent )?norm
 _TUMOUR = re.compile(
     r"(primary |recurrent )?(solid )?(tumou?r|cancer|carcinoma|malignant|metastatic)( tissue)?"
 )
+
+
+def named_normal(sheet: pd.DataFrame, normal_group: str) -> pd.Series:
+    """True for the samples of a stated group or, with none stated, those that the sheet calls normal."""
+    if normal_group == NOBODY:
+        return pd.Series(False, sheet.index)
+    return in_groups(sheet, normal_group) if normal_group else called_normal(sheet)
 
 
 def in_groups(sheet: pd.DataFrame, groups: str | Sequence[str]) -> pd.Series:

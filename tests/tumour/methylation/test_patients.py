@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import cellparts
-from benchmarks.patients import cohorts, scores
+from benchmarks.patients import cohorts, conditions, scores
 from cellparts.core.model import Protocol
 from cellparts.core.tumour.methylation.composition import composition
 
@@ -66,3 +66,45 @@ def test_normal_tissue_alone_says_how_much_tumour_could_be_missed(shared):
     shares = cellparts.purity(cohorts.load("tumours_kidney").normals().samples.values.iloc[:, [1]]).shares
     sample = shares.iloc[0]
     assert sample["tumour"] == 0 and sample["verdict"] == "check" and "up to 45%" in sample["reason"]
+
+
+@pytest.mark.parametrize("with_normals", [True, False])
+def test_a_diluted_tumour_is_never_called_normal_unless_normals_are_named(shared, tumour_panel, with_normals):
+    mixed = conditions.diluted(cohorts.load("tumours_colon"), 0.15, 0.3, with_normals)
+    table = scores.answers(Protocol(tumour_panel), *mixed).query("dna_share > 0")
+    missed = table[table["tumour"] == 0]
+    assert len(missed) and (missed["verdict"] == "check").all() and (missed["upper"] >= 0.3).all()
+
+
+def test_beside_named_normals_most_diluted_tumours_are_found(shared, tumour_panel):
+    mixed = [
+        it.with_normals_named() for it in conditions.diluted(cohorts.load("cohort_lung"), 0.2, 0.3, True)
+    ]
+    table = scores.answers(Protocol(tumour_panel), *mixed)
+    tumours, normals = table.query("dna_share > 0"), table.query("dna_share == 0")
+    assert (tumours["tumour"] > 0).mean() > 0.8 and scores.against(tumours, "dna_share")["covered"] > 0.9
+    assert (normals["tumour"] == 0).all() and (normals["verdict"] == "ok").all()
+
+
+def test_a_saved_panel_keeps_what_shows_a_little_tumour(shared, tmp_path):
+    lung = cohorts.load("cohort_lung").with_normals_named()
+    values, later = lung.samples.values, ["S000", "S048"]
+    first = lung.samples.take(values.columns.drop(later))
+    cellparts.save_panel(cellparts.purity(first).panel, tmp_path / "ours.panel")
+    biopsies = pd.DataFrame({"normal": values["S000"], "faint": values[later] @ [0.72, 0.28]})
+    shares = cellparts.purity(biopsies.iloc[100:], panel=tmp_path / "ours.panel").shares
+    assert shares.loc["normal", ["tumour", "upper", "verdict"]].tolist() == [0, 0.2, "ok"]
+    assert shares.loc["faint", "tumour"] == pytest.approx(0.2, abs=0.08)
+
+
+@pytest.mark.parametrize("way", ["Noise of 0.05 added", "Betas squeezed into 0.10–0.85"])
+def test_a_whole_array_with_few_gains_keeps_its_share_in_poor_data(shared, tumour_panel, way):
+    table = scores.answers(Protocol(tumour_panel), *conditions.WAYS[way](cohorts.load("tumours_kidney")))
+    assert scores.against(table, "dna_share")["RMSE"] < 0.12
+
+
+def test_a_lone_normal_among_tumours_reads_zero(shared):
+    colon = cohorts.load("tumours_colon")
+    tumours = list(colon.tumours().truth.index[:4])
+    for normal in colon.normals().truth.index[:4]:
+        assert cellparts.purity(colon.samples.values[[normal, *tumours]]).shares["tumour"].iloc[0] == 0

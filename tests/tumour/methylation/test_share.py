@@ -19,7 +19,7 @@ def test_tumours_are_ranked_and_unnamed_normals_read_zero(invented):
     betas, truth, _ = invented
     shares = cellparts.purity(betas).shares
     assert list(shares)[:5] == ["tumour", "lower", "upper", "verdict", "reason"]
-    assert (shares["tumour"][truth == 0] == 0).all() and (shares["verdict"] == "ok").all()
+    assert (shares["tumour"][truth == 0] == 0).all() and (shares["verdict"][truth > 0] == "ok").all()
     assert shares["tumour"].corr(truth) > 0.98 and (shares["tumour"] - truth).abs().max() < 0.15
     assert shares["tumour"].between(shares["lower"], shares["upper"]).all()
     assert (cellparts.purity(betas.loc[:, truth == 0]).shares["tumour"] == 0).all()
@@ -34,7 +34,8 @@ def test_order_range_gaps_and_replicates_change_little(invented):
 
     assert moved(betas.iloc[::-1, ::-1]) < 1e-4
     assert moved(betas.rename(index=lambda probe: f"{probe}_TC21")) < 1e-4
-    assert moved(0.05 + 0.88 * betas) < 0.03
+    assert moved(0.1 + 0.75 * betas) < 0.03
+    assert moved(np.log2(betas / (1 - betas))) < 1e-3
     assert moved(betas.mask(random.random(betas.shape) < 0.3)) < 0.05
     assert moved(betas.join((betas + random.normal(0, 0.02, betas.shape)).clip(0, 1).add_suffix("b"))) < 0.03
 

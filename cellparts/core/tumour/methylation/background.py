@@ -8,8 +8,9 @@ import pandas as pd
 from ...model import Array
 from .cohort import Cohort
 from .edge import edge_beyond
+from .pattern import FAINT, Pattern, find_pattern
 from .peers import Peers, telling_cpgs, without_gaps
-from .signs import ALIKE, SURE_ODDS, evidence_from_peers
+from .signs import ALIKE, LIKELY_ODDS, SURE_ODDS, evidence_from_peers
 
 FIRST_PEERS = 4  # so few that a second sample of the same tumour is seldom among them
 MOST_PEERS = 20
@@ -32,19 +33,21 @@ class Background:
         usual_changes: for each kind of ``new_changes``, the share of CpGs at which a normal sample has one.
         support: from 0 to 1, how far likeness to the peers speaks against tumour. Two or three samples
             that are alike may be one tumour, sampled twice or thrice under different names.
+        pattern: the changes that the cohort's tumours share, if it has both tumours and normal tissue.
     """
 
     peers: Peers | None = None
     normal: Array | None = None
     usual_changes: list[float] | None = None
     support: float = 0.0
+    pattern: Pattern | None = None
 
     def compare(self, betas: Array, blood: Array, patients: np.ndarray) -> pd.DataFrame:
-        """Each sample's ``own_change``, its edge ``beyond`` normal tissue, and its ``least_odds``.
+        """By sample: ``own_change``, the edge ``beyond`` normal tissue, ``by_pattern`` and ``least_odds``.
 
         Those are log odds of tumour from the comparison with normal tissue, which no other sign lowers.
         """
-        own, beyond, odds = (np.full(len(betas), value) for value in (np.nan, np.inf, -np.inf))
+        own, beyond, faint, odds = (np.full(len(betas), it) for it in (np.nan, np.inf, np.nan, -np.inf))
         if self.peers is not None:
             own = self.peers.own_change(betas, patients)
         if self.normal is not None:
@@ -55,7 +58,12 @@ class Background:
             odds[beyond > _SLIGHT] = -np.inf
             if self.peers is not None and not self.peers.are_blood:
                 odds = np.where(beyond > _UNUSUAL, np.maximum(odds, -SURE_ODDS / 2), odds)
-        return pd.DataFrame({"own_change": own, "beyond": beyond, "least_odds": odds})
+        if self.pattern is not None:
+            faint = self.pattern.share(betas)
+            # The pattern alone never makes a tumour sure, nor likely if the changes are too large for it.
+            most = np.where(beyond > _SLIGHT, -SURE_ODDS / 2, LIKELY_ODDS)
+            odds = np.maximum(odds, np.minimum(40 * (faint - FAINT), most))
+        return pd.DataFrame({"own_change": own, "beyond": beyond, "by_pattern": faint, "least_odds": odds})
 
 
 def new_changes(betas: Array, blood: Array, normal: Array) -> tuple[Array, Array]:
@@ -118,7 +126,11 @@ def find_background(cohort: Cohort, odds: Array, sound: np.ndarray, neutral: flo
     normal = normal[(own[normal] < 1.3 * neutral) | named[normal]]
     if not len(normal):
         return Background(peers, support=support)
-    return Background(peers, *normal_tissue(betas[normal], blood), support)
+    filled = without_gaps(betas, blood)
+    pattern = find_pattern(filled[normal], named[normal], filled[weighed > SURE_ODDS], blood)
+    if pattern is not None:
+        normal = normal[pattern.share(filled[normal]) < FAINT]
+    return Background(peers, *normal_tissue(betas[normal], blood), support, pattern)
 
 
 def evenly(items: np.ndarray, most: int) -> np.ndarray:

@@ -9,8 +9,8 @@ import pandas as pd
 
 from ...model import Array, ChoiceError, OverlapError, Panel, Progress, Samples
 from ...model.messages import count, listing
-from ...sheet.patients import NOBODY, barcode_columns, patients_of
-from ..normals import called_normal, in_groups
+from ...sheet.patients import barcode_columns, patients_of
+from ..normals import named_normal
 from .edge import on_common_scale
 from .tables import FEWEST_CPGS, Atlas, Cpgs
 
@@ -66,21 +66,14 @@ def cohort_of(samples: Samples, panel: Panel, normal_group: str = "", patient: s
             f"among features such as {listing(examples[:3])}, and {telling:,} are on or off in blood. "
             f"At least {FEWEST_CPGS} and {FEWEST_CPGS // 4} are needed. Use the unfiltered matrix."
         )
-    normal = _normals(samples.sheet, normal_group).to_numpy()
     return Cohort(
         values=samples.values.to_numpy(),
         rows=features.get_indexer(cpgs.names),
         cpgs=cpgs,
         patients=pd.factorize(_patients(samples.sheet, patient))[0],
-        named_normal=normal,
+        named_normal=named_normal(samples.sheet, normal_group).to_numpy(),
         sound=~samples.values.columns.isin(samples.rejected),
     )
-
-
-def _normals(sheet: pd.DataFrame, normal_group: str) -> pd.Series:
-    if normal_group == NOBODY:
-        return pd.Series(False, sheet.index)
-    return in_groups(sheet, normal_group) if normal_group else called_normal(sheet)
 
 
 def _patients(sheet: pd.DataFrame, patient: str) -> pd.Series:

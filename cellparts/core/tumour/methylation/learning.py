@@ -9,6 +9,7 @@ from ...model import Array, OverlapError, Panel, Result
 from ...model.messages import count
 from .background import FIRST_PEERS, MOST_PEERS, Background, evenly, normal_tissue
 from .cohort import cohort_of
+from .pattern import FEWEST_SHARED, Pattern, find_pattern
 from .peers import Peers, telling_cpgs, without_gaps
 from .signs import SURE
 from .tables import FEWEST_CPGS, Atlas, Cpgs, Learned
@@ -27,23 +28,32 @@ def learned_panel(result: Result) -> Panel | None:
         return panel
     if Atlas.find(panel) is None or result.samples is None or (~result.unreliable).sum() < 3:
         return None
-    cohort, chance = cohort_of(result.samples, panel), result.diagnostics["tumour_chance"].to_numpy()
+    cohort = cohort_of(result.samples, panel, str(result.options.get("normal_group", "")))
+    chance, blood = result.diagnostics["tumour_chance"].to_numpy(), cohort.cpgs.blood
     order = np.argsort(chance, kind="stable")
     order = order[~result.unreliable.to_numpy()[order]]
     normals = order[chance[order] < 1 - SURE]
     kind, chosen = ("normal", normals) if len(normals) >= _GROUP else ("tumour", order[: 2 * FIRST_PEERS])
-    betas = without_gaps(cohort.betas(evenly(chosen, _MOST_AVERAGED)), cohort.cpgs.blood)
+    chosen, tumours = evenly(chosen, _MOST_AVERAGED), evenly(order[chance[order] > SURE], _MOST_AVERAGED)
+    betas = without_gaps(cohort.betas(chosen), blood)
     means = np.transpose([betas[group].mean(axis=0) for group in _alike_groups(betas)])
     columns = [f"{kind} {number + 1}" for number in range(means.shape[1])]
     profiles = pd.DataFrame(means.round(3), cohort.cpgs.names, columns)
-    usual_changes = normal_tissue(betas, cohort.cpgs.blood)[1] if kind == "normal" else None
+    settings, pattern = dict(panel.provenance.settings), None
+    if kind == "normal":
+        settings["usual_changes"] = normal_tissue(betas, blood)[1]
+    if kind == "normal" and len(tumours):
+        changed = without_gaps(cohort.betas(tumours), blood)
+        if found := find_pattern(betas, cohort.named_normal[chosen], changed, blood):
+            settings["named_normals"] = found.named
+            names = cohort.cpgs.names[found.columns]
+            pattern = pd.DataFrame({"normal": found.normal, "weight": found.weights}, names)
     origin = f"Learned from {count(len(betas), f'{kind} sample')} of {result.name}."
-    settings = {**panel.provenance.settings, "usual_changes": usual_changes}
     return replace(
         panel,
         name=f"{panel.name}-learned",
         title=f"Tumour share, learned from {result.name}",
-        tables={**panel.tables, **Learned(profiles=profiles).stored()},
+        tables={**panel.tables, **Learned(profiles=profiles, pattern=pattern).stored()},
         provenance=replace(panel.provenance, settings=settings, notes=(*panel.provenance.notes, origin)),
     )
 
@@ -70,5 +80,11 @@ def learned_background(panel: Panel, cpgs: Cpgs) -> Background | None:
     peers = Peers(columns, cpgs.blood[columns], profiles[:, columns], np.full(len(profiles), -1))
     if not str(learned.profiles.columns[0]).startswith("normal"):
         return Background(peers)
-    usual_changes = panel.provenance.settings.get("usual_changes")
-    return Background(peers, np.median(profiles, axis=0), usual_changes, support=1.0)
+    settings, pattern = panel.provenance.settings, None
+    if learned.pattern is not None:
+        shared = learned.pattern[learned.pattern.index.isin(cpgs.names)]
+        if len(shared) >= FEWEST_SHARED:
+            weights = shared["weight"] * learned.pattern["weight"].abs().sum() / shared["weight"].abs().sum()
+            places, normal = cpgs.names.get_indexer(shared.index), shared["normal"].to_numpy()
+            pattern = Pattern(places, normal, weights.to_numpy(), settings["named_normals"])
+    return Background(peers, np.median(profiles, axis=0), settings.get("usual_changes"), 1.0, pattern)

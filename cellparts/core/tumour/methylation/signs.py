@@ -14,6 +14,7 @@ from .tables import Cpgs
 SURE = 0.9  # the chance from which one reading is given without the other
 ALIKE = 0.75  # from this part of the neutral own change down, likeness to peers speaks against tumour
 SURE_ODDS = float(np.log(SURE / (1 - SURE)))
+LIKELY_ODDS = 0.9 * SURE_ODDS
 
 _STEADY = 0.06  # the spread over normal tissues below which they all agree
 _FEWEST_STEADY = 3000
@@ -37,7 +38,10 @@ def measure(betas: Array, cpgs: Cpgs, quantile: float = EDGE) -> pd.DataFrame:
     moves = changes(betas, blood)
     edges = edge(moves)
     column = edges.astype(betas.dtype)[:, None]
-    far, begun = (moves > 0.5 * column).sum(axis=1), (moves > 0.2 * column).sum(axis=1)
+
+    def pile_up(begun: float, far: float) -> Array:
+        near_edge = (moves > far * column).sum(axis=1)
+        return np.log((near_edge + 1) / ((moves > begun * column).sum(axis=1) - near_edge + 1))
 
     moved = (np.abs(betas - blood) > 0.45 * np.maximum(column, 0.35)).astype(np.float32)
     surveyed, halfway = ~np.isnan(spread), np.abs(blood - 0.5) < 0.25
@@ -57,7 +61,7 @@ def measure(betas: Array, cpgs: Cpgs, quantile: float = EDGE) -> pd.DataFrame:
         "level": edges if quantile == EDGE else edge(moves, quantile),
         "steady_edge": _steady_edge(moves, spread[have_room(blood)], edges),
         "changed": (moves > 0.35 * np.maximum(column, 0.5)).sum(axis=1) / seen,
-        "pile_up": np.log((far + 1) / (begun - far + 1)) - 0.2,
+        "pile_up": (pile_up(0.2, 0.5) + pile_up(0.3, 0.6)) / 2 - 0.18,
         "island_gains": 0 if are_one_sided(cpgs) else steady_gains.clip(-1, 2) + deep_gains.clip(-0.5, 2),
         "allele_shifts": excess((spread < 0.13) & halfway, surveyed, 0.007),
         "half_levels": excess(halfway, ~surveyed, 0.25, damping=5),
@@ -119,7 +123,7 @@ def evidence_alone(signs: pd.DataFrame) -> Array:
 def evidence_from_peers(own_change: Array, neutral: float, support: float) -> Array:
     """What a sample's own change adds to the log odds. Without peers it adds nothing.
 
-    Being unlike the peers says less when they may be tumours, since normal tissue is unlike those too.
+    Being unlike the peers says nothing when they may be tumours, since normal tissue is unlike those too.
     """
     more, less = np.nan_to_num(np.log([own_change / neutral, own_change / (ALIKE * neutral)]))
-    return (7.0 * more).clip(0, 1.5 + 2.5 * support) + (9.0 * less).clip(-4.5 * support, 0)
+    return (7.0 * more).clip(0, 4 * support) + (9.0 * less).clip(-4.5 * support, 0)

@@ -47,12 +47,14 @@ class Cpgs:
 class Learned(PanelTables):
     """A cohort to compare later samples with: CpGs × means of a few alike samples, never one person's.
 
-    The names of the columns of ``profiles`` begin with "normal" or "tumour".
+    The names of the columns of ``profiles`` begin with "normal" or "tumour". ``pattern`` has the columns
+    ``normal`` and ``weight`` of a ``Pattern``, if the cohort had one.
     """
 
     described_as = "profiles learned from a cohort"
     prefix = "learned_"
     profiles: pd.DataFrame
+    pattern: pd.DataFrame | None = None
 
 
 class NormalCells(PanelTables):

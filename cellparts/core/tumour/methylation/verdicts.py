@@ -7,12 +7,11 @@ import pandas as pd
 from ...model.messages import count
 from .background import Background
 from .cohort import Cohort
-from .share import TYPICAL_PLOIDY
+from .share import LITTLE_UNSEEN, TYPICAL_PLOIDY
 from .signs import SURE, are_blood_markers, are_one_sided
 from .tables import FEWEST_CPGS
 
 _FEW_CPGS = 400
-_NARROW_SELECTION = 1000
 
 
 def reasons(shares: pd.DataFrame, cohort: Cohort) -> tuple[dict[int, str], dict[int, str]]:
@@ -53,14 +52,14 @@ def _doubts(sample: Mapping[Hashable, float], named_normal: bool) -> list[str]:
         found.append(
             "There are signs of tumour, but its changes gather at no one level, so the share is rough."
         )
-    elif sample["could_hide"] and not named_normal:
+    elif chance < 0.5 and sample["upper"] > LITTLE_UNSEEN:
         found.append(
-            f"No tumour was seen, but up to {sample['upper']:.0%} could be missed with no normal tissue to "
-            f"compare with. Add normal samples of this tissue."
+            f"No tumour was seen, but up to {sample['upper']:.0%} could be missed. Less can hide in a cohort "
+            f"with clear tumours and samples of this tissue that the sheet calls normal."
         )
     if markers < _FEW_CPGS:
         found.append(f"Only {markers} usable CpGs were measured.")
-    elif markers < _NARROW_SELECTION and sample["selected"] > 0.5:
+    elif sample["narrow"]:
         found.append(
             f"These {markers} CpGs look like a narrow selection, which can move the share by 20 points."
         )

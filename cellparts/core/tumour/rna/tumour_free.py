@@ -5,8 +5,6 @@ import pandas as pd
 
 from ...model import Samples
 from ...panels.pooled_tumours import EPITHELIUM, TUMOUR
-from ...sheet.patients import NOBODY
-from ..normals import called_normal, in_groups
 from .share import DIVIDING, MRNA_PER_CELL, RESTING
 from .signs import expresses_only_blood
 
@@ -24,13 +22,6 @@ def clear_blood(measured: pd.DataFrame, samples: Samples) -> pd.DataFrame:
     cleared.loc[is_blood, [TUMOUR, EPITHELIUM, "malignant"]] = 0.0
     cleared.loc[is_blood, list(MRNA_PER_CELL)] = measured[list(MRNA_PER_CELL)].div(1 - left, axis=0)
     return cleared
-
-
-def named_normal(sheet: pd.DataFrame, normal_group: str) -> pd.Series:
-    """True for the samples of a stated group or, with none stated, those that the sheet calls normal."""
-    if normal_group == NOBODY:
-        return pd.Series(False, sheet.index)
-    return in_groups(sheet, normal_group) if normal_group else called_normal(sheet)
 
 
 def clear_normals(measured: pd.DataFrame, named: pd.Series, *, knows_epithelium: bool) -> pd.DataFrame:
