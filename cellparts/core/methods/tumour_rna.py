@@ -1,5 +1,7 @@
 """Our own method for solid tumours from RNA: the tumour is what the cells around it leave."""
 
+import numpy as np
+
 from ..model import Fit, Method, Option, Problem
 from ..model.messages import count
 from ..panels.pooled_tumours import EPITHELIUM, TUMOUR
@@ -7,7 +9,7 @@ from ..panels.rna_tables import PooledTumours
 from ..tumour.normals import called_tumour, named_normal
 from ..tumour.rna import verdicts
 from ..tumour.rna.share import measure_cells
-from ..tumour.rna.tumour_free import clear_blood, clear_normals
+from ..tumour.rna.tumour_free import clear_blood, clear_mature, clear_normals
 
 
 def solve(problem: Problem) -> Fit:
@@ -17,13 +19,19 @@ def solve(problem: Problem) -> Fit:
     sheet = samples.sheet.reindex(samples.values.columns)
     normals = named_normal(sheet, problem.options["normal_group"])
     measured = clear_blood(measure_cells(samples, panel, problem.progress), samples)
+    if not knows_epithelium:
+        measured = clear_mature(measured, samples)
     measured = clear_normals(measured, normals, knows_epithelium=knows_epithelium)
     believed = int(measured["believed"].sum())
-    if believed and not knows_epithelium:
+    if not knows_epithelium and (believed or (measured[EPITHELIUM] > 0).any()):
         types.insert(types.index(TUMOUR) + 1, EPITHELIUM)
+    doubts = list(verdicts.doubts(measured, samples, knows_epithelium=knows_epithelium))
     lower, upper = verdicts.intervals(measured, types)
-    if not knows_epithelium:
-        lower[verdicts.may_be_normal(measured) & ~called_tumour(sheet), types.index(TUMOUR)] = 0
+    tumour = types.index(TUMOUR)
+    may_be_normal = np.any([it.where for it in doubts if it.may_be_normal], axis=0)
+    may_be_tumour = np.any([it.where for it in doubts if it.may_be_tumour], axis=0)
+    lower[may_be_normal & ~called_tumour(sheet), tumour] = 0
+    upper[:, tumour] = (upper[:, tumour] + may_be_tumour * measured[EPITHELIUM]).clip(upper=1)
     genes = measured["genes"].fillna(0).to_numpy(int)
     own_figures = measured[["fit_r", "division", "by_markers", "by_signature", "by_states"]]
     notes = ["The tumour's share is of cells, allowing for how much RNA each type of cell usually holds."]
@@ -33,8 +41,10 @@ def solve(problem: Problem) -> Fit:
             "normal. The option normal_group=none measures them as any other."
         )
     if not knows_epithelium:
-        where = "another sample" if believed else "a sample"
-        notes.append(f"Panel {panel.name} has no normal epithelium: any in {where} is counted as tumour.")
+        notes.append(
+            f"Panel {panel.name} has no normal epithelium. Any is counted as tumour, unless the sample is "
+            "named as normal, or rests and is rich in the genes of an organ's mature cells."
+        )
     return Fit(
         fractions=measured[types].to_numpy(),
         lower=lower,
@@ -46,7 +56,7 @@ def solve(problem: Problem) -> Fit:
             "coverage": genes / len(PooledTumours.of(panel).genes),
             **{str(name): column.to_numpy() for name, column in own_figures.items() if column.notna().any()},
         },
-        doubts=verdicts.doubts(measured, samples, knows_epithelium=knows_epithelium),
+        doubts=verdicts.reasons(doubts),
         failures=verdicts.failures(measured),
         notes=tuple(notes),
     )

@@ -117,7 +117,8 @@ def find_background(cohort: Cohort, odds: Array, sound: np.ndarray, neutral: flo
         own = peers.own_change(betas, patients)
         support = float(np.interp(max((own < ALIKE * neutral).sum(), 2 * named.sum()), [1, 4], [0, 1]))
         weighed = odds[surveyed] + evidence_from_peers(own, neutral, support)
-        normal, likely = np.flatnonzero(weighed < -SURE_ODDS), np.flatnonzero(weighed < 0)
+        normal = np.flatnonzero(weighed < -SURE_ODDS)
+        likely = np.flatnonzero(np.minimum(weighed, odds[surveyed]) < 0)
         # Until some are sure, all that lean towards normal are peers, as a tissue may come in several kinds.
         chosen = normal if is_last and len(normal) >= FEWEST_NORMALS else likely
         if len(chosen) >= FEWEST_NORMALS:

@@ -104,7 +104,7 @@ def _measure(yardstick: Yardstick, tumour_size: float, y: Array) -> Array:
         views[2] = np.minimum(states[0] + states[1], 1)
         # Epithelium is normal only if it both looks normal and rests.
         by_likeness = np.interp(states[0] / views[2].clip(1e-30), [_ALL_NORMAL, _ALL_MALIGNANT], [0, 1])
-        malignant = np.fmax(by_likeness, np.interp(division, [DIVIDING, 2 * DIVIDING], [0, 1]))
+        malignant = np.fmax(by_likeness, np.interp(division, [RESTING, DIVIDING], [0, 1]))
     mrna = np.array(views)
     as_cells = mrna / (mrna + (1 - mrna) * cells_per_mrna * tumour_size)
     # The states read low for a tumour unlike the reference's, so they only decide between the other views.

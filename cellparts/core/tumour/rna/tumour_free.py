@@ -1,4 +1,4 @@
-"""Samples in which what the surrounding cells leave is not tumour: blood, and the sheet's normals."""
+"""Samples in which what the surrounding cells leave is not tumour: blood, and normal tissue."""
 
 import numpy as np
 import pandas as pd
@@ -6,7 +6,7 @@ import pandas as pd
 from ...model import Samples
 from ...panels.pooled_tumours import EPITHELIUM, TUMOUR
 from .share import DIVIDING, MRNA_PER_CELL, RESTING
-from .signs import expresses_only_blood
+from .signs import MATURE_EPITHELIUM, expresses_only_blood, rich_in
 
 _BACKGROUND = 0.2  # the most that an array's background leaves unexplained in blood
 _FASTER = 2  # times the division of the normals' median
@@ -24,6 +24,13 @@ def clear_blood(measured: pd.DataFrame, samples: Samples) -> pd.DataFrame:
     return cleared
 
 
+def clear_mature(measured: pd.DataFrame, samples: Samples) -> pd.DataFrame:
+    """For a panel with no normal epithelium: count it as normal where it rests and has an organ's mature genes."""
+    cleared = measured.copy()
+    _count_as_normal(cleared, rich_in(samples, MATURE_EPITHELIUM).any(axis=1) & (measured["division"] < RESTING))
+    return cleared
+
+
 def clear_normals(measured: pd.DataFrame, named: pd.Series, *, knows_epithelium: bool) -> pd.DataFrame:
     """Count the epithelium of the samples that are named as normal as normal, unless they show otherwise.
 
@@ -35,6 +42,10 @@ def clear_normals(measured: pd.DataFrame, named: pd.Series, *, knows_epithelium:
         disputed |= measured["malignant"] == 1
     believed = named & ~disputed & measured[TUMOUR].notna()
     cleared = measured.assign(believed=believed, disputed=named & disputed)
-    cleared.loc[believed, EPITHELIUM] += measured[TUMOUR]
-    cleared.loc[believed, [TUMOUR, "malignant"]] = 0.0
+    _count_as_normal(cleared, believed)
     return cleared
+
+
+def _count_as_normal(measured: pd.DataFrame, rows: pd.Series) -> None:
+    measured.loc[rows, EPITHELIUM] += measured[TUMOUR]
+    measured.loc[rows, [TUMOUR, "malignant"]] = 0.0
