@@ -61,6 +61,7 @@ from .core.panels.store import save_panel as save_panel
 from .core.parallel import cluster as cluster
 from .core.parallel import cores as cores
 from .core.pipeline import deconvolve as deconvolve
+from .core.pipeline.cell_expression import cell_expression as cell_expression
 from .core.pipeline.purity import purity as purity
 from .core.pipeline.recommend import Recommendation as Recommendation
 from .core.pipeline.recommend import recommend as recommend
@@ -81,4 +82,3 @@ from .core.simulate.ovarian import ovarian_cohort as ovarian_cohort
 from .core.simulate.ovarian import ovarian_pairs as ovarian_pairs
 from .core.simulate.ovarian import ovarian_reference as ovarian_reference
 from .core.tumour.result import Purity as Purity
-from .core.tumour.rna.expression import cell_expression as cell_expression

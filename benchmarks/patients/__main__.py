@@ -92,7 +92,8 @@ def conditions() -> None:
 
 def dilutions() -> None:
     """Real tumours, mixed with their cohort's normals down to a known share."""
-    protocol, rows = Protocol(cellparts.load_panel("tumour")), {}
+    protocol = Protocol(cellparts.load_panel("tumour"))
+    rows: Rows = {}
     for (low, high), normals in product(
         ((0.05, 0.15), (0.15, 0.3), (0.3, 0.45)), ("named", "unnamed", "none")
     ):

@@ -128,5 +128,5 @@ def test_a_types_expression_follows_that_type_and_not_its_share(invented):
     own = cellparts.cell_expression(run(values, panel), "fibroblast", least_share=0)
     expected = 1e6 * panel.centroids["Fib"]
     assert_allclose(own.values, np.tile(expected.to_numpy()[:, None], own.values.shape[1]), rtol=0.02)
-    with pytest.raises(InputError, match="tumour-rna or prism"):
+    with pytest.raises(InputError, match="prism or tumour-rna"):
         cellparts.cell_expression(replace(run(values, panel), method="nnls"))

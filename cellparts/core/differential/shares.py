@@ -54,7 +54,7 @@ def own_values(
 def _own_expression(
     samples: Samples, result: Result | None, cell_type: str, keep_unreliable: bool, progress: Progress
 ) -> Samples:
-    from ..tumour.rna.expression import cell_expression
+    from ..pipeline.cell_expression import cell_expression
 
     if result is None:
         raise InputError(

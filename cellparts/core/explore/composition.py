@@ -151,7 +151,7 @@ def is_of_dna(panel: Panel | None) -> bool:
 
 def types_with_own_values(result: Result) -> dict[str, str]:
     """The columns whose own values can be estimated in each sample, with their labels, tumour first."""
-    from ..tumour.rna.expression import has_cell_expression
+    from ..pipeline.cell_expression import has_cell_expression
 
     labels = type_labels(result.fractions, result.panel)
     if result.panel.modality == "methylation" and not result.simulated:  # of betas, only the tumour's

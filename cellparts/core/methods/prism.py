@@ -7,6 +7,7 @@ from ..model import Array, Fit, Method, Option, Problem
 from ..model.messages import listing
 from ..panels.rna_tables import CellStates
 from ..tumour.rna.blocks import column_blocks
+from ..tumour.rna.portions import by_states
 from ..tumour.rna.prism import Prism, fit_prism
 
 _UNSETTLED = 0.01
@@ -81,4 +82,5 @@ METHOD = Method(
     ),
     needs=(CellStates,),
     self_contained=True,
+    gene_portions=by_states,
 )

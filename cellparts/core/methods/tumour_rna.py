@@ -8,6 +8,7 @@ from ..panels.pooled_tumours import EPITHELIUM, TUMOUR
 from ..panels.rna_tables import PooledTumours
 from ..tumour.normals import called_tumour, named_normal
 from ..tumour.rna import verdicts
+from ..tumour.rna.portions import by_centroids
 from ..tumour.rna.share import measure_cells
 from ..tumour.rna.tumour_free import clear_blood, clear_mature, clear_normals
 
@@ -73,5 +74,6 @@ METHOD = Method(
     needs=(PooledTumours,),
     panel_kind="model",
     self_contained=True,
+    gene_portions=by_centroids,
     usual_panel="tumour-rna",
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -19,10 +19,16 @@ from .progress import Progress, silent
 from .protocol import PanelRecipe
 from .samples import Modality, Samples
 
+if TYPE_CHECKING:
+    from .result import Result
+
 Array = NDArray[np.float64]
 
 Unit = Literal["cells", "mrna", "scores"]
 """A share of cells, a share of mRNA, or a score that compares samples and never sums to 100%."""
+
+GenePortions = Callable[["Result", pd.DataFrame, Progress], pd.DataFrame]
+"""Genes × samples: the share of the reads that came from the types marked in a table of samples × types."""
 
 _SWITCH = {
     "true": True,
@@ -150,6 +156,7 @@ class Method:
         usual_panel: what benchmarks run it on: the name of the signature that it comes with, or the
             recipe of the panel that it is meant for. None means any panel.
         quick_options: settings that save time without changing the shares, for runs that need no more.
+        gene_portions: how it shares out each gene's reads, if it can give each cell type's expression.
     """
 
     name: str
@@ -170,6 +177,7 @@ class Method:
     most_features: int | None = None
     usual_panel: str | PanelRecipe | None = None
     quick_options: Mapping[str, object] = field(default_factory=dict)
+    gene_portions: GenePortions | None = None
 
     def settings(self, given: Mapping[str, object]) -> dict[str, Any]:
         """Every option's value: the given ones checked, the rest at their defaults."""

@@ -110,7 +110,7 @@ def purity(
         own = corrected(everyone, shares, progress=portion(progress, 0.7, 1))
         return replace(found, tumour_betas=own, notes=(*found.notes, *own.notes[len(everyone.notes) :]))
     if expression and cohort.modality == "rna":
-        from ..tumour.rna.expression import cell_expression
+        from .cell_expression import cell_expression
 
         own = cell_expression(result, progress=portion(progress, 0.7, 1))
         notes = tuple(dict.fromkeys((*found.notes, *own.notes)))

@@ -179,3 +179,38 @@ def test_on_patients_it_follows_dna_and_immunofluorescence_and_reads_normal_lung
     hits = cellparts.differential(own, None, "group", method="plain").hits()
     assert "TOP2A" in hits.reset_index().to_numpy()
     assert not own.values.index.isin(["PTPRC", "COL1A2", "PECAM1"]).any()
+
+
+def test_on_the_general_panel_normal_lung_is_epithelium_and_a_little_tumour_is_not(shared, mirror):
+    cellparts.fetch("tumour-rna")
+    folder = shared / "data/rna/tumours_lung"
+    truth = pd.read_csv(folder / "purity.csv", index_col=0)["purity"]
+    reads = cellparts.read_samples(folder / "expression.csv.gz").values
+    reads = reads * (3e7 / reads.sum())
+    normals, tumours = reads[truth.index[truth == 0]], reads[truth.index[truth > 0.4]]
+    part = 0.2 / truth[tumours.columns].to_numpy()
+    diluted = tumours.to_numpy() * part + normals.to_numpy()[:, : len(part)] * (1 - part)
+    table = pd.DataFrame(np.hstack([normals, diluted]).round(), reads.index).add_prefix("s")
+    shares = cellparts.purity(table, tissue="solid").shares
+    assert (shares["tumour"][:16] == 0).all() and (shares["tumour"][16:] > 0.1).mean() > 0.8
+    assert (shares["verdict"][16:][shares["tumour"] == 0] == "check").all()
+    assert (shares["upper"][16:] > 0.2).all() and (shares["lower"][16:] < 0.2).all()
+
+
+def test_a_tumour_unlike_the_tissues_reference_is_not_passed_as_normal(shared, mirror):
+    cellparts.fetch("tumour-rna")
+    folder = shared / "data/rna/tumours_ovarian"
+    truth = pd.read_csv(folder / "purity.csv", index_col=0)["purity"].dropna()
+    shares = cellparts.purity(folder / "expression.csv.gz", tissue="kidney").shares.loc[truth.index]
+    assert truth.between(shares["lower"], shares["upper"]).mean() > 0.85
+
+
+def test_dividing_tissue_that_is_rich_in_mature_bowel_genes_may_be_normal(invented):
+    division, mature = [200] * 5, [1, 1, 1, 1, 5000]
+    genes = dict.fromkeys(["MKI67", "TOP2A", "CDK1"], division) | dict.fromkeys(
+        ["CA1", "CA2", "ZG16"], mature
+    )
+    panel, values = with_genes(invented, **genes)
+    result = run(values, panel)
+    assert list(result.diagnostics["verdict"][3:]) == ["ok", "check"]
+    assert result.lower.loc["s4", "Tumour"] == 0 < result.lower.loc["s3", "Tumour"]

@@ -50,16 +50,19 @@ class Background:
         own, beyond, faint, odds = (np.full(len(betas), it) for it in (np.nan, np.inf, np.nan, -np.inf))
         if self.peers is not None:
             own = self.peers.own_change(betas, patients)
+        if self.pattern is not None:
+            faint = self.pattern.share(betas)
         if self.normal is not None:
             beyond = edge_beyond(betas, blood, self.normal)
         if self.normal is not None and self.usual_changes is not None:
             changed, seen = new_changes(betas, blood, self.normal)
             odds = 5 * np.log((changed + 0.5) / (4 * seen * self.usual_changes + 5)).max(axis=1)
+            # A batch can shift CpGs too, so this sign makes a tumour sure only if the pattern agrees.
+            odds = np.where(faint >= FAINT, odds, np.minimum(odds, LIKELY_ODDS))
             odds[beyond > _SLIGHT] = -np.inf
             if self.peers is not None and not self.peers.are_blood:
                 odds = np.where(beyond > _UNUSUAL, np.maximum(odds, -SURE_ODDS / 2), odds)
         if self.pattern is not None:
-            faint = self.pattern.share(betas)
             # The pattern alone never makes a tumour sure, nor likely if the changes are too large for it.
             most = np.where(beyond > _SLIGHT, -SURE_ODDS / 2, LIKELY_ODDS)
             odds = np.maximum(odds, np.minimum(40 * (faint - FAINT), most))

@@ -45,7 +45,7 @@ def _peak(betas: Array, usual: float) -> Array:
     return (usual + (peak - usual) * low / (low + 10)).astype(betas.dtype)
 
 
-def _histograms(values: Array) -> Array:
+def _histograms(values: Array) -> np.ndarray:
     """Rows × ``_STEPS`` counts in steps from 0. Missing values are not counted."""
     steps = np.fmin(np.clip(values / _STEP, 0, _STEPS - 1), _STEPS).astype(np.uint8)
     return np.array([np.bincount(row, minlength=_STEPS)[:_STEPS] for row in steps]).reshape(-1, _STEPS)

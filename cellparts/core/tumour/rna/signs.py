@@ -38,7 +38,9 @@ def rich_in(samples: Samples, kinds: dict[str, str]) -> pd.DataFrame:
     values = samples.values
     highest = values.quantile(max(1 - _HIGHEST / len(values), 0.5))
     held = {kind: values.index.intersection(genes.split()) for kind, genes in kinds.items()}
-    return pd.DataFrame({kind: (values.loc[it].median() > highest) & (len(it) >= 3) for kind, it in held.items()})
+    return pd.DataFrame(
+        {kind: (values.loc[it].median() > highest) & (len(it) >= 3) for kind, it in held.items()}
+    )
 
 
 def expresses_only_blood(samples: Samples) -> pd.Series | None:

@@ -25,9 +25,11 @@ def clear_blood(measured: pd.DataFrame, samples: Samples) -> pd.DataFrame:
 
 
 def clear_mature(measured: pd.DataFrame, samples: Samples) -> pd.DataFrame:
-    """For a panel with no normal epithelium: count it as normal where it rests and has an organ's mature genes."""
+    """On a panel that has none, count epithelium as normal where it rests and has an organ's mature genes."""
     cleared = measured.copy()
-    _count_as_normal(cleared, rich_in(samples, MATURE_EPITHELIUM).any(axis=1) & (measured["division"] < RESTING))
+    _count_as_normal(
+        cleared, rich_in(samples, MATURE_EPITHELIUM).any(axis=1) & (measured["division"] < RESTING)
+    )
     return cleared
 
 

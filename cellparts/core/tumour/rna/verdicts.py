@@ -51,7 +51,7 @@ def failures(measured: pd.DataFrame) -> dict[int, str]:
 
 
 class Doubt(NamedTuple):
-    """A reason to check some samples, and whether their tumour may be normal cells, or their epithelium tumour."""
+    """A reason to check some samples, and whether their tumour may be normal, or their epithelium tumour."""
 
     where: pd.Series
     reason: str
@@ -90,8 +90,8 @@ def doubts(measured: pd.DataFrame, samples: Samples, *, knows_epithelium: bool) 
         may_be_tumour=True,
     )
     yield Doubt(
-        (measured[EPITHELIUM] > _MUCH) & ~measured["believed"],
-        "Much of it reads as normal epithelium, as a slow tumour of an unusual kind also can.",
+        (measured[EPITHELIUM] > (_MUCH if knows_epithelium else _SOME)) & ~measured["believed"],
+        "Its epithelium reads as normal, as a slow tumour of an unusual kind, or a little of any, also can.",
         may_be_tumour=True,
     )
     unlisted = OTHER_TISSUES

@@ -5,14 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...model import Array, InputError, Progress, Result, Samples, silent
-from ...model.messages import choose, count, listing
-from ...model.tree import classify
-from ...panels.pooled_tumours import EPITHELIUM, TUMOUR
-from ...panels.rna_tables import PooledTumours
-from .blocks import column_blocks
-from .prism import fit_prism
-from .share import MRNA_PER_CELL, TUMOUR_SIZE
+from ..methods import get_method, method_names, methods
+from ..model import InputError, Progress, Result, Samples, silent
+from ..model.messages import choose, count, listing
+from ..model.method import GenePortions
+from ..model.tree import classify
+from ..tumour.rna.portions import mrna_shares
 
 _TOO_LITTLE = 0.02  # of a sample's mRNA: below this, a type's profile is the reference's and not the sample's
 _NO_TUMOUR = 0.1
@@ -39,15 +37,16 @@ def cell_expression(
 
     >>> tumour_cells = cellparts.cell_expression(result, "Tumour")  # doctest: +SKIP
     """
-    if not has_cell_expression(result) or result.samples is None:
+    if (gene_portions := _gene_portions(result)) is None or result.samples is None:
+        able = " or ".join(method.name for method in methods() if method.gene_portions)
         raise InputError(
-            "Each cell type's expression needs RNA of a solid tissue, and the method tumour-rna or prism. "
+            f"Each cell type's expression needs RNA of a solid tissue, and the method {able}. "
             f"This result is of {result.method} on {result.panel.name}. Name the tissue instead."
         )
     if not 0 <= least_share <= 1:
         raise InputError(f"The least share must be from 0 to 1, not {least_share}.")
     samples, name = result.samples, _column(result, cell_type)
-    mrna = _mrna_shares(result)
+    mrna = mrna_shares(result)
     counted = pd.DataFrame(False, mrna.index, mrna.columns)
     counted[name] = True
     normal = [column for column in mrna if _key(result, column) == "epithelium"]
@@ -60,12 +59,7 @@ def cell_expression(
             f"No reliable sample has {_TOO_LITTLE:.0%} of its mRNA from {name}, which is too little."
         )
 
-    portions = (
-        _prism_portions(result, counted, progress)
-        if result.method == "prism"
-        else _portions(result, mrna, counted)
-    )
-    portions = portions.loc[:, enough]
+    portions = gene_portions(result, counted, progress).loc[:, enough]
     reads = samples.values.loc[portions.index, portions.columns] * portions
     # Tumours and normals are averaged apart, or a gene that only one of them expresses would be lost.
     usual_portion = portions.T.groupby(stands_in[enough]).mean().max()
@@ -99,7 +93,11 @@ def cell_expression(
 
 def has_cell_expression(result: Result) -> bool:
     """Whether ``cell_expression`` can split this result's samples."""
-    return result.samples is not None and (result.method == "prism" or bool(PooledTumours.find(result.panel)))
+    return result.samples is not None and _gene_portions(result) is not None
+
+
+def _gene_portions(result: Result) -> GenePortions | None:
+    return get_method(result.method).gene_portions if result.method in method_names() else None
 
 
 def _key(result: Result, column: str) -> str | None:
@@ -111,33 +109,3 @@ def _column(result: Result, wanted: str) -> str:
     columns, node = list(result.fractions), classify(wanted)
     alike = [column for column in columns if node and _key(result, column) == node.key]
     return alike[0] if len(alike) == 1 and wanted not in columns else choose(wanted, columns, "cell type")
-
-
-def _mrna_shares(result: Result) -> pd.DataFrame:
-    if result.unit == "mrna":
-        return result.fractions
-    sizes = pd.Series({**MRNA_PER_CELL, TUMOUR: TUMOUR_SIZE, EPITHELIUM: TUMOUR_SIZE})  # as in the fit
-    mrna = result.fractions * sizes[result.fractions.columns]
-    return mrna.div(mrna.sum(axis=1), axis=0)
-
-
-def _portions(result: Result, mrna: pd.DataFrame, counted: pd.DataFrame) -> pd.DataFrame:
-    """Genes × samples: the share of each gene's reads that the counted types gave, by the centroids."""
-    assert result.samples is not None
-    centroids = result.panel.centroids
-    # The tumour's level serves where there is none for epithelium: a panel may have no such type, and its
-    # zeros are genes that the tissue's reference leaves out, such as the ribosomal ones.
-    epithelium = centroids.get(EPITHELIUM, centroids[TUMOUR])
-    centroids = centroids.assign(**{EPITHELIUM: epithelium.where(epithelium > 0, centroids[TUMOUR])})
-    profiles = centroids.loc[result.samples.values.index.intersection(centroids.index), mrna.columns]
-    profiles = profiles[profiles.any(axis=1)]
-    return (profiles @ (mrna * counted).T / (profiles @ mrna.T)).fillna(0)
-
-
-def _prism_portions(result: Result, counted: pd.DataFrame, progress: Progress) -> pd.DataFrame:
-    """The same by InstaPrism's states. A result does not keep their shares, so they are fitted again."""
-    assert result.samples is not None
-    prism = fit_prism(result.samples, result.panel, result.options, progress)
-    chosen: Array = counted[prism.types].to_numpy().T
-    portions = [prism.portion_of(chosen[:, columns], columns) for columns in column_blocks(len(counted))]
-    return pd.DataFrame(np.hstack(portions), prism.genes, counted.index)
