@@ -189,13 +189,15 @@ def group_means(result: Result, shown: View, by: str | None) -> pd.DataFrame:
 
 def passing(sheet: pd.DataFrame, wanted: Mapping[str, Collection[str]]) -> pd.Index:
     """The samples whose value in each named column is one of those given."""
-    kept = pd.Series(True, index=sheet.index)
+    kept = np.ones(len(sheet), bool)
     for name, values in wanted.items():
-        groups = _categories(column(sheet, name))
-        kept &= groups.isin([choose(value, groups.cat.categories, f"value of {name}") for value in values])
+        groups = _categories(column(sheet, name)).cat
+        names = groups.categories.to_list()
+        codes = [names.index(choose(value, names, f"value of {name}")) for value in values]
+        kept &= np.isin(groups.codes.to_numpy(), codes)
     if not kept.any():
         raise InputError("No sample passes the filter.")
-    return kept.index[kept]
+    return sheet.index[kept]
 
 
 def select(result: Result, wanted: Mapping[str, Collection[str]]) -> Result:

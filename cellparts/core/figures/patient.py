@@ -54,7 +54,7 @@ def patient_chart(result: Result, patient: Patient) -> Chart:
         name = f"Median and middle half of the {patient.peers:,} others in “{label(patient.group)}”"
         add_range("group median", "group low quartile", "group high quartile", name, 0.38, GREY, "diamond")
     figure.update_yaxes(
-        tickvals=rows, ticktext=[label(name) for name in table.index], showgrid=False, ticksuffix=" "
+        tickvals=rows, ticktext=[label(name) for name in table.index], showgrid=False, ticklabelstandoff=6
     )
     figure.update_yaxes(range=[len(rows) - 0.3, -0.6], zeroline=False)
     figure.update_xaxes(

@@ -65,8 +65,11 @@ class Result:
 
     def take(self, samples: Collection[str]) -> Result:
         """The same result, cut to these samples."""
-        cut: dict[str, Any] = {name: table.loc[list(samples)] for name, table in self.tables.items()}
-        return replace(self, **cut, samples=self.samples and self.samples.take(samples))
+        rows = self.fractions.loc[list(samples)].index  # looked up once, as an index is quicker than a list
+        cut: dict[str, Any] = {
+            name: table.loc[rows.rename(table.index.name)] for name, table in self.tables.items()
+        }
+        return replace(self, **cut, samples=self.samples and self.samples.take(rows))
 
     def to_anndata(self) -> AnnData:
         """Samples × cell types as AnnData.
