@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cellparts
-from cellparts.core.methods.cove.tumour import _over_levels
+from cellparts.core.methods.cove.tumour_scores import scores
 from cellparts.core.panels.store import panel_bytes, panel_from_bytes
 from cellparts.core.simulate.compositions import compositions
 from cellparts.core.simulate.mixtures import mix
@@ -182,26 +183,33 @@ def test_any_betas_give_ordered_figures_or_none(panel, plain, seed, lost, kind):
         assert ((lower >= 0) & (lower <= shares) & (shares <= upper) & (upper <= 1)).all()
 
 
-def test_the_tumour_step_follows_the_gradient_of_its_likelihood():
-    random = np.random.default_rng(0)
-    levels, chances = np.linspace(0, 1, 6), random.dirichlet(np.ones(6), 30).T
-    left, reach, lean = random.uniform([-2, 1, -0.5], [8, 6, 0.5], (30, 3)).T
+@pytest.mark.parametrize(("lean", "exact"), [(0, range(7)), (0.4, [3, 4])])
+def test_the_tumour_step_follows_the_gradient_of_its_likelihood(lean, exact):
+    """Where values lean, the scores leave out how the lean changes with the amounts and the variances."""
+    random, levels = np.random.default_rng(0), np.linspace(0, 1, 6)
+    mean, variance = random.random((3, 40)), random.uniform(0.002, 0.01, (3, 40)) * [[0], [1], [1]]
+    chances, y, present = random.dirichlet(np.ones(6), 40).T, random.random(40), random.random(40) < 0.8
+    inwards = random.uniform(-lean, lean, 40)
 
-    def likelihood(left, reach):
-        z = left - levels[:, None] * reach
-        return np.log((chances * (2 + (z / (1 + np.sign(z) * lean)) ** 2) ** -1.5).sum(axis=0))
+    def log_likelihoods(point):
+        amounts, (offset, bend), factors = point[:3], point[3:5], np.exp(point[5:])
+        mixture = amounts @ mean / amounts.sum()
+        left = y - offset - bend * 4 * mixture * (1 - mixture) - amounts[1:] @ mean[1:]
+        biological, technical = factors[:, None] * [amounts**2 @ variance, 4 * (y * (1 - y) + 0.05) ** 2]
+        total = biological + technical + amounts[0] ** 2 * 0.01
+        z = (left - levels[:, None] * amounts[0]) / np.sqrt(total)
+        z /= 1 + np.sign(z) * inwards * (biological + technical / 2) / total
+        return present * np.log((chances * (2 + z**2) ** -1.5).sum(axis=0) / np.sqrt(total))
 
-    _, pull, by_level = _over_levels(left[None], reach[None], lean[None], levels, chances)[:, 0]
-    here = likelihood(left, reach)
-    np.testing.assert_allclose(pull, (here - likelihood(left + 1e-6, reach)) / 1e-6, atol=1e-3)
-    np.testing.assert_allclose(by_level, (likelihood(left, reach + 1e-6) - here) / 1e-6, atol=1e-3)
-
-
-def test_the_compiled_tumour_step_gives_the_same_shares(panel, plain, monkeypatch):
-    samples = altered(
-        plain[0], lambda values: values.mask(np.random.default_rng(0).random(values.shape) < 0.2)
+    point = np.array([0.4, 0.35, 0.25, 0.02, 0, -0.5, -3])
+    slopes = (
+        np.array([log_likelihoods(point + 1e-7 * step) - log_likelihoods(point) for step in np.eye(7)]) / 1e-7
     )
-    usual = cellparts.deconvolve(samples, panel)
-    monkeypatch.setattr("cellparts.core.methods.cove.LARGE_COHORT", 1)
-    monkeypatch.delattr("cellparts.core.methods.cove.tumour._scores")
-    np.testing.assert_allclose(cellparts.deconvolve(samples, panel).fractions, usual.fractions, atol=1e-4)
+    single = partial(np.array, dtype=np.float32, order="C")
+    tables, terms = map(single, (mean, variance, chances, levels)), [*point[:5], *np.exp(point[5:])]
+    [gram], [gradient], [density] = scores(*tables, 0, 0.01, single([[y, present, inwards]]), single([terms]))
+    np.testing.assert_allclose(present * np.log(density), log_likelihoods(point), atol=1e-3)
+    np.testing.assert_allclose(gradient[exact], slopes[exact].sum(axis=1), rtol=2e-3)
+    np.testing.assert_allclose(
+        gram[np.ix_(exact, exact)], slopes[exact] @ slopes[exact].T, rtol=5e-3, atol=0.01
+    )

@@ -8,7 +8,7 @@ from ...model.method import said_of
 from ...model.protocol import PanelRecipe
 from .._cohort import fit_cohort
 from .._units import MRNA_SCALING, cell_sizes
-from .fit import BLOCK, LARGE_COHORT, RawFit, features_needed, fit_block
+from .fit import BLOCK, RawFit, features_needed, fit_block
 from .intervals import in_cells, saw_individuals, with_intervals
 from .model import read_model
 from .tables import Calibration
@@ -37,8 +37,7 @@ def solve(problem: Problem) -> Fit:
     model, order = read_model(panel)
     y = problem.y.take(order, axis=1)
     model = model.cut(features_needed(model, y))
-    kernel = partial(fit_block, model, compiled=len(y) >= LARGE_COHORT)
-    raw = RawFit.of(fit_cohort(kernel, y, problem.progress, size=BLOCK))
+    raw = RawFit.of(fit_cohort(partial(fit_block, model), y, problem.progress, size=BLOCK))
     if (calibration := Calibration.find(panel)) is None:
         fit = Fit(fractions=raw.shares, notes=(_UNCALIBRATED,))
     elif not saw_individuals(calibration, panel):

@@ -10,8 +10,6 @@ from .model import Model
 from .tumour import tumour_fit
 
 BLOCK = 128
-LARGE_COHORT = 400
-"""From this many samples, compiled code saves about as much time as it takes to load."""
 _FEWEST_FOR_TUMOUR = 50
 
 
@@ -71,7 +69,7 @@ def features_needed(model: Model, y: Array) -> int:
     return int((present.cumsum(axis=1, dtype=np.int32) < wanted).sum(axis=1).max(initial=0)) + 1
 
 
-def fit_block(model: Model, y: Array, *, compiled: bool = False) -> Array:
+def fit_block(model: Model, y: Array) -> Array:
     """Fit samples × the model's features, each on the first ``budget`` of those that it has."""
     types = len(model.mean)
     if not len(y):
@@ -82,7 +80,7 @@ def fit_block(model: Model, y: Array, *, compiled: bool = False) -> Array:
     used = present.sum(axis=1, keepdims=True)
     amounts, covariance, residuals = generalised_fit(model, y, present)
     if model.tumour is not None:
-        with_tumour = tumour_fit(model, y, present, amounts, compiled=compiled)
+        with_tumour = tumour_fit(model, y, present, amounts)
         amounts = np.where(used >= _FEWEST_FOR_TUMOUR, with_tumour, amounts)
     total = amounts.sum(axis=1, keepdims=True)
     shares = amounts / total

@@ -28,14 +28,11 @@ Scores = Callable[[np.ndarray], tuple[Array, Array, np.ndarray]]
 """From each sample's terms to the Gram matrix of its scores, its gradient, and its density at each CpG."""
 
 
-def tumour_fit(model: Model, y: Array, present: Array, amounts: Array, *, compiled: bool) -> Array:
+def tumour_fit(model: Model, y: Array, present: Array, amounts: Array) -> Array:
     """Better amounts than the given ones, by maximum marginal likelihood.
 
     There are two starts, since from below a tumour that changed few CpGs passes for outliers, and its
     share falls to zero.
-
-    Args:
-        compiled: compute the scores with Numba, which is several times faster but takes a second to load.
     """
     assert model.tumour is not None
     column, total = model.tumour.column, amounts.sum(axis=1, keepdims=True)
@@ -47,7 +44,7 @@ def tumour_fit(model: Model, y: Array, present: Array, amounts: Array, *, compil
     offset = np.vecdot(y - amounts @ mean, present) / present.sum(axis=1)
     free = np.column_stack([offset, np.zeros((len(y), _FREE - 1))])
     raised = amounts + _HIGH_START * (total * tumour - amounts)
-    scores = _scorer(model, model.tumour, np.stack([y, present, inwards], axis=1, dtype=np.float32), compiled)
+    scores = _scorer(model, model.tumour, np.stack([y, present, inwards], axis=1, dtype=np.float32))
     (near, likely), (far, likelier) = (
         _maximise(scores, present, np.hstack([start, free]), _TRIAL_ROUNDS) for start in (amounts, raised)
     )
@@ -70,8 +67,10 @@ def _maximise(scores: Scores, present: Array, point: Array, rounds: int) -> tupl
     return point, np.vecdot(np.log(density), present) - np.vecdot(precision, free**2) / 2
 
 
-def _scorer(model: Model, tumour: TumourLevels, samples: np.ndarray, compiled: bool) -> Scores:
-    """``_scores`` or its compiled twin, on these samples."""
+def _scorer(model: Model, tumour: TumourLevels, samples: np.ndarray) -> Scores:
+    """The scores of these samples."""
+    from .tumour_scores import scores  # Numba takes a second to load, and only a tumour panel needs it
+
     mean, variance, chances = (
         np.array(table[:, : samples.shape[2]], np.float32, order="C")
         for table in (model.mean, model.variance, tumour.chances)
@@ -79,67 +78,4 @@ def _scorer(model: Model, tumour: TumourLevels, samples: np.ndarray, compiled: b
     variance[tumour.column] = 0  # the levels stand for the tumour's variation
     levels = tumour.levels.astype(np.float32)
     width = (_WIDTH * (levels[1] - levels[0])) ** 2
-    if compiled:
-        from .tumour_compiled import scores
-
-        return partial(scores, mean, variance, chances, levels, tumour.column, width, samples)
-    return partial(_scores, mean, variance, chances, levels, tumour.column, width, samples)
-
-
-def _scores(
-    mean: np.ndarray,
-    variance: np.ndarray,
-    chances: np.ndarray,
-    levels: np.ndarray,
-    column: int,
-    width: float,
-    samples: np.ndarray,
-    terms: np.ndarray,
-) -> tuple[Array, Array, np.ndarray]:
-    """The slope of each CpG's log-likelihood in each term, summed as ``Scores`` describes.
-
-    Args:
-        width: the variance of a tumour's beta about its level.
-        samples: samples × 3 × CpGs: the betas, which of them to use, and the way that each one leans.
-        terms: by sample, the amounts, the offset, the bend, and the factors on the biological and the
-            technical variance. The last two scores are with respect to those factors' logarithms.
-    """
-    y, present, inwards = samples.transpose(1, 0, 2)
-    amounts, share = terms[:, :-_FREE], terms[:, [column]]
-    offset, bend, on_biological, on_technical = np.hsplit(terms[:, -_FREE:], _FREE)
-    explained = amounts @ mean
-    mixture = explained / amounts.sum(axis=1, keepdims=True)
-    curve = 4 * mixture * (1 - mixture)
-    left = y - offset - bend * curve - explained + share * mean[column]
-    biological = on_biological * amounts**2 @ variance
-    technical = on_technical * 4 * ((y * (1 - y)).clip(0) + 0.05) ** 2
-    total = biological + technical + share**2 * width + 1e-6
-    spread, lean = np.sqrt(total), inwards * (biological + technical / 2) / total
-    density, pull, by_level = _over_levels(left / spread, share / spread, lean, levels, chances) / spread
-    pull, by_level = pull * present, by_level * present
-    by_variance = (left * pull - share * by_level - present) / (2 * total)
-
-    scores = np.empty((*terms.shape, y.shape[1]), np.float32)
-    np.multiply(variance, by_variance[:, None], out=scores[:, :-_FREE])
-    scores[:, :-_FREE] *= (2 * on_biological * amounts)[:, :, None]
-    scores[:, :-_FREE] += mean * pull[:, None]
-    scores[:, column] = by_level + 2 * share * width * by_variance
-    scores[:, -4], scores[:, -3] = pull, pull * curve
-    scores[:, -2], scores[:, -1] = by_variance * biological, by_variance * technical
-    return (scores @ scores.mT).astype(float), scores.sum(axis=2).astype(float), density
-
-
-def _over_levels(
-    left: np.ndarray, reach: np.ndarray, lean: np.ndarray, levels: np.ndarray, chances: np.ndarray
-) -> np.ndarray:
-    """The density of each standardised value, and the posterior means of its score and of score × level."""
-    figures, basis = np.empty((3, *left.shape), left.dtype), np.stack([np.ones_like(levels), levels])
-    # One sample at a time stays in the processor's cache.
-    for row, (own, step, tilt) in enumerate(zip(left, reach, lean, strict=True)):
-        z = own - levels[:, None] * step
-        pulled = z / np.square(1 + np.sign(z) * tilt)
-        closeness = 1 / (2 + pulled * z)
-        density = chances * closeness * np.sqrt(closeness)
-        figures[0, row] = basis[0] @ density
-        figures[1:, row] = basis @ (density * closeness * pulled) * (3 / figures[0, row])
-    return figures
+    return partial(scores, mean, variance, chances, levels, tumour.column, width, samples)

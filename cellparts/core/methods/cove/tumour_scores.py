@@ -1,4 +1,4 @@
-"""The tumour step's scores for large cohorts: ``tumour._scores`` as loops, which run six times as fast.
+"""The slopes of the tumour step's likelihood, as compiled loops, which run six times as fast as NumPy.
 
 Every inner loop runs along the CpGs in single precision and touches few arrays, so that the compiler
 can use vector instructions. Plain loops, with all memory given by the caller, keep compilation short.
@@ -24,7 +24,14 @@ def scores(
     samples: np.ndarray,
     terms: np.ndarray,
 ) -> tuple[Array, Array, np.ndarray]:
-    """As ``tumour._scores``."""
+    """The slope of each CpG's log-likelihood in each term, summed as ``tumour.Scores`` describes.
+
+    Args:
+        width: the variance of a tumour's beta about its level.
+        samples: samples × 3 × CpGs: the betas, which of them to use, and the way that each one leans.
+        terms: by sample, the amounts, the offset, the bend, and the factors on the biological and the
+            technical variance. The last two scores are with respect to those factors' logarithms.
+    """
     answer = np.empty((*terms.shape, terms.shape[1])), np.empty(terms.shape), np.empty_like(samples[:, 0])
     work = np.empty((terms.shape[1] + _WORK_ROWS, mean.shape[1]), np.float32)
     _fill(mean, variance, chances, levels, column, np.float32(width), samples, terms, work, *answer)
