@@ -37,6 +37,7 @@ def test_order_range_gaps_and_replicates_change_little(invented):
     assert moved(0.1 + 0.75 * betas) < 0.03
     assert moved(np.log2(betas / (1 - betas))) < 1e-3
     assert moved(betas.mask(random.random(betas.shape) < 0.3)) < 0.05
+    assert moved(betas.mask(random.random(betas.shape) < 0.1, 0)) < 0.05
     assert moved(betas.join((betas + random.normal(0, 0.02, betas.shape)).clip(0, 1).add_suffix("b"))) < 0.03
 
 

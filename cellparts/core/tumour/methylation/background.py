@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...model import Array
 from .cohort import Cohort
-from .edge import edge_beyond
+from .edge import edge_beyond, how_many
 from .pattern import FAINT, Pattern, find_pattern
 from .peers import Peers, telling_cpgs, without_gaps
 from .signs import ALIKE, LIKELY_ODDS, SURE_ODDS, evidence_from_peers
@@ -79,8 +79,8 @@ def new_changes(betas: Array, blood: Array, normal: Array) -> tuple[Array, Array
     changed, seen = [], []
     for kind in (high < _UNMETHYLATED, (np.abs(blood - 0.5) < 0.25) & (high - low < 0.1)):
         values = betas.compress(kind, axis=1)
-        changed.append(((values > high[kind] + _NEW) | (values < low[kind] - _NEW)).sum(axis=1))
-        seen.append((~np.isnan(values)).sum(axis=1))
+        changed.append(how_many((values > high[kind] + _NEW) | (values < low[kind] - _NEW)))
+        seen.append(how_many(~np.isnan(values)))
     return np.column_stack(changed), np.column_stack(seen)
 
 

@@ -11,10 +11,11 @@ from ...model import Array, ChoiceError, OverlapError, Panel, Progress, Samples
 from ...model.messages import count, listing
 from ...sheet.patients import barcode_columns, patients_of
 from ..normals import named_normal
-from .edge import on_common_scale
+from .edge import how_many, on_common_scale
 from .tables import FEWEST_CPGS, Atlas, Cpgs
 
 _BLOCK = 32
+_STRAY_ZEROS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class Cohort:
         in_a_run = (np.diff(samples) == 1).all()
         cut = (self.rows, slice(samples[0], samples[-1] + 1)) if in_a_run else np.ix_(self.rows, samples)
         raw = cast(Array, np.ascontiguousarray(self.values[cut].astype(np.float32).T))  # twice as fast
-        return on_common_scale(raw, self.cpgs.blood)
+        return on_common_scale(_without_false_zeros(raw, self.cpgs.blood), self.cpgs.blood)
 
     def blocks(self, progress: Progress, doing: str) -> Iterator[np.ndarray]:
         """The samples' positions, a few at a time."""
@@ -50,6 +51,19 @@ class Cohort:
         for start in range(0, size, _BLOCK):
             progress(start / size, doing)
             yield np.arange(start, min(start + _BLOCK, size))
+
+
+def _without_false_zeros(betas: Array, blood: Array) -> Array:
+    """Some files write a missing beta as 0, which would pass for a whole loss of methylation.
+
+    Real losses scatter. Where zeros far outnumber the values just above them, they are taken as missing.
+    """
+    zero, methylated = betas == 0, blood > 0.75
+    lost = how_many(zero & methylated)
+    if (lost > _STRAY_ZEROS).any():
+        nearly = how_many((betas < 0.11) & methylated) - lost
+        betas[zero & (lost > 2 * nearly + _STRAY_ZEROS)[:, None]] = np.nan
+    return betas
 
 
 def cohort_of(samples: Samples, panel: Panel, normal_group: str = "", patient: str = "") -> Cohort:

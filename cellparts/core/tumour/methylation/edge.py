@@ -47,8 +47,16 @@ def _peak(betas: Array, usual: float) -> Array:
 
 def _histograms(values: Array) -> np.ndarray:
     """Rows × ``_STEPS`` counts in steps from 0. Missing values are not counted."""
-    steps = np.fmin(np.clip(values / _STEP, 0, _STEPS - 1), _STEPS).astype(np.uint8)
-    return np.array([np.bincount(row, minlength=_STEPS)[:_STEPS] for row in steps]).reshape(-1, _STEPS)
+    counts = np.empty((len(values), _STEPS), int)
+    for row, own in enumerate(values):  # a row fits in the processor's cache
+        steps = np.fmin((own * (1 / _STEP)).clip(0, _STEPS - 1), _STEPS).astype(np.intp)
+        counts[row] = np.bincount(steps, minlength=_STEPS)[:_STEPS]
+    return counts
+
+
+def how_many(marked: np.ndarray) -> np.ndarray:
+    """The true values in each row. This is several times as fast as a sum along the rows."""
+    return np.array([np.count_nonzero(row) for row in marked])
 
 
 def have_room(background: Array, room: float = _ROOM) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...model import Array
-from .edge import EDGE, changes, edge, have_room
+from .edge import EDGE, changes, edge, have_room, how_many
 from .tables import Cpgs
 
 SURE = 0.9  # the chance from which one reading is given without the other
@@ -40,27 +40,27 @@ def measure(betas: Array, cpgs: Cpgs, quantile: float = EDGE) -> pd.DataFrame:
     column = edges.astype(betas.dtype)[:, None]
 
     def pile_up(begun: float, far: float) -> Array:
-        near_edge = (moves > far * column).sum(axis=1)
-        return np.log((near_edge + 1) / ((moves > begun * column).sum(axis=1) - near_edge + 1))
+        near_edge = how_many(moves > far * column)
+        return np.log((near_edge + 1) / (how_many(moves > begun * column) - near_edge + 1))
 
-    moved = (np.abs(betas - blood) > 0.45 * np.maximum(column, 0.35)).astype(np.float32)
+    moved = np.abs(betas - blood) > 0.45 * np.maximum(column, 0.35)
     surveyed, halfway = ~np.isnan(spread), np.abs(blood - 0.5) < 0.25
 
     def excess(kind: np.ndarray, among: np.ndarray, usual: float, damping: float = 2) -> Array:
         """How many more of the changes are of this kind than the ``usual`` share."""
-        found, all_changes = (moved @ np.column_stack([kind & among, among]).astype(np.float32)).T
+        found, all_changes = how_many(moved & (kind & among)), how_many(moved & among)
         return np.log((found + damping) / (usual * all_changes + damping))
 
     steady_gains = excess((spread < _STEADY) & (blood < 0.15), surveyed, 0.03)
     deep_gains = excess(blood < 0.035, ~surveyed, 0.02)
-    seen = (~np.isnan(moves)).sum(axis=1).clip(1)
+    seen = how_many(~np.isnan(moves)).clip(1)
     columns = {
-        "markers": (~np.isnan(betas)).sum(axis=1),
+        "markers": how_many(~np.isnan(betas)),
         "plausible": _plausible(betas, cpgs),
         "edge": edges,
         "level": edges if quantile == EDGE else edge(moves, quantile),
         "steady_edge": _steady_edge(moves, spread[have_room(blood)], edges),
-        "changed": (moves > 0.35 * np.maximum(column, 0.5)).sum(axis=1) / seen,
+        "changed": how_many(moves > 0.35 * np.maximum(column, 0.5)) / seen,
         "pile_up": (pile_up(0.2, 0.5) + pile_up(0.3, 0.6)) / 2 - 0.18,
         "island_gains": 0 if are_one_sided(cpgs) else steady_gains.clip(-1, 2) + deep_gains.clip(-0.5, 2),
         "allele_shifts": excess((spread < 0.13) & halfway, surveyed, 0.007),
@@ -85,7 +85,7 @@ def _plausible(betas: Array, cpgs: Cpgs) -> np.ndarray:
     steady = (cpgs.tissue_spread < 0.03) & (cpgs.blood < 0.1)
     if steady.sum() < max(50, 0.2 * np.isfinite(cpgs.tissue_spread).sum()) or (cpgs.blood > 0.8).mean() < 0.1:
         return varies
-    return varies & ((betas.compress(steady, axis=1) > 0.5).mean(axis=1) < 0.2)
+    return varies & (how_many((betas > 0.5) & steady) < 0.2 * steady.sum())
 
 
 def are_blood_markers(cpgs: Cpgs) -> bool:
