@@ -40,6 +40,8 @@ def test_lung_rna_takes_one_download_to_the_genes_of_its_tumour_cells(app, share
     assert "Tumour only." in app.text and (found.result("plain").loc[["TOP2A", "TPX2"], "estimate"] > 1).all()
     # The lung reference leaves these out, which is no sign that normal lung lacks them.
     assert (found.result("plain").loc[["RPLP0", "RPS7", "RPL5"], "estimate"].abs() < 2).all()
+    # The pooled tumours hold melanoma, whose genes are no finding in these patients.
+    assert (found.result("plain").loc[["MCAM", "CSPG4", "FRZB"], "estimate"] < 1).all()
     assert found.sentence in app.run_commands()[-1][1]
     app.visit("cell_types").pick("types source", "cohort").pick("pca type", "Tumour")
     assert "Each group forms a cluster" in app.text

@@ -29,6 +29,11 @@ def by_centroids(result: Result, counted: pd.DataFrame, progress: Progress) -> p
     centroids = centroids.assign(**{EPITHELIUM: epithelium.where(epithelium > 0, centroids[TUMOUR])})
     profiles = centroids.loc[result.samples.values.index.intersection(centroids.index), mrna.columns]
     profiles = profiles[profiles.any(axis=1)]
+    # Epithelium that stands in for tumour is split by the tumour's profile too. Otherwise every difference
+    # between the two references would come out as one between the patients' tumours and normal tissue.
+    if EPITHELIUM in mrna:
+        moved = mrna[EPITHELIUM] * (counted[TUMOUR] & counted[EPITHELIUM])
+        mrna = mrna.assign(**{TUMOUR: mrna[TUMOUR] + moved, EPITHELIUM: mrna[EPITHELIUM] - moved})
     return (profiles @ (mrna * counted).T / (profiles @ mrna.T)).fillna(0)
 
 
