@@ -57,7 +57,7 @@ def test_each_build_is_kept_and_its_command_builds_the_same_panel(app):
 
 def test_a_built_panel_is_one_click_from_its_benchmark(app):
     app.visit("panels").pick("panels part", "Build").press("Build the panel").press("Benchmark it")
-    assert "ovary-sim-pairwise + rpc tracks the truth" in app.text
+    assert "ovary-sim-pairwise + Robust regression (EpiDISH RPC) tracks the truth" in app.text
     assert "Download ovary-sim-pairwise.panel first" in app.text
     ranks = app.visit("benchmark").pick("benchmark view", "Ranking").dataframe[0].value.iloc[:, 0]
     assert ranks["ovary-sim-pairwise + rpc"] == ranks["pairwise + rpc"]
