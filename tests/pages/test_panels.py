@@ -31,7 +31,7 @@ def test_using_another_panel_can_be_undone(app, cohort):
 
 def test_two_imports_of_one_name_are_both_kept(app, signature):
     app.visit("panels").pick("panels part", "Import").drop({"mine.csv": signature})
-    app.drop({"mine.csv": signature.iloc[:200]}).visit("samples")
+    app.drop({"mine.csv": signature.iloc[::3]}).visit("samples")
     assert {name: len(panel.features) for name, panel in app.workspace.panels.items()} == {
         "mine": len(signature),
         "mine-2": 200,
@@ -60,7 +60,8 @@ def test_a_built_panel_is_one_click_from_its_benchmark(app):
     assert "ovary-sim-pairwise + Robust regression (EpiDISH RPC) tracks the truth" in app.text
     assert "Download ovary-sim-pairwise.panel first" in app.text
     ranks = app.visit("benchmark").pick("benchmark view", "Ranking").dataframe[0].value.iloc[:, 0]
-    assert ranks["ovary-sim-pairwise + rpc"] == ranks["pairwise + rpc"]
+    method = "Robust regression (EpiDISH RPC)"
+    assert ranks[f"ovary-sim-pairwise + {method}"] == ranks[f"Pairwise markers + {method}"]
 
 
 def test_both_models_train_and_are_kept(app):
