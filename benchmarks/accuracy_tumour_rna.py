@@ -153,7 +153,8 @@ def main() -> None:
     }
     left_out(cohorts)
     for panel in (cohorts["lung"].panel, cohorts["ovary"].panel):
-        normal = replace(cohorts["lung"], panel=panel, truth=lung[lung == 0]).measured()["Tumour"]
+        result = cellparts.deconvolve(cohort("rna/tumours_lung"), panel, options={"normal_group": "none"})
+        normal = result.fractions["Tumour"][lung == 0]
         print(f"normal lung, {panel.name}: mean {normal.mean():.3f}, highest {normal.max():.3f}")
     for name in ("lung", "melanoma"):
         general = replace(cohorts[name], panel=cohorts["ovary"].panel)
