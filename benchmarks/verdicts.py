@@ -14,7 +14,7 @@ from cellparts import Panel, Samples
 from cellparts.core.pipeline.expression import to_panel_units
 from cellparts.core.scoring.overall import tumour_type
 
-from .data import cohort
+from .data import cohort, data_table
 from .harness import markdown, real_data
 from .real_samples import patients, profiles_of, scoreboard_trials, source_of
 from .scoreboard.conditions import ABSENT_SHARE, CONDITIONS
@@ -96,7 +96,9 @@ def blood_lines() -> Iterator[Row]:
     spiked = _spiked(cohort("methylation/mix_blood"), pool.values.loc[:, pool.labels != "Immune"])
     yield line("reporting", "blood-mixtures with solid cells", [], [(spiked, leukocytes)])
     lungs = to_panel_units(cohort("rna/tumours_lung"), cellparts.load_panel("til10")).values
-    melanomas = cohort("rna/bulk_melanoma").values
+    # Two of the four are lymph nodes with under 0.1% of cancer cells, which add nothing foreign to blood.
+    cancerous = data_table("rna/bulk_melanoma", "truth.csv").query("`cancer cell` > 0.01").index
+    melanomas = cohort("rna/bulk_melanoma").values[cancerous]
     for group, name, tissue in (("tuning", "lung", lungs), ("reporting", "melanoma", melanomas)):
         for trial in SETS["hoek"]():
             if not isinstance(trial.source, str):

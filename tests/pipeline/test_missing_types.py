@@ -65,6 +65,19 @@ def tissue():
     return profiles.rename(index="cg{:08}".format)
 
 
+def test_misfit_counts_only_where_the_references_individuals_agree(blood):
+    random, size = np.random.default_rng(0), len(blood.centroids)
+    profiles = blood.centroids.iloc[:, :3].set_axis(["Hepatocyte", "Fibroblast", "Endothelium"], axis=1)
+    profiles = 0.3 + 0.4 * profiles.where(random.random(profiles.shape) < 0.5, 1 - profiles)
+    variable = np.arange(size) % 3 == 0
+    spread = (0 * profiles).add(np.where(variable, 0.3, 0.02), axis=0)
+    panel = cellparts.Panel(name="liver", centroids=profiles, spread=spread, modality="methylation")
+    change = 0.24 * random.choice([-1, 1], size)
+    for where, verdict in ((variable, "ok"), (np.roll(variable, 1), "check")):
+        betas = mixed(profiles).add(change * where, axis=0)
+        assert diagnostics(betas, panel, "nnls")["verdict"].eq(verdict).all()
+
+
 def test_tumour_on_a_panel_of_normal_cells_is_flagged(tissue):
     normal = tissue[["Epithelium", "Fibroblast", "Immune"]]
     assert diagnostics(noisy(mixed(normal)), normal)["verdict"].eq("ok").all()
@@ -115,6 +128,16 @@ def test_a_lineage_that_an_rna_panel_lacks_is_named(cells, lacking, named, metho
     found = diagnostics(samples, rna_panel(rest), method)
     assert found["verdict"].eq("check").all()
     assert found["reason"].str.contains(named).all()
+
+
+def test_an_arrays_background_is_no_missing_type(blood_rna):
+    values = blood_rna.samples.values
+    plain, lifted = (
+        cellparts.deconvolve(values + background, "til10", "nnls", scale="array").diagnostics
+        for background in (0, 60)
+    )
+    assert lifted["verdict"].eq("ok").all()
+    np.testing.assert_allclose(lifted["fit_r"], plain["fit_r"], atol=1e-6)
 
 
 def test_a_remainder_that_rescaling_has_emptied_excuses_nothing(cells):

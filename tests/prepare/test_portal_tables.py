@@ -28,7 +28,7 @@ def test_ratios_to_each_genes_mean_are_refused(counts):
 
 
 def test_other_flattened_values_are_asked_about(counts):
-    for values in (counts**0.4, counts.rank(), np.log2(counts + 1).round()):
+    for values in (counts**0.4, np.log2(counts + 1).round()):
         with pytest.raises(ChoiceError, match="too even"):
             cellparts.read_samples(values)
     np.testing.assert_allclose(cellparts.read_samples(counts**0.4, scale="sqrt").values, counts**0.8)

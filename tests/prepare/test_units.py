@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import cellparts
-from cellparts.core.model import ChoiceError
+from cellparts.core.model import ChoiceError, InputError
 from cellparts.core.prepare.expression import per_million
 from cellparts.core.prepare.rna_scale import RNA_SCALES, RnaScale
 
@@ -119,6 +119,45 @@ def test_scores_do_not_follow_depth(reads, rows, verdict):
     result = cellparts.deconvolve(pd.DataFrame({"a": first, "deep": 4 * first, "empty": 0 * first}), panel)
     np.testing.assert_allclose(result.fractions.loc["a"], result.fractions.loc["deep"])
     assert result.diagnostics["verdict"].tolist() == [verdict, verdict, "unreliable"]
+
+
+@pytest.fixture(scope="module")
+def few(blood_rna, til10):
+    """TPM of a few thousand genes."""
+    values = blood_rna.samples.values
+    return values[values.index.isin(til10.features) | (np.arange(len(values)) % 6 == 0)]
+
+
+@pytest.mark.parametrize("scale", ["ln", "log10"])
+def test_a_base_that_few_genes_do_not_show_is_asked_for(few, scale):
+    logs = np.log1p(few) / (1 if scale == "ln" else np.log(10))
+    with pytest.raises(ChoiceError, match="which base") as asked:
+        cellparts.read_samples(logs.round(3))
+    assert scale in asked.value.choices
+    np.testing.assert_allclose(cellparts.read_samples(logs, scale=scale).values, few, atol=1e-6)
+
+
+def test_two_decimals_do_not_pass_for_counts_under_another_base(blood_rna):
+    logs = np.log1p(per_million(blood_rna.samples.values)).round(2)
+    assert cellparts.read_samples(logs).scale == "ln-tpm"
+
+
+def test_coarse_rounding_shows_neither_another_base_nor_a_stabilised_zero(reads, arrays):
+    assert cellparts.read_samples(np.log2(reads + 1).round(1)).scale == "log2-cpm"
+    assert cellparts.read_samples(np.log2(expressed(reads, 20) + 1).clip(lower=8.3).round(1)).scale != "vst"
+    assert cellparts.read_samples(arrays.round(1)).scale == "array"
+
+
+def test_few_genes_keep_the_readings_that_they_cannot_rule_out(few, arrays, til10):
+    without_markers = cellparts.read_samples(few.drop(til10.features, errors="ignore"))
+    assert {without_markers.scale, *without_markers.other_scales} == {"tpm", "cpm"}
+    intensities = cellparts.read_samples(np.exp2(arrays[arrays.index.isin(few.index)]))
+    assert "array" in (intensities.scale, *intensities.other_scales)
+
+
+def test_percentiles_are_no_array(reads):
+    with pytest.raises(InputError, match="ranks or percentiles"):
+        cellparts.read_samples((100 * reads.rank(pct=True)).round(3))
 
 
 def test_shares_of_a_total_of_one_are_no_counts(tpm):

@@ -109,6 +109,8 @@ def _judged(samples: Samples, panel: Panel) -> Samples:
     units = evidence.sequencing_units(samples.values, genes)
     if samples.rna_unit == "counts":
         units = ["umi" if units[:1] in (["umi"], ["tpm"]) else "counts"]
+    if not units and panel.platform == "tpm" and samples.scale is not None:
+        units = ["tpm", "cpm"]
     if not units:
         return samples
     if samples.scale is None:  # whoever made these in memory is not asked about a file

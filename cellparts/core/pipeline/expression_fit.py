@@ -15,7 +15,7 @@ from ..model.labels import tumour_types
 from ..model.method import said_of
 from ..model.panel_tables import BatchAdjustment
 from ..parallel import by_blocks
-from .lineages import missing_lineages
+from .lineages import background_level, missing_lineages
 from .reconstruction import Reconstruction, quantiles, rows
 
 _TRUSTED_CORRELATION, _LOWEST_CORRELATION = 0.4, 0.3
@@ -52,6 +52,8 @@ def expression_fit(
         else:
             slope, offset = batch.adjustment.loc[genes, ["slope", "offset"]].to_numpy().T
             x, y = batch.unadjusted.loc[genes, panel.centroids.columns].to_numpy(float), (y - offset) / slope
+    elif as_read.rna_unit == "array":  # its background lifts every gene, as a cell without markers would
+        y = (y - background_level(values)[:, None]).clip(0)
     error, correlation, unexplained, faintness = by_blocks(partial(_measure, x, floor), y, size=128).T
 
     # The purer a tumour is, the worse it fits. It is still a real measurement, so it is only in doubt.

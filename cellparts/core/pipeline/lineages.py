@@ -14,7 +14,7 @@ from ..model.tree import TREE
 from .reconstruction import BLOOD_CELLS, quantiles, rows
 
 _FEWEST_GENES = 1000  # a shorter table is a choice of markers, in which the lineages cannot be compared
-_NOTABLE_SHARE = 0.1
+_NOTABLE_SHARE = 0.07
 _BACKGROUND_QUANTILE = 0.25
 _MOSTLY = 0.8
 
@@ -76,8 +76,7 @@ def missing_lineages(values: pd.DataFrame, panel: Panel) -> dict[int, str]:
     lacking = [lineage for lineage in LINEAGES if not _in_panel(lineage, panel)]
     if len(values) < _FEWEST_GENES or not lacking:
         return {}
-    some_genes = values.iloc[:: len(values) // _FEWEST_GENES].to_numpy(float).T
-    background = quantiles(some_genes, _BACKGROUND_QUANTILE)
+    background = background_level(values)
     amounts = pd.DataFrame({lineage.name: _amount(lineage, values, background) for lineage in LINEAGES})
     shares = amounts[[lineage.name for lineage in lacking]].div(amounts.sum(axis=1), axis=0).to_numpy()
     sentences = [
@@ -86,6 +85,13 @@ def missing_lineages(values: pd.DataFrame, panel: Panel) -> dict[int, str]:
         for lineage in lacking
     ]
     return {row: sentences[shares[row].argmax()] for row in rows(shares.sum(axis=1) > _NOTABLE_SHARE)}
+
+
+def background_level(values: pd.DataFrame) -> np.ndarray:
+    """By sample, what a silent gene reads. A short table does not show it, and gets zero."""
+    if len(values) < _FEWEST_GENES:
+        return np.zeros(values.shape[1])
+    return quantiles(values.iloc[:: len(values) // _FEWEST_GENES].to_numpy(float).T, _BACKGROUND_QUANTILE)
 
 
 def _amount(lineage: Lineage, values: pd.DataFrame, background: np.ndarray) -> pd.Series:

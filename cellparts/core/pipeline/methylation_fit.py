@@ -59,7 +59,7 @@ def methylation_fit(problem: Problem) -> Reconstruction:
     """Rebuild each sample from the panel's profiles, and say what is wrong with the match."""
     kinds = _kinds(problem.panel)
     design = Design(np.column_stack([problem.x, np.median(problem.x, axis=1), np.ones(len(problem.x))]))
-    measure = partial(_measure, design, kinds)
+    measure = partial(_measure, design, kinds, _variances(problem, kinds))
     sampling = _sampling_variance(problem)
     signs = _Signs(*by_blocks(measure, np.column_stack([problem.y, sampling]), size=512).T)
 
@@ -133,11 +133,12 @@ def _kinds(panel: Panel) -> _Kinds:
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def _measure(design: Design, kinds: _Kinds, block: Array) -> Array:
-    """The columns of ``_Signs``. All but the last follow from sums of products, which is quick.
+def _measure(design: Design, kinds: _Kinds, variances: Array | None, block: Array) -> Array:
+    """The columns of ``_Signs``. Most follow from sums of products, which is quick.
 
     Args:
         design: the panel's profiles, their median, and a column of ones.
+        variances: markers × types, between individuals, if the misfit is to allow for them.
         block: for each sample, its betas, and then their sampling variance.
     """
     y, sampling, types = block[:, :-1], block[:, -1], design.x.shape[1] - 2
@@ -153,22 +154,47 @@ def _measure(design: Design, kinds: _Kinds, block: Array) -> Array:
 
     shares = plain / plain.sum(axis=1, keepdims=True)
     tumour, solid = shares[:, kinds.tumour].sum(axis=1), shares[:, kinds.solid]
-    usual = _USUAL_MISFIT**2 + _SOLID_MISFIT**2 * np.vecdot(solid, solid) + (_TUMOUR_MISFIT * tumour) ** 2
+    usual = _USUAL_MISFIT**2 + (_TUMOUR_MISFIT * tumour) ** 2
     usual_unlisted = _USUAL_UNLISTED + _SOLID_UNLISTED * solid.sum(axis=1) + _TUMOUR_UNLISTED * tumour
     # A tumour may be unlike the panel's and yet keep the pattern of normal cells, or the reverse.
     slopes = [_steepest_slope(centred, part, noise, markers) for part in (shares, shares * ~kinds.tumour)]
     offset = (raw.moment[:, -1] - np.vecdot(amounts, raw.gram[:, -1, :types])) / markers
+    if variances is None:
+        left, usual = noise**2, usual + _SOLID_MISFIT**2 * np.vecdot(solid, solid)
+    else:
+        left = _steady_misfit(y - amounts @ design.x[:, :types].T - offset[:, None], amounts**2 @ variances.T)
     gain = _gained_methylation(design.x[:, :types], y, kinds, amounts) - offset
     signs = _Signs(
         error=np.sqrt(raw.left_by(plain) / markers),
         correlation=covariation / np.sqrt(np.where(spread > 1e-10, spread, np.nan)),
         total=plain.sum(axis=1),
         steepest=np.maximum(*slopes),
-        misfit=np.sqrt((noise**2 - sampling).clip(0)) / scale.clip(*_SCALES) / np.sqrt(usual),
+        misfit=np.sqrt((left - sampling).clip(0)) / scale.clip(*_SCALES) / np.sqrt(usual),
         unlisted=_unlisted_share(centred, noise) / usual_unlisted,
         gain=gain / np.sqrt(_USUAL_GAIN**2 + sampling),
     )
     return np.column_stack(signs)
+
+
+def _variances(problem: Problem, kinds: _Kinds) -> Array | None:
+    """How much individuals differ at each marker, for a panel of solid tissue that records it."""
+    spread = problem.panel.spread
+    if spread is None or not kinds.solid.any():
+        return None
+    variances = spread.reindex_like(problem.panel.centroids).to_numpy(float) ** 2
+    known = np.isfinite(variances)
+    return np.where(known, variances, variances[known].mean()) if variances[known].any() else None
+
+
+def _steady_misfit(residuals: Array, expected: Array) -> Array:
+    """The mean square residual over the half of a sample's markers at which individuals differ least.
+
+    Another person's tissue cells depart from the panel where the panel's own did. A foreign cell does so
+    anywhere.
+    """
+    expected = np.where(np.isnan(residuals), np.nan, expected)
+    steady = expected <= quantiles(expected, 0.5)[:, None]
+    return np.where(steady, residuals**2, 0).sum(axis=1) / steady.sum(axis=1)
 
 
 def _steepest_slope(centred: Sums, shares: Array, noise: Array, markers: Array) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..kernels.log_fit import fitted_logs
-from ..model import Array, InputError
+from ..model import Array, ChoiceError, InputError
 from .genes import GeneTables, gene_symbols
 from .rna_scale import INVERSES, LOG_BASES
 
@@ -18,12 +18,17 @@ LENGTH_BIASED = 0.22
 UNBIASED = 0.14
 """A trend below this marks TPM, FPKM or UMI counts. Between the two, the trend does not decide."""
 
+MANY_GENES = 1000
+"""With this many, a table is no mere list of a panel's markers."""
+
+_DOUBT_OF_ONE_TREND = 0.14, 0.34  # by the markers alone, solid tissue in TPM reaches 0.28
 _ARRAY_BACKGROUND = 1.5  # no log2 intensity is lower
 _ARRAY_PILE_UP = 1.1  # log2 distance from the 1st to the 10th percentile, where silent probes gather
 _HIGHEST_ARRAY_MEDIAN = 9  # log2; the median gene of a filtered table of counts is higher
 _USUALLY_SILENT = r"(?i)OR\d+[A-Z]\d+|Olf?r\d+|KRTAP.*"  # smell receptors and hair proteins
 _SAMPLES_INSPECTED = 24
-_FEWEST_MARKERS = 30
+_FEWEST_MARKERS, _FEWEST_GENES = 30, 100
+_MOST_READS, _MOST_PER_MILLION = 1e10, 1.2e6  # totals of a sample; the second allows for FPKM
 _HIGH_RANK, _MIDDLE_RANK = 50, 5000
 # Real read counts fall 26- to 84-fold between those ranks, and TPM 84- to 315-fold.
 _LEAST_FALL = {"counts": 11, "cpm": 11, "umi": 11, "tpm": 18}
@@ -41,6 +46,7 @@ def find_transform(seen: Array) -> str:
     """Whether the inspected values are "linear", or how they were transformed. Z-scores are refused."""
     _refuse_centred(seen)
     _refuse_ratios(seen)
+    _refuse_ranks(seen)
     low = np.where(seen < HIGHEST_LOG, seen, np.nan)
     if seen.size and not _are_scaled_counts(low):
         for name, inverse in INVERSES.items():
@@ -61,8 +67,10 @@ def silent_level(seen: Array) -> float | None:
 def zero_count_level(seen: Array) -> float | None:
     """The log value of a count of zero, however few genes have it: it recurs, and stands apart."""
     lowest = np.nanmin(seen, initial=np.inf)
-    above = np.nanmin(seen, initial=np.inf, where=seen > lowest)
-    return float(lowest) if np.sum(seen == lowest) > 2 and above - lowest > 0.04 else None
+    steps = np.diff(np.unique(seen[~np.isnan(seen)]))
+    # Rounding alone makes the lowest value recur, one step below the next.
+    apart = len(steps) > 1 and steps[0] > max(0.04, 1.5 * steps.min())
+    return float(lowest) if np.sum(seen == lowest) > 2 and apart else None
 
 
 def array_evidence(seen: Array, transform: str, ids: pd.Index, genes: GeneTables) -> str:
@@ -76,8 +84,10 @@ def array_evidence(seen: Array, transform: str, ids: pd.Index, genes: GeneTables
     if transform in ("vst", *INVERSES) or not seen.size or np.nanmin(seen) <= 0:
         return "no"
     logs = np.log2(seen) if linear else seen * np.log2(LOG_BASES[transform])
-    if np.nanmin(logs) < _ARRAY_BACKGROUND or (linear and len(seen) < WHOLE_TRANSCRIPTOME):
+    if np.nanmin(logs) < _ARRAY_BACKGROUND:
         return "no"
+    if linear and len(seen) < WHOLE_TRANSCRIPTOME:  # too few genes to tell it from filtered sequencing
+        return "unlikely" if gene_symbols(ids, genes).isin(genes.coding).sum() >= _FEWEST_GENES else "no"
     if not linear and zero_count_level(logs) is not None:
         return "no"
     first, tenth, middle = np.median(np.nanquantile(logs, [0.01, 0.1, 0.5], axis=0), axis=1)
@@ -102,6 +112,7 @@ def sequencing_units(values: pd.DataFrame, genes: GeneTables) -> list[str]:
     trends = pd.DataFrame(
         {"all": length_biases(seen, genes), "markers": bias_against(genes.tpm_profiles, seen, genes)}
     )
+    low, high = (UNBIASED, LENGTH_BIASED) if trends.notna().any().all() else _DOUBT_OF_ONE_TREND
     trends = trends.mean(axis=1).dropna()
     numbers = seen.to_numpy()
     whole = is_whole(numbers) or lowest_are_whole(numbers)
@@ -110,11 +121,13 @@ def sequencing_units(values: pd.DataFrame, genes: GeneTables) -> list[str]:
     else:
         reads, free_of_length = "cpm", "tpm"
     if trends.empty:
+        if numbers.size and values.index.isin(genes.coding).sum() >= MANY_GENES:
+            return [reads, free_of_length] if reads == "counts" else [free_of_length, reads]
         return ["counts"] if reads == "counts" and numbers.size else []
     typical = trends.median()
-    units = [reads, free_of_length] if typical > (UNBIASED + LENGTH_BIASED) / 2 else [free_of_length, reads]
+    units = [reads, free_of_length] if typical > (low + high) / 2 else [free_of_length, reads]
     samples_differ = reads == "cpm" and trends.min() < -0.05 and trends.max() > 0.35
-    return units if UNBIASED < typical <= LENGTH_BIASED or samples_differ else units[:1]
+    return units if low < typical <= high or samples_differ else units[:1]
 
 
 def flattened(values: pd.DataFrame, unit: str, genes: GeneTables) -> str:
@@ -235,7 +248,20 @@ def _refuse_ratios(seen: Array) -> None:
     if len(levels) >= 1000 and levels.between(0.7, 1.4).mean() > 0.7:
         raise InputError(
             "The values look like ratios: nearly every gene's mean is about 1. They have lost each gene's "
-            "level, so they cannot be split into cell types. Use counts, TPM or their logs."
+            "level, so they cannot be split into cell types. Use counts, TPM or their logs; "
+            "if these are plain logs, set the scale."
+        )
+
+
+def _refuse_ranks(seen: Array) -> None:
+    """A sample's highest ranks rise in even steps, as no measurement's values do."""
+    if len(seen) < MANY_GENES or not seen.size:
+        return
+    steps = np.diff(np.nanquantile(seen, np.linspace(0.7, 1, 7), axis=0), axis=0)
+    if np.mean(np.ptp(steps, axis=0) < 0.02 * steps.mean(axis=0)) > 0.5:
+        raise InputError(
+            "The values look like ranks or percentiles. They have lost each gene's level, so they cannot be "
+            "split into cell types. Use counts, TPM or their logs."
         )
 
 
@@ -261,7 +287,7 @@ def _is_stabilised(seen: Array) -> bool:
         firsts = [np.unique(sample[sample > 0])[:2] for sample in plain.T]
         steps = [pair[1] / pair[0] for pair in firsts if len(pair) == 2]
         return bool(steps) and not any(abs(step - 2) < 0.1 for step in steps)
-    return not _total_a_million(plain, least=0.9)
+    return len(seen) < WHOLE_TRANSCRIPTOME or not _total_a_million(plain, least=0.9)
 
 
 def _are_scaled_counts(linear: Array) -> bool:
@@ -272,21 +298,35 @@ def _are_scaled_counts(linear: Array) -> bool:
 
 
 def _likeliest_base(seen: Array) -> str:
-    """Base 2, unless another gives back counts, equal totals, or the only plausible total."""
+    """The base that gives back counts or equal totals; or else 2, if no other gives a plausible total.
+
+    Raises:
+        ChoiceError: the values are so low that they could be natural or common logs of TPM.
+    """
     floor = silent_level(seen)
-    if floor is None:
-        return "log2"
-    undone = {name: base**seen - base**floor for name, base in LOG_BASES.items()}
+    undone = {
+        name: base**seen - (floor is not None) * base ** (floor or 0) for name, base in LOG_BASES.items()
+    }
     totals = {name: np.nansum(linear, axis=0) for name, linear in undone.items()}
-    for name, total in totals.items():
-        equal = len(total) > 2 and np.ptp(total) < 1e-3 * total.mean() and np.ptp(np.nansum(seen, axis=0)) > 1
-        if equal or lowest_are_whole(undone[name]):
-            return name
-    if len(seen) < WHOLE_TRANSCRIPTOME:
-        return "log2"
-    if len(even := [name for name, linear in undone.items() if _are_scaled_counts(linear)]) == 1:
-        return even[0]
     typical = {name: np.median(total) for name, total in totals.items()}
-    if 7e5 < typical["ln"] < 1.02e6:
-        return "ln"
-    return next((name for name, total in typical.items() if 1.2e5 < total < 1e9), "log2")
+    for name in (name for name in LOG_BASES if typical[name] < _MOST_READS):
+        total, linear = totals[name], undone[name]
+        equal = len(total) > 2 and np.ptp(total) < 1e-3 * total.mean() and np.ptp(np.nansum(seen, axis=0)) > 1
+        varied = len(np.unique(linear[linear < 20].round())) > 4  # one or two values can be whole by chance
+        if equal or (floor is not None and varied and lowest_are_whole(linear)):
+            return name
+    even = [name for name, linear in undone.items() if _are_scaled_counts(linear)]
+    if len(even) == 1 and not _are_scaled_counts(seen):  # rounding gives even steps too
+        return even[0]
+    a_million = [name for name in ("ln", "log10") if 9e5 < typical[name] < 1.05e6]
+    if a_million and len(seen) >= WHOLE_TRANSCRIPTOME:
+        return a_million[0]
+    most = _MOST_PER_MILLION * min(1, len(seen) / _FEWEST_GENES / 3)  # a few genes hold only part of it
+    possible = ["log2", *(name for name in ("ln", "log10") if typical[name] < most)]
+    if len(possible) > 1 and len(seen) >= _FEWEST_MARKERS:
+        raise ChoiceError(
+            f"The values reach {np.nanmax(seen):.3g} and look like logs, but do not show to which base.",
+            "scale",
+            [*possible, "linear"],
+        )
+    return "log2"
