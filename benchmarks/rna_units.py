@@ -101,6 +101,7 @@ def outcome(values: pd.DataFrame, scale: str, panel: cellparts.Panel) -> tuple[s
         return "asked", ""
     except InputError as error:
         return "refused", str(error)
+    assert found.samples is not None
     gap = (found.fractions - cellparts.deconvolve(values, panel, scale=scale).fractions).abs().max(axis=None)
     return "misread" if gap > AGREEMENT else "right", f"as {found.samples.scale}, by {gap:.2f}"
 
