@@ -33,8 +33,8 @@ STEPS = (
     Step(
         "composition",
         "Composition by group",
-        "Each bar is one sample. Tumour is near zero in benign tissue. Try **Immune subtypes**, then open "
-        "**Do the groups differ?** under the bars.",
+        "Each bar is one sample. Tumour is near zero in benign tissue, and highest in HGSOC, high-grade "
+        "serous cancer. Open **Do the groups differ?** under the bars, then try **Immune subtypes**.",
     ),
     Step(
         "patient",
@@ -51,7 +51,8 @@ STEPS = (
     Step(
         "benchmark",
         "Where it stops working",
-        "These mixtures have a known answer. Drag the **Immune cap** up, and rare types become measurable.",
+        "These mixtures have a known answer. Drag the **Immune cap** up to 80%, "
+        "and rare types become measurable.",
     ),
     Step(
         "differences",

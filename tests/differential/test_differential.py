@@ -152,13 +152,14 @@ def test_sequencing_depth_is_no_finding(study):
     assert "gene399" not in found.features
 
 
-def test_a_type_that_one_group_lacks_is_reported_untested(study):
-    shares = study.fractions.assign(
-        Epithelium=study.fractions["Epithelium"].where(study.sheet["group"] == "case", 0)
-    )
+@pytest.mark.parametrize(("trace", "in_one"), [(0, 0), (0.002, 0.004), (0, 0.3)])
+def test_a_type_that_one_group_all_but_lacks_is_reported_untested(study, trace, in_one):
+    cases = study.sheet["group"] == "case"
+    shares = study.fractions.assign(Epithelium=study.fractions["Epithelium"].where(cases, trace))
+    shares.loc[cases.idxmin(), "Epithelium"] = in_one
     found = study.run(shares=shares.div(shares.sum(axis=1), axis=0))
     assert list(found.results) == ["Fibroblast", "Immune"]
-    assert "absent from a whole group: Epithelium" in found.notes[-1]
+    assert "absent from a group: Epithelium" in found.notes[-1]
 
 
 def test_what_cannot_be_estimated_is_refused(study):

@@ -110,7 +110,7 @@ def _cautions(terms: Terms, method: DifferentialMethod) -> list[str]:
         return []
     if method.within_types:
         untested = terms.fractions.columns.difference(terms.testable_types, sort=False)
-        why = "absent from a whole group" if terms.exposure.nunique() == 2 else "found in too few samples"
+        why = "all but absent from a group" if terms.exposure.nunique() == 2 else "found in too few samples"
         return [f"Not tested, as {why}: {listing(untested, 12)}."] if len(untested) else []
     exposure = terms.exposure.to_numpy()
     fit = fit_linear(exposure[None], with_intercept(terms.fractions[terms.free_types]))

@@ -11,6 +11,8 @@ from ..stats.design import with_intercept
 
 UNADJUSTED, ADJUSTED, PLAIN = "unadjusted", "adjusted", "plain"
 _VARIANCE_KEPT, _MOST_COMPONENTS = 0.8, 5
+_TRACE = 0.1  # of the type's mean share
+_FEW = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +39,16 @@ class Terms:
 
     @property
     def testable_types(self) -> pd.Index:
-        """The types that are present at two or more values of the exposure."""
-        seen = (self.fractions != 0).apply(lambda present: self.exposure[present].nunique())
-        return self.fractions.columns[seen > 1]
+        """The types that a few samples of each group hold more than a trace of.
+
+        From traces, or from one sample, a type's own level would be a wild extrapolation.
+        """
+        size = self.fractions.abs()
+        present = size > _TRACE * size.mean()
+        if self.exposure.nunique() > 2:
+            return self.fractions.columns[present.apply(lambda it: self.exposure[it].nunique()) > 1]
+        by_group = present.groupby(self.exposure)
+        return self.fractions.columns[by_group.sum().ge(by_group.size().clip(upper=_FEW), axis=0).all()]
 
 
 Design = tuple[list[str], pd.DataFrame]

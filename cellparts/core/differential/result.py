@@ -41,6 +41,7 @@ class Differences:
         notes: the direction of the estimates, the samples left out, and anything else to know.
         with_unreliable: the same analysis with the unreliable samples, if leaving them out is uneven
             between the groups or changes a finding. ``caution`` is what the finding then adds.
+        own_type: the cell type whose own values were tested, if one was named.
     """
 
     method: str
@@ -55,6 +56,7 @@ class Differences:
     notes: tuple[str, ...]
     with_unreliable: "Differences | None" = None
     caution: str = ""
+    own_type: str = ""
 
     @property
     def features(self) -> pd.Index:
@@ -74,7 +76,7 @@ class Differences:
         """``table``, one cell type at a time."""
         for name, tests in self.results.items():
             part = (self.hits(name) if hits_only else tests).reset_index()
-            part.insert(1, "cell_type", name)
+            part.insert(1, "cell_type", self.own_type or name)
             yield part
 
     def result(self, cell_type: str) -> pd.DataFrame:

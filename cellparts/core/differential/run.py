@@ -118,7 +118,7 @@ def differential(
         pooled = subtypes.values if main_types and chosen.within_types else None
         found = analyse(tested, shares, pooled, comparison, batches, chosen, robust, progress)
         if cell_type:
-            return replace(found, notes=(*found.notes, *tested.notes))
+            return replace(found, notes=(*found.notes, *tested.notes), own_type=cell_type)
         return _without_types(found, ignored) if chosen.within_types else found
 
     twice = not keep_unreliable and (shares.unreliable.any() or bool(read.rejected))

@@ -147,8 +147,13 @@ def _readable(result: Result, table: pd.DataFrame, unreliable: bool) -> pd.DataF
         readable["Detection limit"] = table["detection limit"].map(figure)
     if "place" in table:
         readable["Group median"] = table["group median"].map(figure)
-        words = ["among the lowest", "below most", "typical", "above most", "among the highest"]
-        place = pd.cut(table["place"], [-1, 0.1, 0.25, 0.75, 0.9, 1], labels=words).astype(str)
+        places = {
+            "among the lowest": table["place"] <= 0.1,
+            "among the highest": table["place"] > 0.9,
+            "below most": table["estimate"] < table["group low quartile"],  # as the chart draws it
+            "above most": table["estimate"] > table["group high quartile"],
+        }
+        place = pd.Series(np.select(list(places.values()), list(places), "typical"), table.index)
         readable["Place in group"] = place.mask(hidden | table["estimate"].isna() | unreliable, "–")
     for name in view(result, "all").not_measured:
         readable.loc[name] = ["not measured", *["–"] * (readable.shape[1] - 1)]

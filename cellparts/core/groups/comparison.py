@@ -210,7 +210,7 @@ def _pairing(values: pd.Series, patients: pd.Series, *, grouped: bool) -> tuple[
     home = values[rarest_first].groupby(patients).first()
     return False, dict.fromkeys(
         values.index[values != patients.map(home)],
-        "whose patient also has a sample in another group, and counts only there",
+        "as a patient may count in one group only",
     )
 
 

@@ -176,7 +176,7 @@ def _label_caution(table: pd.DataFrame, comparison: Comparison) -> list[str]:
     if not (called_normal(labels).any() and tumour_types(table["cell_type"].unique())):
         return []
     return [
-        "The recommended protocol takes the label normal as evidence of no tumour. If it gave these shares, "
+        "Cellparts' own tumour methods take samples labelled normal to hold no tumour. With their shares, "
         "a difference in tumour from that group is no independent test of the label."
     ]
 

@@ -50,7 +50,9 @@ def by_type(row: pd.Series, comparison: Comparison, shares: Outcomes) -> str:
         size = f"rank correlation {effect}"
     elif comparison.groups:
         medians = f"{shares.amount(row['median'])} against {shares.amount(row['median_reference'])}"
-        difference = "difference of means" if row["test"].endswith("difference of means") else "difference"
+        difference = (
+            "difference of means" if row["test"].endswith("difference of means") else "estimated difference"
+        )
         size = f"median {medians}; {difference} {effect}{points}"
     else:
         size = f"{effect}{points} per unit"

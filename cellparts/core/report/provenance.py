@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import replace
 from importlib.metadata import version
 
-from ..explore.composition import is_of_dna
+from ..explore.composition import has_only_immune_total, is_of_dna
 from ..methods import get_method
 from ..model import Panel, Provenance, Result
 from ..model.labels import in_sentence
@@ -64,7 +64,7 @@ def methods_paragraph(result: Result, *, anonymous: bool = False) -> str:
     method, panel = get_method(result.method), _anonymous(result.panel) if anonymous else result.panel
     cited = f" ({panel.provenance.citation})" if panel.provenance.citation else ""
     stages = ""
-    if panel.second:
+    if panel.second and not has_only_immune_total(result):
         split = classify(panel.second.parent)
         stages = (
             f", with {in_sentence(split.label) if split else panel.second.parent} split in a second stage"
@@ -74,8 +74,9 @@ def methods_paragraph(result: Result, *, anonymous: bool = False) -> str:
     return (
         f"Cell composition was estimated from {'simulated ' if result.simulated else ''}bulk {data} with "
         f"Cellparts {version('cellparts')}, by {method.title} ({method.citation}), on the panel "
-        f"{panel.title or panel.name}{cited}: {count(len(panel.features), 'marker')} and "
-        f"{count(len(panel.cell_types), 'cell type')}{stages}. Markers were matched by identifier. "
+        f"{panel.title or panel.name}{cited}. The panel has {count(len(panel.features), 'marker')} and "
+        f"{count(len(panel.cell_types), 'cell type')}{stages}. "
+        f"Markers were matched by identifier, and those that a sample lacks were left out. "
         f"The figures are {_unit(result)}.{left_out}"
     )
 

@@ -43,7 +43,9 @@ def show_group_tests(result: Result, by: str) -> list[object]:
         )
     st.markdown(f"**{plain(tests.sentence)}**")
     show_notes(tests.lines)
-    st.caption(plain(" ".join([tests.explanation, *tests.notes])))
+    if tests.notes:  # who was left out, and why, explains a figure that differs from the bars'
+        st.info(plain(" ".join(tests.notes)), icon=":material/info:")
+    st.caption(plain(tests.explanation))
     show_chart(box_chart(tests), "group-values")
     show_chart(effect_chart(tests), "group-effects")
     with st.expander("The figures", icon=":material/table:"):
