@@ -60,11 +60,10 @@ def show_trust(result: Result) -> None:
         doubted = worst_first["reason"][worst_first["verdict"] != "ok"].head(_REASONS_LISTED)
         with box:
             show_notes([f"{sample}: {reason}" for sample, reason in doubted.items()])
-            show_table(
-                worst_first.dropna(axis=1, how="all"),
-                "diagnostics",
-                {"coverage": "percent", "error": "%.3f", "fit_r": "%.3f"},
-            )
+            bounds = worst_first.columns.difference(result.diagnostics.columns)
+            formats = dict.fromkeys(["coverage", "tumour_chance", *bounds], "percent")
+            formats |= {"error": "%.3f", "fit_r": "%.3f"}
+            show_table(worst_first.dropna(axis=1, how="all"), "diagnostics", formats)
             show_notes(result.notes)
 
 

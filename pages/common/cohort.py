@@ -32,11 +32,11 @@ def show_cohort_line() -> None:
 def show_undo() -> None:
     """What last replaced the user's files or panel, with a way back."""
     work = workspace()
-    if work.change and work.earlier and not work.study.cohort.example:
+    if work.change:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             st.markdown(f":material/info: {plain(work.change)}", width="stretch")
             st.button("Undo", icon=":material/undo:", on_click=work.undo)
-            st.button("OK", on_click=setattr, args=(work, "change", ""))
+            st.button("OK", on_click=setattr, args=(work.study, "change", ""))
 
 
 def pick_group(label: str = "Group by") -> str | None:

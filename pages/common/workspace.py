@@ -16,6 +16,7 @@ from cellparts.core.model import Panel, Protocol
 from cellparts.core.report.analysis import Analysis
 
 _MOST_UNDONE = 5
+_DESCRIBING_SAMPLES = ("samples", "sheet", "fractions", "analysis")
 
 
 @dataclass(frozen=True)
@@ -80,12 +81,14 @@ class Study:
     Attributes:
         tissue: as the user named it. None leaves it to the data.
         protocol: the panel by name, the method and its options. None is the recommended one.
+        change: how it replaced the study before it, as a sentence, until the user has dismissed that.
     """
 
     cohort: Cohort
     tissue: str | None = None
     protocol: Protocol | None = None
     display: Display = field(default_factory=Display)
+    change: str = ""
 
     def copy(self) -> "Study":
         """One whose choices can change without changing these."""
@@ -98,7 +101,6 @@ class Workspace:
 
     Attributes:
         earlier: the user's own studies that were replaced, oldest first, for undoing that.
-        change: what replaced the last of them, as a sentence.
         next_panel: a panel that was chosen before there was a cohort to run it on.
         panels: those imported, built or trained here, by name. None is ever overwritten.
         made: each of those panels' name, by the inputs that it was made from.
@@ -113,7 +115,6 @@ class Workspace:
 
     study: Study = field(default_factory=lambda: Study(DEMO, protocol=DEMO_PROTOCOL))
     earlier: list[Study] = field(default_factory=list)
-    change: str = ""
     next_panel: str | None = None
     panels: dict[str, Panel] = field(default_factory=dict)
     made: dict[object, str] = field(default_factory=dict)
@@ -131,11 +132,22 @@ class Workspace:
         self.end_tour()
         if self.study.cohort.files and not self.study.cohort.example:
             self.earlier = [*self.earlier, self.study][-_MOST_UNDONE:]
-        self.study, self.change = study, change
+        self.study = replace(study, change=change)
+
+    @property
+    def change(self) -> str:
+        """What last replaced the user's files or panel, if that can be undone."""
+        return self.study.change if self.earlier and not self.study.cohort.example else ""
 
     def undo(self) -> None:
-        """Return to the user's study as it was before the last change."""
-        self.study, self.change = self.earlier.pop(), ""
+        """Take back the last change. Settings made since then stay, if they concern the same samples."""
+        undone, self.study = self.study, self.earlier.pop()
+        now, then = (
+            [file for file in study.cohort.files if file.kind in _DESCRIBING_SAMPLES]
+            for study in (undone, self.study)
+        )
+        if now == then:
+            self.study.display = undone.display
 
     def remove_panel(self, name: str) -> None:
         """Forget one of the user's panels. A study that used it goes back to the recommended protocol."""

@@ -221,3 +221,15 @@ def test_calls_in_simulated_tumours_are_the_planted_ones():
         planted["cell_type"].get(probe) == name for name in found.results for probe in found.hits(name).index
     ]
     assert sum(right) > 0.7 * len(planted) and np.mean(right) > 0.95
+
+
+def test_an_impossible_change_in_beta_is_shown_clipped_and_said_to_be(study):
+    assert not any("±1" in note for note in study.run().notes)
+    betas = study.betas.copy()
+    betas.iloc[:20] = (0.02 + 1.4 * study.sheet["group"].eq("case") * study.fractions["Fibroblast"]).clip(
+        0, 1
+    )
+    betas.iloc[:20] = (betas.iloc[:20] + np.random.default_rng(1).normal(0, 0.005, (20, 80))).clip(0, 1)
+    found = study.run(values=betas)
+    assert found.hits("Fibroblast")["estimate"].eq(1).sum() == 20
+    assert any("passes ±1" in note for note in found.notes)

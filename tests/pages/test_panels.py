@@ -29,6 +29,16 @@ def test_using_another_panel_can_be_undone(app, cohort):
     assert app.press("Undo").computed().panel.name == "blood-450k"
 
 
+def test_undoing_panels_goes_back_one_at_a_time_and_keeps_later_settings(app, cohort):
+    app.visit("samples").drop(cohort).visit("panels")
+    for name in ("blood-epic", "blood-450k"):
+        app.pick("shown panel", name).press("Use on my cohort").visit("panels")
+    app.visit("composition").pick("group", "site").press("Undo")
+    assert app.workspace.study.protocol.panel == "blood-epic"
+    assert app.press("Undo").workspace.study.protocol is None
+    assert app.selectbox("group").value == "site"
+
+
 def test_two_imports_of_one_name_are_both_kept(app, signature):
     app.visit("panels").pick("panels part", "Import").drop({"mine.csv": signature})
     app.drop({"mine.csv": signature.iloc[::3]}).visit("samples")

@@ -44,7 +44,7 @@ def test_lung_rna_takes_one_download_to_the_genes_of_its_tumour_cells(app, share
     assert (found.result("plain").loc[["MCAM", "CSPG4", "FRZB"], "estimate"] < 1).all()
     assert found.sentence in app.run_commands()[-1][1]
     app.visit("cell_types").pick("types source", "cohort").pick("pca type", "Tumour")
-    assert "Each group forms a cluster" in app.text
+    assert "of each group lie nearest to another of that group" in app.text
 
 
 def test_a_whole_array_goes_through_differences(app, cohort):

@@ -1,5 +1,6 @@
 """The tests of one settled comparison: its values, its terms, and what a reader should know of them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -7,10 +8,11 @@ import pandas as pd
 from ..groups.comparison import Comparison
 from ..io.fractions import Fractions
 from ..model import InputError, Progress, Samples, portion
-from ..model.messages import listing
+from ..model.messages import count, listing
 from ..prepare.combat import fit_combat
 from ..stats.design import independent, indicators, with_intercept
 from ..stats.linear import DesignError, Rows, fit_linear
+from ..stats.multiple import LEVEL
 from .designs import DifferentialMethod, Terms
 from .feature_tests import run_tests
 from .measurements import averaged, measurements, unlogged
@@ -57,6 +59,8 @@ def analyse(
     )
     unit = {"methylation": "beta", "rna": "expression" if linear else "log2 expression", "other": "value"}
     notes = [*comparison.notes, *value_notes, *share_notes, *error_notes, *_cautions(terms, method)]
+    if read.modality == "methylation":
+        notes += _clipping_note(results.values())
     return Differences(
         method=method.name,
         results=results,
@@ -103,6 +107,15 @@ def _without_batches(
     marks, held = comparison.collapse(indicators(batch)), with_intercept(terms.covariates, terms.blocks)
     added = independent(comparison.model_rows(marks), comparison.model_rows(held)).columns
     return corrected, replace(terms, blocks=pd.concat([terms.blocks, marks[added]], axis=1))
+
+
+def _clipping_note(results: Iterable[pd.DataFrame]) -> list[str]:
+    clipped = sum(int((tests["estimate"].abs().eq(1) & tests["q"].lt(LEVEL)).sum()) for tests in results)
+    note = (
+        f"The estimate passes ±1, which no change in beta can, for {count(clipped, 'finding')}. "
+        "It is shown as ±1: the size is unknown, and a few samples may be its cause."
+    )
+    return [note] if clipped else []
 
 
 def _cautions(terms: Terms, method: DifferentialMethod) -> list[str]:

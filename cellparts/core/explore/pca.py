@@ -135,7 +135,7 @@ def describe(components: Components) -> str:
     labels = {name: name for name in types} if components.of_cohort else type_labels(types.unique())
     if mixed := [labels[name] for name in by_type.index[by_type < 0.8]]:
         return f"{explained} These {kind}s overlap with others on the first three: {listing(mixed, 8)}."
-    return f"{explained} Each {kind} forms a cluster of its own on the first three."
+    return f"{explained} With the third, most points of each {kind} lie nearest to another of that {kind}."
 
 
 def _main_classes(types: pd.Series) -> pd.Series:

@@ -8,6 +8,7 @@ import streamlit as st
 from cellparts.core.benchmark.findings import describe_scenario
 from cellparts.core.benchmark.immune_cap import Benchmark
 from cellparts.core.figures.benchmark import metric_chart
+from cellparts.core.model.labels import type_labels
 
 from ...common.widgets import show_chart
 from ...common.workspace import workspace
@@ -37,12 +38,19 @@ def show_pins(result: Benchmark, shown: str) -> None:
         st.info("Press Pin, then move the slider or change a setting, to see both runs here.")
         return
     every = pins if title in pins else {**pins, f"Now: {title}": tables}
-    by_type = pd.concat({name: pin["by_type"] for name, pin in every.items()}, names=["run"])
+    by_type = pd.concat(
+        {name: _in_common_names(pin["by_type"]) for name, pin in every.items()}, names=["run"]
+    )
     overall = pd.concat(pin["overall"] for pin in every.values()).set_axis(pd.Index(every, name="run"))
     chart = metric_chart(by_type, pick_metric(), title=", ".join(overall["data"].unique()), simulated=False)
     show_chart(chart, "pinned_runs_by_type")
     show_figures(overall, "pinned_runs")
     st.button("Clear the pins", icon=":material/keep_off:", on_click=pins.clear)
+
+
+def _in_common_names(by_type: pd.DataFrame) -> pd.DataFrame:
+    """One reference's "B" and another's "B cells" belong in one column."""
+    return by_type.rename(index=type_labels(by_type.index))
 
 
 def _as_pin(result: Benchmark, shown: str) -> tuple[str, dict[str, pd.DataFrame]]:

@@ -58,9 +58,9 @@ def show_files() -> None:
 def offer_to_keep_both() -> None:
     """After new measurements have replaced others, the way to have both."""
     work = workspace()
-    if work.change and work.earlier and not (cohort := work.study.cohort).example:
+    if work.change:
         before = [file for file in work.earlier[-1].cohort.files if file.kind == "samples"]
-        now = [file for file in cohort.files if file.kind == "samples"]
+        now = [file for file in work.study.cohort.files if file.kind == "samples"]
         if before and now and not _contents(before) & _contents(now):
             st.button("Keep both, as one cohort", icon=":material/add:", on_click=_join, args=(before, now))
 
