@@ -27,7 +27,6 @@ JOBS: list[tuple[str, Callable[[int], Path], tuple[int, int], str | None]] = [
     ("Tumour share from counts", _counts, (12, 1000), None),
     ("`prism`", _counts, (12, 1000), "lung-rna"),
     ("`estimate`", _counts, (12, 1000), "estimate"),
-    ("`consensus-tme`", _counts, (12, 1000), "consensus-tme"),
     ("A zip of Salmon's folders", inputs.salmon_results, (12, 200), None),
     ("A zip of 450K pairs", inputs.idat_pairs, (6, 48), None),
     ("A zip of coverage files", inputs.coverage_files, (2, 12), None),

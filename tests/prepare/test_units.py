@@ -155,6 +155,13 @@ def test_few_genes_keep_the_readings_that_they_cannot_rule_out(few, arrays, til1
     assert "array" in (intensities.scale, *intensities.other_scales)
 
 
+@pytest.mark.parametrize("centre", [pd.DataFrame.median, pd.DataFrame.mean, lambda _: 5])
+def test_an_array_with_its_level_taken_off_may_still_be_one(arrays, centre):
+    wide = 4 + 2 * (arrays - 4)  # a narrow one is refused as z-scores
+    shifted = cellparts.read_samples(wide - centre(wide))
+    assert "array" in (shifted.scale, *shifted.other_scales)
+
+
 def test_percentiles_are_no_array(reads):
     with pytest.raises(InputError, match="ranks or percentiles"):
         cellparts.read_samples((100 * reads.rank(pct=True)).round(3))

@@ -81,6 +81,8 @@ def array_evidence(seen: Array, transform: str, ids: pd.Index, genes: GeneTables
     may be sequencing with those filtered out, whose lowest values still rise a read at a time.
     """
     linear = transform == "linear"
+    if transform in LOG_BASES and seen.size and _may_be_shifted_array(seen, ids, genes):
+        return "unlikely"
     if transform in ("vst", *INVERSES) or not seen.size or np.nanmin(seen) <= 0:
         return "no"
     logs = np.log2(seen) if linear else seen * np.log2(LOG_BASES[transform])
@@ -92,7 +94,7 @@ def array_evidence(seen: Array, transform: str, ids: pd.Index, genes: GeneTables
         return "no"
     first, tenth, middle = np.median(np.nanquantile(logs, [0.01, 0.1, 0.5], axis=0), axis=1)
     piled_up = tenth - first < _ARRAY_PILE_UP and middle < _HIGHEST_ARRAY_MEDIAN
-    lists_silent = gene_symbols(ids, genes).str.fullmatch(_USUALLY_SILENT).sum() >= 15
+    lists_silent = _lists_silent_genes(ids, genes)
     if is_whole(seen) if linear else np.mean([_rises_in_steps(sample) for sample in logs.T]) > 0.5:
         return "likely" if lists_silent and piled_up else "no"
     if lists_silent and (piled_up or not linear):
@@ -222,6 +224,25 @@ def _rises_in_steps(logs: Array) -> bool:
     apart = gaps[:200] > 1.5 * gaps.min()
     tied_and_apart = (times[1:200] > 1) & apart[:-1] & apart[1:]
     return bool(times[1:200][tied_and_apart].sum() > 0.4 * times[1:200].sum())
+
+
+def _lists_silent_genes(ids: pd.Index, genes: GeneTables) -> bool:
+    return bool(gene_symbols(ids, genes).str.fullmatch(_USUALLY_SILENT).sum() >= 15)
+
+
+def _may_be_shifted_array(logs: Array, ids: pd.Index, genes: GeneTables) -> bool:
+    """Taking a number off each sample hides an array's background, but gives no gene sequencing's zero."""
+    if np.nanmin(logs) >= _ARRAY_BACKGROUND or silent_level(logs) is not None:
+        return False
+    return _centred_by_sample(logs) or _lists_silent_genes(ids, genes)
+
+
+def _centred_by_sample(logs: Array) -> bool:
+    """Whether each sample's median, mean or upper quartile was taken off, as array software does."""
+    if len(logs) < _FEWEST_GENES:
+        return False
+    centres = [*np.nanquantile(logs, [0.5, 0.75], axis=0), np.nanmean(logs, axis=0)]
+    return any(np.abs(centre).max() < 0.05 for centre in centres)
 
 
 def _refuse_centred(seen: Array) -> None:
