@@ -151,7 +151,11 @@ def test_a_deep_link_and_the_tour_work_under_plain_streamlit_from_any_folder(tmp
 
 
 def choose(page, label, entry):
-    page.get_by_role("combobox", name=re.compile(f"{label}$")).click()
+    menu = page.get_by_role("combobox", name=re.compile(f"{label}$"))
+    settle(page)
+    menu.scroll_into_view_if_needed()
+    settle(page)  # an open menu closes if the page is still scrolling
+    menu.click()
     page.get_by_role("option", name=entry).click()
     settle(page)
 
