@@ -124,20 +124,20 @@ def first_visits() -> dict[str, float]:
 
 
 @contextmanager
-def empty_page(checkout: Path) -> Iterator[Tab]:
+def empty_page() -> Iterator[Tab]:
     """A server whose Composition page is nothing but the frame."""
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder)
-        shutil.copytree(checkout / "pages", copy / "pages")
-        shutil.copytree(checkout / ".streamlit", copy / ".streamlit")
-        shutil.copy(checkout / "app.py", copy)
+        shutil.copytree(BUNDLE / "pages", copy / "pages")
+        shutil.copytree(BUNDLE / ".streamlit", copy / ".streamlit")
+        shutil.copy(BUNDLE / "app.py", copy)
         (copy / "pages" / "composition.py").write_text(_EMPTY_PAGE)
         with fresh_server(copy) as tab:
             tab.request("composition")
             yield tab
 
 
-def changes(checkout: Path = BUNDLE, samples: int = 500, repeats: int = 100) -> pd.DataFrame:
+def changes(samples: int = 500, repeats: int = 100) -> pd.DataFrame:
     """The mean time of each kind of change on Composition, beside that of an empty page's rerun.
 
     The two take turns, so that they meet the same load on the machine.
@@ -147,7 +147,7 @@ def changes(checkout: Path = BUNDLE, samples: int = 500, repeats: int = 100) -> 
     sheet = pd.DataFrame(
         {name: np.resize(values, samples) for name, values in columns.items()}, betas.columns
     )
-    with empty_page(checkout) as empty, fresh_server(checkout) as tab:
+    with empty_page() as empty, fresh_server(BUNDLE) as tab:
         tab.drop(
             {"betas.parquet": betas.to_parquet(), "sheet.csv": sheet.rename_axis("sample").to_csv().encode()}
         )

@@ -59,7 +59,7 @@ with page("Compare", "Do different panels and methods tell the same story about 
         " ".join(plain(it) if place else f"**{plain(it)}**" for place, it in enumerate(found.findings))
     )
     show_chart(means_chart(found), "protocol-means")
-    if not found.means.sum(axis=1).between(0.995, 1.005).all():
+    if len(found.free_totals):
         st.caption("Not every method makes its shares add up to 100%. A gap belongs to no cell type.")
     st.subheader("Agreement by cell type", anchor=False)
     st.caption("Averaged over every pair of protocols that measure the type.")

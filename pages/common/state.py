@@ -120,7 +120,12 @@ def use_panel(name: str) -> None:
         work.next_panel = name
     else:
         changed = replace(work.study.copy(), protocol=Protocol(name))
-        work.begin(changed, f"The panel is now “{panel_title(name)}”.")
+        work.begin(changed, panel_change(name))
+
+
+def panel_change(name: str) -> str:
+    """The sentence that stands beside Undo when this panel has replaced another."""
+    return f"The panel is now “{panel_title(name)}”."
 
 
 def measurements() -> Samples:

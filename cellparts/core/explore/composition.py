@@ -286,11 +286,7 @@ def caveats(result: Result, shown: View, *, means: bool = False) -> list[str]:
 
 def _categories(values: pd.Series) -> pd.Series:
     codes, found = pd.factorize(values.to_numpy(object, na_value=NO_GROUP))
-    given = found[found != NO_GROUP]
-    # Looking for numbers takes longer than drawing the bars, so plain words are spared it.
-    words = all(str(name)[:1].isalpha() for name in given)
-    order = sorted(given, key=lambda name: str(name).casefold()) if words else levels(pd.Series(given))
-    order += [NO_GROUP] * (NO_GROUP in found)
+    order = levels(pd.Series(found[found != NO_GROUP])) + [NO_GROUP] * (NO_GROUP in found)
     places = pd.Index(order, dtype=object).get_indexer(found)
     return pd.Series(pd.Categorical.from_codes(places[codes], order), index=values.index)
 

@@ -16,10 +16,10 @@ _MOST_LEAVES = 300  # beyond this, a column is too thin to follow
 def means_chart(agreement: Agreement) -> Chart:
     """One stacked bar per protocol."""
     means, doubtful = agreement.means, agreement.verdicts.eq("check").sum()
-    totals = means.sum(axis=1)
+    totals = agreement.free_totals
     names = [
         wrapped(protocol, 40)
-        + (f"<br><i>total left free: {totals[protocol]:.0%}</i>" if abs(totals[protocol] - 1) > 0.005 else "")
+        + (f"<br><i>total left free: {totals[protocol]:.0%}</i>" if protocol in totals else "")
         + (f'<br><span style="color:{DOUBT}">▼ {number:,} to check</span>' if number else "")
         for protocol, number in doubtful[means.index].items()
     ]

@@ -325,9 +325,7 @@ def _likeliest_base(seen: Array) -> str:
         ChoiceError: the values are so low that they could be natural or common logs of TPM.
     """
     floor = silent_level(seen)
-    undone = {
-        name: base**seen - (floor is not None) * base ** (floor or 0) for name, base in LOG_BASES.items()
-    }
+    undone = {name: base**seen - (0 if floor is None else base**floor) for name, base in LOG_BASES.items()}
     totals = {name: np.nansum(linear, axis=0) for name, linear in undone.items()}
     typical = {name: np.median(total) for name, total in totals.items()}
     for name in (name for name in LOG_BASES if typical[name] < _MOST_READS):

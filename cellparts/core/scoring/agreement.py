@@ -50,6 +50,12 @@ class Agreement:
         return self.shares.groupby("protocol", sort=False).mean()
 
     @property
+    def free_totals(self) -> pd.Series:
+        """The mean total of each protocol whose shares do not add up to 100%."""
+        totals = self.means.sum(axis=1)
+        return totals[(totals - 1).abs() > 0.005]
+
+    @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every table to write out, with the samples that are marked to check."""
         return {

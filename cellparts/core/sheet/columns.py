@@ -111,9 +111,10 @@ def as_quantity(values: pd.Series) -> pd.Series | None:
 def levels(values: pd.Series) -> list[str]:
     """A column's distinct values: numbers in numeric order, words alphabetically."""
     distinct = values.dropna().drop_duplicates().astype(object)
-    numbers = as_numbers(distinct)
-    order = distinct.astype(str).str.casefold() if numbers is None else numbers
-    return list(distinct.iloc[order.to_numpy().argsort(kind="stable")])
+    # Looking for numbers takes longer than drawing a chart, so plain words are spared it.
+    if all(str(name)[:1].isalpha() for name in distinct) or (numbers := as_numbers(distinct)) is None:
+        return sorted(distinct, key=lambda name: str(name).casefold())
+    return list(distinct.iloc[numbers.to_numpy().argsort(kind="stable")])
 
 
 def groupings(sheet: pd.DataFrame) -> list[str]:

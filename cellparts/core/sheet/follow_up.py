@@ -24,16 +24,17 @@ def follow_up(
 ) -> tuple[pd.Series, pd.Series, list[str]]:
     """Times, events (1, or 0 where censored), and notes on how they were read. Blanks stay blank."""
     marks = sheet[endpoint.event]
+    has_plus, _, _ = bounded_numbers(sheet[endpoint.time])
     if endpoint.event == endpoint.time and endpoint.start:
         events, meaning = marks.notna().astype(float), f"A date in '{endpoint.event}'"
     elif endpoint.event == endpoint.time:
-        events = (~bounded_numbers(marks)[0]).astype(float).where(marks.notna())
+        events = (~has_plus).astype(float).where(marks.notna())
         meaning = "A time without a plus"
     else:
         happened = _event_values(marks, event_value, endpoint.name)
         events = marks.isin(happened).astype(float).where(marks.notna())
         meaning = f"'{endpoint.event}' = {' or '.join(happened)}"
-    if (torn := bounded_numbers(sheet[endpoint.time])[0] & (events == 1)).any():
+    if (torn := has_plus & (events == 1)).any():
         sample = torn.idxmax()
         raise InputError(
             f"{sample} has '{sheet[endpoint.time][sample]}' in '{endpoint.time}', which is a censored time, "

@@ -60,7 +60,7 @@ def _take(uploads: list[Upload]) -> None:
         return
     if work.next_panel and (study.cohort.sources("samples") or study.cohort.saved):
         study.protocol, work.next_panel = Protocol(work.next_panel), None
-        replaced.append(f"The panel is now “{state.panel_title(study.protocol.panel_name)}”.")
+        replaced.append(state.panel_change(study.protocol.panel_name))
     is_first = bool(work.study.cohort.example)
     work.begin(study, "" if is_first else " ".join([*changes, *replaced]))
 
