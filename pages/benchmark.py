@@ -31,7 +31,7 @@ def show_profile_benchmark() -> None:
     """The page for a reference of purified samples."""
     if not (picked := pick_reference()):
         return
-    reference, reference_words = picked
+    reference = picked.data
     mixer = compute_once("mixer", reference, lambda _: Mixer(titled_reference(reference)), keep=1)
     protocols, protocol_words = pick_protocols(reference)
     scenario = pick_scenario(mixer)
@@ -67,7 +67,9 @@ def show_profile_benchmark() -> None:
             show_notes(result.notes[2:])
     sweep = show is views.show_sweep and mixer.can_cap(scenario)
     flags = {"sweep": sweep, "limits": not sweep and show in (views.show_sweep, views.show_limits)}
-    show_command(["benchmark", *reference_words, *protocol_words, *option_words(scenario.changes | flags)])
+    show_command(
+        ["benchmark", *picked.words("reference"), *protocol_words, *option_words(scenario.changes | flags)]
+    )
 
 
 with page(

@@ -9,7 +9,7 @@ from cellparts.core.explore.pca import Components, cohort_pca, describe
 from cellparts.core.figures.cell_types import markers_chart, pca_chart
 from cellparts.core.model import Panel, Reference, Samples
 from pages.common import cohort, state
-from pages.common.cache import compute_once
+from pages.common.cache import once
 from pages.common.commands import (
     FIT_FILE,
     file_words,
@@ -19,7 +19,7 @@ from pages.common.commands import (
     saved_fit_command,
     show_command,
 )
-from pages.common.controls import remembered, select
+from pages.common.controls import select, toggle
 from pages.common.problems import errors_shown
 from pages.common.references import pick_reference
 from pages.common.shell import page
@@ -31,10 +31,7 @@ SOURCES = {"reference": "Individual profiles", "panel": "A panel", "cohort": "Yo
 
 
 def filtered(samples: Samples) -> Samples:
-    filters = state.display().filters
-    return compute_once(
-        "filtered samples", (samples, filters), lambda _: select_samples(samples, filters), ""
-    )
+    return once(select_samples, "")(samples, state.display().filters)
 
 
 def samples_words() -> list[object]:
@@ -51,25 +48,20 @@ def show_components(found: Components, *, three: bool) -> None:
     show_chart(pca_chart(found, three=three), "pca")
 
 
-def show_pca(source: Reference | Panel, words: list[str]) -> None:
+def show_pca(source: Reference | Panel, words: list[object]) -> None:
     simulated = (source.provenance if isinstance(source, Panel) else source).simulated
     with st.container(horizontal=True, vertical_alignment="center"):
         zoom = {"main": "Main classes", "immune": "Immune types"}
         immune = select("Types", zoom, "zoom", buttons=True) == "immune"
         three = pick_three_axes()
-        project = remembered(st.toggle, "Place the cohort's samples among them", "project", False)
+        project = toggle("Place the cohort's samples among them", "project")
     if project and state.is_demo() and not simulated:
         st.info("The demo cohort is simulated, so it has no place here. Load yours on the Samples page.")
         project = False
     if project:
         cohort.show_filter_line()
     samples = filtered(state.samples()) if project else None
-    found = compute_once(
-        "pca",
-        (source, immune, samples),
-        lambda _: cellparts.pca(source, immune=immune, samples=samples),
-        "Finding components",
-    )
+    found = once(cellparts.pca, "Finding components")(source, immune=immune, samples=samples)
     show_components(found, three=three)
     show_command(["pca", *words, *option_words({"immune": immune}), *(samples_words() if project else [])])
 
@@ -97,15 +89,8 @@ def show_cohort() -> None:
         three = pick_three_axes()
     cohort.show_filter_line()
     if cell_type:
-        samples, _ = compute_once(
-            "own values",
-            (samples, result, cell_type),
-            lambda progress: own_values(samples, result, cell_type, None, progress),
-            "Splitting the samples",
-            keep=1,
-        )
-    samples = filtered(samples)
-    found = compute_once("pca", (samples, by), lambda _: cohort_pca(samples, by), "Finding components")
+        samples, _ = once(own_values, "Splitting the samples", keep=1)(samples, result, cell_type, None)
+    found = once(cohort_pca, "Finding components", slot="pca")(filtered(samples), by)
     show_components(found, three=three)
     options = option_words({"by": by, "cell_type": cell_type, "fractions": cell_type and FIT_FILE})
     show_command(saved_fit_command() if cell_type else [], ["pca", *samples_words(), *options])
@@ -120,4 +105,4 @@ with page(
     elif source == "cohort":
         show_cohort()
     elif picked := pick_reference():
-        show_pca(*picked)
+        show_pca(picked.data, picked.words("reference"))

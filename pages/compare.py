@@ -1,23 +1,21 @@
 """Several protocols on one cohort."""
 
-from functools import partial
-
 import streamlit as st
 
 import cellparts
+from cellparts.core.benchmark.engine import run_all
 from cellparts.core.benchmark.study import study_panels
 from cellparts.core.figures.agreement import cluster_chart, means_chart
-from cellparts.core.scoring.agreement import pairings, run_all
 from pages.common import state
-from pages.common.cache import compute_once
+from pages.common.cache import once
 from pages.common.cohort import show_cohort_line, show_filter_line
-from pages.common.commands import cohort_words, option_words, panel_word, show_command
-from pages.common.controls import multiselect, select
+from pages.common.commands import cohort_words, option_words, show_command
+from pages.common.controls import select
+from pages.common.pairings import pick_pairings
 from pages.common.problems import asking
 from pages.common.references import pick_reference
 from pages.common.shell import page
 from pages.common.text import plain
-from pages.common.titles import titled
 from pages.common.widgets import show_chart, show_table
 
 with page("Compare", "Do different panels and methods tell the same story about your cohort?"):
@@ -25,35 +23,21 @@ with page("Compare", "Do different panels and methods tell the same story about 
     show_filter_line()
     ways = {"pairs": "Panels and methods", "study": "The eight ovarian protocols"}
     if select("Protocols", ways, "protocols", buttons=True) == "pairs":
-        samples, current = state.samples(), state.protocol()
-        titles = {
-            name: state.panel_title(name)
-            for name, panel in state.panels().items()
-            if panel.modality == samples.modality and (samples.simulated or not panel.provenance.simulated)
-        }
-        names = multiselect("Panels", titles, "compared panels", [current.panel_name])
-        panels = [state.panel(name) for name in names]
-        offered = {method.name: method.title for panel in panels for method in cellparts.methods(panel)}
-        first = dict.fromkeys([str(current.method), "rpc", "cbs", "nnls"])
-        methods = multiselect("Methods", offered, "compared methods", first)
-        runs = titled(pairings(panels, methods))
+        samples, (runs, words) = state.samples(), pick_pairings("compared", ["rpc", "cbs", "nnls"])
         if len(runs) < 2:
             st.info("Add a second panel or method above. More panels can be downloaded on the Panels page.")
             st.stop()
-        words = option_words({"panel": [panel_word(panel.name) for panel in panels], "method": methods})
+
     else:
         if not (picked := pick_reference()):
             st.stop()
-        reference, words = picked[0], list(picked[1])
-        runs = compute_once(
-            "study panels", reference, partial(study_panels, reference), "Building panels", keep=1
-        )
+        runs, words = once(study_panels, "Building panels", keep=1)(picked.data), picked.words("reference")
         samples = state.every_feature()
     with asking(state.correct_reading):
-        results = compute_once(
-            "compared", (samples, runs), partial(run_all, samples, runs), "Running protocols"
-        )
-    found = cellparts.compare({name: state.filtered(result) for name, result in results.items()})
+        done = once(run_all, "Running protocols")(samples, runs)
+    for refusal in done.notes:
+        st.warning(plain(refusal), icon=":material/warning:")
+    found = cellparts.compare({name: state.filtered(result) for name, result in done.results.items()})
 
     st.markdown(
         " ".join(plain(it) if place else f"**{plain(it)}**" for place, it in enumerate(found.findings))

@@ -8,7 +8,7 @@ from cellparts.core.figures.composition import group_chart, sample_chart
 from cellparts.core.model import Progress, Result
 from cellparts.core.report.export import diagnostics_table
 from pages.common import cohort, state
-from pages.common.cache import compute_once
+from pages.common.cache import compute_once, once
 from pages.common.commands import comparison_words, fractions_command, option_words, run_words, show_command
 from pages.common.controls import menu, section, select
 from pages.common.problems import errors_shown
@@ -29,7 +29,7 @@ def show_bars(result: Result, by: str | None) -> None:
         offered = views(result)
         name = menu("View", {it: VIEWS[it] for it in offered}, "view", display.view, buttons=True)
         display.view = None if name == offered[0] else name
-        shown = compute_once("view", (result, name), lambda _: view(result, name), "", keep=1)
+        shown = once(view, "", keep=1)(result, name)
         each = (
             select("Bars", {"samples": "Each sample", "means": "Group means"}, "bars", buttons=True)
             == "samples"

@@ -10,7 +10,7 @@ from cellparts.core.explore.composition import types_with_own_values, views
 from cellparts.core.model import Result
 from cellparts.core.model.tree import TREE, classify
 from pages.common import cohort, state
-from pages.common.cache import compute_once
+from pages.common.cache import once
 from pages.common.commands import (
     FIT_FILE,
     cohort_words,
@@ -20,7 +20,7 @@ from pages.common.commands import (
     show_command,
 )
 from pages.common.comparison import keep_answer, pick_covariates, pick_groups, pick_pairing
-from pages.common.controls import remembered, section, select
+from pages.common.controls import section, select, toggle
 from pages.common.problems import asking, errors_shown
 from pages.common.protocol import describe_protocol, offer_fuller_answer
 from pages.common.shell import page
@@ -55,14 +55,12 @@ def pick_method(result: Result) -> dict[str, Any]:
     with st.popover("How", icon=":material/tune:", type="tertiary"):
         method = select("Test", usable, "type test")
         about = "Rare subtypes need hundreds of samples to be told apart."
-        pooled = views(result)[0] == "main" and remembered(
-            st.toggle, "Main types only", "main types", True, help=about
-        )
+        pooled = views(result)[0] == "main" and toggle("Main types only", "main types", True, help=about)
         about = (
             "Stricter where the samples richest in a cell type are also the noisiest. "
             "When this is off, they are used for tumours, and wherever most features need them."
         )
-        robust = remembered(st.toggle, "Always robust errors", "robust", False, help=about)
+        robust = toggle("Always robust errors", "robust", help=about)
     return {
         "method": method,
         "main_types": pooled,
@@ -73,16 +71,9 @@ def pick_method(result: Result) -> dict[str, Any]:
 
 def find_differences(by: str, arguments: dict[str, Any]) -> Differences:
     samples, whole, only = state.every_feature(), state.result(), state.display().filters
+    test = once(cellparts.differential, "Testing every feature", keep=2)
     with asking(keep_answer):
-        return compute_once(
-            "differences",
-            (samples, whole, by, only, arguments),
-            lambda progress: cellparts.differential(
-                samples, whole, by, only=only, progress=progress, **arguments
-            ),
-            "Testing every feature",
-            keep=2,
-        )
+        return test(samples, whole, by, only=only, **arguments)
 
 
 def describe_own_values(result: Result, cell_type: str) -> str:

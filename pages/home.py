@@ -6,7 +6,7 @@ import cellparts
 from cellparts.core.explore.composition import headline, view
 from cellparts.core.figures.composition import sample_chart
 from pages.common import tour
-from pages.common.cache import compute_once
+from pages.common.cache import once
 from pages.common.commands import file_word, show_command
 from pages.common.shell import page
 from pages.common.text import plain
@@ -42,12 +42,7 @@ with page(
         tour.start_button()
         st.caption("Your data stays on this computer. For research, not diagnosis.")
     [betas], [sheet], panel = DEMO.sources("samples"), DEMO.sources("sheet"), DEMO_PROTOCOL.panel_name
-    result = compute_once(
-        "demo",
-        None,
-        lambda progress: cellparts.deconvolve(betas, panel, sheet=sheet, progress=progress),
-        "Estimating the demo cohort",
-    )
+    result = once(cellparts.deconvolve, "Estimating the demo cohort", slot="demo")(betas, panel, sheet=sheet)
     shown = view(result, "main")
     st.markdown(f":orange-badge[Simulated ovarian cohort] **{plain(headline(result, shown, 'group'))}**")
     show_chart(sample_chart(result, shown, "group", shown.shares.columns[0]), "demo")

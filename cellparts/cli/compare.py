@@ -6,11 +6,12 @@ import typer
 
 import cellparts
 
+from ..core.benchmark.engine import run_all
+from ..core.benchmark.protocols import pairings
 from ..core.groups.selection import filtered
 from ..core.model import InputError, portion
 from ..core.panels.loading import finished_panel
 from ..core.pipeline.run import features_to_read
-from ..core.scoring.agreement import pairings, run_all
 from . import flags
 from .common import SIMULATED, note, progress_bar
 from .output import emit
@@ -53,8 +54,8 @@ def run(
         cohort = cellparts.read_samples(
             samples, sheet=sheet, progress=portion(progress, 0.3, 0.5), **needed, **reading
         )
-        results = run_all(cohort, protocols, portion(progress, 0.5, 1))
+        done = run_all(cohort, protocols, portion(progress, 0.5, 1))
     kept = filtered(cohort.sheet, flags.parse_filters(only)).index
-    found = cellparts.compare({name: result.take(kept) for name, result in results.items()})
-    note(*[SIMULATED] * found.simulated, *cohort.notes, *found.findings)
+    found = cellparts.compare({name: result.take(kept) for name, result in done.results.items()})
+    note(*[SIMULATED] * found.simulated, *cohort.notes, *done.notes, *found.findings)
     emit(found.tables["Means"], out, found.tables)

@@ -6,13 +6,12 @@ import typer
 
 import cellparts
 
-from ..core.benchmark.protocols import with_options
+from ..core.benchmark.protocols import pairings, with_options
 from ..core.benchmark.ranking import rank_protocols
 from ..core.methods import method_names
 from ..core.model import InputError, portion
 from ..core.panels.loading import finished_panel
 from ..core.pipeline.recommend import recommend
-from ..core.scoring.agreement import pairings
 from . import flags
 from .cohort import Tissue
 from .common import note, progress_bar

@@ -5,7 +5,8 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import fields, is_dataclass
-from typing import TypeVar
+from inspect import signature
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -70,3 +71,29 @@ def compute_once(
             kept.popitem(last=False)
     kept.move_to_end(key)
     return kept[key]
+
+
+def once(
+    function: Callable[..., Value],
+    doing: str = "Working",
+    *,
+    slot: str = "",
+    keep: int = 3,
+    also: object = None,
+) -> Callable[..., Value]:
+    """``compute_once`` for a library function, with its arguments as the key.
+
+    ``once(cellparts.pca, "Finding components")(panel, immune=True)``. The slot is the function's name unless
+    one is given, and a function that takes ``progress`` gets the bar. ``also`` is anything else that the
+    answer depends on.
+    """
+
+    def call(*arguments: Any, **named: Any) -> Value:
+        def compute(progress: Progress) -> Value:
+            reporting = {"progress": progress} if "progress" in signature(function).parameters else {}
+            return function(*arguments, **named, **reporting)
+
+        key = function, arguments, named, also
+        return compute_once(slot or function.__name__, key, compute, doing, keep=keep)
+
+    return call

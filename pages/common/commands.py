@@ -2,7 +2,9 @@
 
 import shlex
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import streamlit as st
 
@@ -17,6 +19,23 @@ FRACTIONS_FILE, FIT_FILE = "fractions.csv", "fit.cellparts"
 
 # The library's arguments whose flags are spelled otherwise.
 _FLAGS = {"cell_types": "cell-type", "covariates": "covariate", "options": "option"}
+
+
+Data = TypeVar("Data")
+
+
+@dataclass(frozen=True)
+class Picked(Generic[Data]):
+    """Pure profiles or single cells, with the ``files`` (or name) and ``options`` that a command needs."""
+
+    data: Data
+    files: list[str]
+    options: Mapping[str, object]
+
+    def words(self, flag: str = "") -> list[object]:
+        """The files, as arguments or each after ``--flag``, and then their options."""
+        files = option_words({flag: self.files}) if flag else self.files
+        return [*files, *option_words(self.options)]
 
 
 def show_command(*commands: Iterable[object]) -> None:

@@ -3,11 +3,14 @@
 ``edit`` and ``menu`` show a value that the caller keeps. The others keep their own, under their key.
 """
 
+import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
+
+from cellparts.core.model import Option
 
 from .text import plain
 from .workspace import workspace
@@ -92,6 +95,28 @@ def remembered(widget: Callable[..., Any], label: str, key: str, default: Value,
     if (value := edit(widget, label, key, shown, **style)) != shown:
         controls[key] = value
     return value
+
+
+def toggle(label: str, key: str, default: bool = False, *, help: str | None = None) -> bool:
+    """A switch, remembered."""
+    return remembered(st.toggle, label, key, default, help=help)
+
+
+def number(label: str, key: str, default: Any, low: Any, high: Any, step: float, **style: Any) -> Any:
+    """A number within limits, remembered."""
+    return remembered(st.number_input, label, key, default, min_value=low, max_value=high, step=step, **style)
+
+
+def changed_numbers(key: str, steps: Mapping[Option, float]) -> dict[str, float]:
+    """A box for each of the library's numeric options, with its step. Returns those not at their default."""
+    changed = {}
+    for option, step in steps.items():
+        label, kind = option.name.replace("_", " ").capitalize(), type(option.default)
+        low, high = (kind(bound) if math.isfinite(bound) else None for bound in option.bounds)
+        value = number(label, f"{key} {option.name}", option.default, low, high, step, help=option.help)
+        if value != option.default:
+            changed[option.name] = value
+    return changed
 
 
 def section(title: str, key: str, icon: str) -> DeltaGenerator | None:

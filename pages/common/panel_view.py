@@ -1,6 +1,7 @@
 """A panel or a trained model on a page: its finding, its record, and the ways to keep it."""
 
 from collections.abc import Callable, Collection
+from typing import Any
 
 import streamlit as st
 
@@ -9,7 +10,7 @@ from cellparts.core.builders.tables import Quality, SizeCurve, Thresholds
 from cellparts.core.builders.trained import describe_model
 from cellparts.core.figures.cell_types import markers_chart
 from cellparts.core.figures.panel_quality import confusion_chart, size_curve_chart
-from cellparts.core.model import Panel, PanelTables, Progress, Protocol
+from cellparts.core.model import Panel, PanelTables, Protocol
 from cellparts.core.model.tree import TREE
 from cellparts.core.panels.describe import facts, remarks
 from cellparts.core.panels.store import EXTENSION, panel_bytes
@@ -24,16 +25,16 @@ from .workspace import workspace
 _MOST_ASKED = 24
 
 
-def make_on_request(action: str, inputs: object, make: Callable[[Progress], Panel]) -> Panel | None:
-    """The panel that was made from these inputs, or a button that makes it. Each is kept in the workspace."""
-    work, key = workspace(), content_key(inputs)
+def make_on_request(action: str, make: Callable[..., Panel], *inputs: Any, **options: Any) -> Panel | None:
+    """The panel that ``make`` gave for these arguments, or a button that makes and keeps it."""
+    work, key = workspace(), content_key((make, inputs, options))
     if (name := work.made.get(key)) in work.panels:
         return work.panels[name]
     place = st.empty()
     if not place.button(action, type="primary", icon=":material/play_arrow:"):
         return None
     with progress_bar("Working") as progress:
-        panel = state.add_panel(make(progress))
+        panel = state.add_panel(make(*inputs, progress=progress, **options))
     work.made[key] = panel.name
     place.empty()
     return panel

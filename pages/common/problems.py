@@ -43,12 +43,14 @@ def asking(keep: Callable[[str, str], None]) -> Iterator[None]:
         raise _OpenQuestionError(error, keep) from error
 
 
-def answered(slot: str, inputs: object, call: Callable[..., Value]) -> tuple[Value, dict[str, str]]:
-    """``call(**answers)`` and those answers: the user's replies to its questions about these inputs."""
-    answers = workspace().answers.setdefault((slot, content_key(inputs)), {})
+def answered(
+    slot: str, read: Callable[..., Value], *files: object, **stated: object
+) -> tuple[Value, dict[str, str]]:
+    """What ``read`` makes of the files, and the user's replies to the questions that it had about them."""
+    answers = workspace().answers.setdefault((slot, content_key(files)), {})
     show_answers(answers.values(), slot, answers.clear)
     with asking(answers.__setitem__):
-        return call(**answers), answers
+        return read(*files, **stated | answers), answers
 
 
 def show_answers(answers: Collection[str], key: str, forget: Callable[[], None]) -> None:

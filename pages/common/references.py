@@ -1,7 +1,6 @@
 """Choosing individual pure profiles: simulated, from the catalogue, or uploaded with their labels."""
 
 from dataclasses import replace
-from typing import Any
 
 import streamlit as st
 
@@ -12,26 +11,25 @@ from cellparts.core.io.upload import Upload
 from cellparts.core.model import Reference
 from cellparts.core.model.messages import listing
 
-from .cache import compute_once
-from .commands import option_words
+from .cache import once
+from .commands import Picked
 from .controls import remembered, select
 from .problems import answered, fetched
 from .text import plain
-from .uploads import upload
+from .uploads import upload, upload_one
 from .workspace import workspace
 
 _OWN = "own"
 
 
-def pick_reference() -> tuple[Reference, list[str]] | None:
-    """The chosen reference and its command-line words, or None while it waits for files."""
+def pick_reference() -> Picked[Reference] | None:
+    """The chosen reference, or None while it waits for files."""
     name = select("Reference", {**REFERENCES, _OWN: "Your own profiles"}, "reference")
     if name == _OWN:
         return _uploaded()
     if name in entries() and not fetched(name, key="reference"):
         return None
-    reference = compute_once("named reference", name, lambda _: load_reference(name), "Loading the reference")
-    return reference, ["--reference", name]
+    return Picked(once(load_reference, "Loading the reference")(name), [name], {})
 
 
 def titled_reference(reference: Reference) -> Reference:
@@ -40,40 +38,30 @@ def titled_reference(reference: Reference) -> Reference:
     return replace(reference, name=f"the {title.lower()}") if title else reference
 
 
-def _uploaded() -> tuple[Reference, list[str]] | None:
+def _uploaded() -> Picked[Reference] | None:
     held = [workspace().uploads.get(f"reference {kind}", ()) for kind in ("profiles", "labels")]
     names = listing([file.name for files in held for file in files], 3)
     with st.expander(plain(f"Files: {names}") if all(held) else "Files", expanded=not all(held)):
         left, right = st.columns(2)
         with left:
             about = "One column for each purified sample. Of several files, the shared features are used."
-            files = upload("Pure profiles", "reference profiles", many=True, help=about)
+            files = upload("Pure profiles", "reference profiles", help=about)
         with right:
             about = "Each profile's name and cell type. Columns donor, source and set are optional."
-            sheet = next(iter(upload("Label sheet", "reference labels", help=about)), None)
+            sheet = upload_one("Label sheet", "reference labels", help=about)
         column = _label_column(sheet) if files else ""
     if not files or not (sheet or column):
         return None
 
-    def read(**answers: str) -> Reference:
-        options: dict[str, Any] = {"label_column": column or None, **answers}
-        return compute_once(
-            "uploaded reference",
-            (files, sheet, options),
-            lambda progress: load_reference(files, sheet, progress=progress, **options),
-            "Reading the profiles",
-            keep=1,
-        )
-
-    reference, answers = answered("reference", (files, sheet, column), read)
-    named = {"reference": [file.name for file in files], "labels": sheet and sheet.name}
-    return reference, list(map(str, option_words({**named, "label_column": column or None, **answers})))
+    read = once(load_reference, "Reading the profiles", slot="uploaded reference", keep=1)
+    reference, answers = answered(f"reference {column}", read, files, sheet, label_column=column or None)
+    options = {"labels": sheet and sheet.name, "label_column": column or None, **answers}
+    return Picked(reference, [file.name for file in files], options)
 
 
 def _label_column(sheet: Upload | None) -> str:
     if sheet is None:
         st.info("Add the label sheet. GEO series matrices may do without: name their field of cell types.")
         return remembered(st.text_input, "Field of cell types", "reference field", "").strip()
-    columns = compute_once("label columns", sheet, lambda _: list(read_sheet(sheet).columns), keep=1)
-    titles = {"": "Find it automatically", **{name: name for name in columns}}
-    return select("Column of cell types", titles, "label column")
+    columns = once(read_sheet, keep=1)(sheet).columns
+    return select("Column of cell types", columns, "label column", none="Find it automatically") or ""

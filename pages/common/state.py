@@ -18,6 +18,7 @@ from cellparts.core.model import (
     CellpartsError,
     InputError,
     LimitError,
+    Modality,
     Panel,
     Progress,
     Protocol,
@@ -29,7 +30,7 @@ from cellparts.core.pipeline.recommend import Recommendation, recommend
 from cellparts.core.pipeline.run import features_to_read
 from cellparts.core.sheet.columns import groupings
 
-from .cache import compute_once
+from .cache import compute_once, once
 from .problems import asking
 from .workspace import DEMO, Cohort, workspace
 
@@ -67,7 +68,7 @@ def correct_reading(argument: str, choice: str | None) -> None:
 
 def listed_panels() -> pd.DataFrame:
     """``list_panels``, looked up afresh on each visit to a page."""
-    return compute_once("panel list", None, lambda _: cellparts.list_panels(), "", keep=1)
+    return once(cellparts.list_panels, "", slot="panel list", keep=1)()
 
 
 def ready_names() -> list[str]:
@@ -84,19 +85,16 @@ def panel_title(name: str) -> str:
 
 def panel(name: str) -> Panel:
     """One of this tab's own panels, or a named one."""
-    own = workspace().panels.get(name)
-    return own or compute_once(
-        "panel", name, lambda _: cellparts.load_panel(name), "Loading the panel", keep=99
-    )
+    return workspace().panels.get(name) or once(cellparts.load_panel, "Loading the panel", keep=99)(name)
 
 
-def panels() -> dict[str, Panel]:
-    """Every panel that can run now, by name, this tab's own included."""
+def panels(modality: Modality | None = None) -> dict[str, Panel]:
+    """Every panel that can run now, or those for one kind of data, by name; this tab's own included."""
     ready = {}
     for name in ready_names():
         with suppress(CellpartsError):
             ready[name] = panel(name)
-    return ready | workspace().panels
+    return {name: it for name, it in (ready | workspace().panels).items() if modality in (None, it.modality)}
 
 
 def add_panel(new: Panel) -> Panel:
@@ -134,9 +132,7 @@ def measurements() -> Samples:
     if current.saved and (held := current.saved.result.samples):
         if not (scale := current.new_answers.get("scale")):
             return held
-        return compute_once(
-            "restated", (held, scale), lambda _: cellparts.read_samples(held, scale=scale), "", keep=1
-        )
+        return once(cellparts.read_samples, "", slot="restated", keep=1)(held, scale=scale)
     if not (files := current.sources("samples")):
         raise InputError("This needs the samples' methylation or RNA. Add those files on the Samples page.")
     arguments: dict = dict(current.reading)
@@ -151,7 +147,7 @@ def measurements() -> Samples:
         try:
             return cellparts.read_samples(files, progress=progress, **arguments)
         except LimitError:  # too large to hold whole, but its markers alone give the composition
-            markers = features_to_read([it for it in panels().values() if it.modality == "methylation"])
+            markers = features_to_read(list(panels("methylation").values()))
             return cellparts.read_samples(files, progress=progress, **markers, **arguments)
 
     with asking(correct_reading):
@@ -184,15 +180,9 @@ def sheets() -> list[Source]:
 
 def samples() -> Samples:
     """The cohort's samples, with their sheet."""
-    read, given = measurements(), sheets()
-    sheet = given if len(given) > 1 else next(iter(given), None)
+    read, sheet = measurements(), _one_or_several(sheets())
     with asking(correct_reading):
-        return compute_once(
-            "samples",
-            (read, given),
-            lambda _: cellparts.read_samples(read, sheet=sheet),
-            "Matching the sheet",
-        )
+        return once(cellparts.read_samples, "Matching the sheet")(read, sheet=sheet)
 
 
 def every_feature() -> Samples:
@@ -209,11 +199,9 @@ def every_feature() -> Samples:
 
 def recommendation() -> Recommendation:
     """What Cellparts would run on this cohort and tissue."""
-    read, ready = measurements(), ready_names()
+    read = measurements()
     with asking(correct_reading):
-        return compute_once(
-            "recommendation", (read, tissue(), ready), lambda _: recommend(read, tissue()), "Choosing a panel"
-        )
+        return once(recommend, "Choosing a panel", also=ready_names())(read, tissue())
 
 
 def protocol() -> Protocol:
@@ -239,15 +227,9 @@ def result(chosen: Protocol | None = None) -> Result:
     as_saved = cohort().saved_protocol == replace(chosen, method=method) and not cohort().new_answers
     if (saved := cohort().saved) and as_saved and not sheets():
         return saved.result
-    read = samples()
+    read, fit = samples(), once(cellparts.deconvolve, "Estimating composition", slot="results", keep=12)
     with asking(correct_reading):
-        return compute_once(
-            "results",
-            (read, used, method, options),
-            lambda progress: cellparts.deconvolve(read, used, method, options=options, progress=progress),
-            "Estimating composition",
-            keep=12,
-        )
+        return fit(read, used, method, options=options)
 
 
 def filtered(whole: Result) -> Result:
@@ -286,6 +268,8 @@ def group() -> str | None:
 def _imported(tables: list[Source]) -> Result:
     if tables[1:]:
         raise InputError("There are several tables of cell fractions. Keep one, on the Samples page.")
-    given = cohort().sources("sheet")
-    sheet = given if len(given) > 1 else next(iter(given), None)
-    return compute_once("imported", (tables, given), lambda _: imported_result(tables[0], sheet), "Reading")
+    return once(imported_result, "Reading")(tables[0], _one_or_several(cohort().sources("sheet")))
+
+
+def _one_or_several(sheets: list[Source]) -> Source | list[Source] | None:
+    return sheets if len(sheets) > 1 else next(iter(sheets), None)

@@ -35,7 +35,7 @@ def file_picker(
     st.file_uploader(label, accept_multiple_files=many, key=widget, on_change=hand_over, help=help)
 
 
-def upload(label: str, key: str, *, many: bool = False, help: str | None = None) -> tuple[Upload, ...]:
+def upload(label: str, key: str, *, many: bool = True, help: str | None = None) -> tuple[Upload, ...]:
     """A picker with a list of its files. With ``many`` a new file joins them; otherwise it replaces."""
     held = workspace().uploads
 
@@ -56,6 +56,11 @@ def upload(label: str, key: str, *, many: bool = False, help: str | None = None)
                     "Remove", f"remove {key} {row[0].name}", on_click=remove, args=(row,), type="tertiary"
                 )
     return files
+
+
+def upload_one(label: str, key: str, *, help: str | None = None) -> Upload | None:
+    """A picker for a single file, which a new one replaces."""
+    return next(iter(upload(label, key, many=False, help=help)), None)
 
 
 def distinct(files: Iterable[Upload], held: Iterable[Upload] = ()) -> list[Upload]:

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from cellparts.core.figures.base import Chart
-from cellparts.core.report.tables import csv_bytes, xlsx_bytes
+from cellparts.core.report.tables import Tables, csv_bytes, xlsx_bytes
 
 _CHART_TOOLS = {"displaylogo": False, "modeBarButtons": [["zoom2d", "pan2d", "resetViews"]]}
 
@@ -24,6 +24,11 @@ def download(label: str, content: Callable[[], bytes], file_name: str, *, quiet:
         icon=":material/download:",
         type="tertiary" if quiet else "secondary",
     )
+
+
+def download_csv(label: str, table: Callable[[], Tables], name: str) -> None:
+    """``download`` for a table that is not shown, and is made only when it is asked for."""
+    download(label, lambda: csv_bytes(table()), f"{name}.csv")
 
 
 def download_table(table: pd.DataFrame, name: str, *, pictures: bool = False) -> None:

@@ -90,7 +90,7 @@ def test_sorted_blood_alone_gets_an_answer_and_follows_the_user_to_other_pages(p
 
 
 def test_an_outside_tool_is_scored_only_on_the_pseudobulks_that_it_saw(page):
-    truth = page.pick("benchmark mode", "cells").computed("cell benchmark").truth
+    truth = page.pick("benchmark mode", "cells").computed("benchmark_cells").truth
     fit = {"P-value": 9999, "Correlation": 0.9, "RMSE": 0.4}
     page.drop({"CIBERSORTx_Job1_Results.csv": truth.assign(**fit).rename_axis("Mixture")})
     assert "CIBERSORTx_Job1_Results is the best of 2" in page.text

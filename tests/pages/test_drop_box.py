@@ -58,9 +58,9 @@ def test_fractions_from_another_program_give_bars_and_tests(app, cohort, blood_m
     )
     files = {"CIBERSORTx_Job1_Results.txt": table.to_csv(sep="\t").encode(), "sheet.csv": cohort["sheet.csv"]}
     app.visit("samples").drop(files).visit("composition").open("group tests")
-    assert list(app.computed("imported").fractions) == list(blood_mixtures[1])
+    assert list(app.computed("imported_result").fractions) == list(blood_mixtures[1])
     assert "has not checked their fit" in app.text and not app.error
-    assert app.computed("group tests").sentence in app.run_commands()[0][1]
+    assert app.computed("compare_groups").sentence in app.run_commands()[0][1]
     assert not app.visit("patient").success
     assert not app.visit("samples").drop({"betas.csv": cohort["betas.csv"]}).visit("differences").error
 

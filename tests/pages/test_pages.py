@@ -73,14 +73,14 @@ def test_the_composition_commands_give_the_same_numbers(adjusted):
     _, tests, survival, _ = app.run_commands()
     assert app.computed().options["constraint"] == "equality"
     same_figures("fractions.csv", app.computed().fractions)
-    same_figures(io.StringIO(tests[0]), app.computed("group tests").table)
+    same_figures(io.StringIO(tests[0]), app.computed("compare_groups").table)
     same_figures(io.StringIO(survival[0]), app.computed("survival").table)
-    assert app.computed("group tests").sentence in html.unescape((app.folder / "report.html").read_text())
+    assert app.computed("compare_groups").sentence in html.unescape((app.folder / "report.html").read_text())
 
 
 def test_filter_and_covariates_hold_on_differences_and_in_its_command(adjusted):
     app = adjusted.visit("differences")
-    found = app.computed("differences")
+    found = app.computed("differential")
     assert "site is north: 10 of 12" in app.text and app.multiselect("differences covariates").value == [
         "age"
     ]
@@ -100,7 +100,7 @@ def test_the_filter_holds_on_patient_and_in_its_command(adjusted):
 def test_the_compare_command_gives_the_same_numbers(adjusted):
     app = adjusted.visit("compare")
     [(out, _)] = app.run_commands()
-    results = app.computed("compared")
+    results = app.computed("run_all").results
     written = pd.read_csv(io.StringIO(out), index_col=0)
     for result in results.values():
         name = f"{result.panel.name} + {result.method}"
@@ -156,5 +156,5 @@ def test_an_answer_on_survival_holds_for_its_own_endpoint_only(app, cohort):
 def test_too_few_samples_to_adjust_can_be_compared_as_measured(app, cohort):
     app.visit("samples").drop(cohort | {"betas.csv": cohort["betas.csv"].iloc[:, ::2]}).visit("differences")
     assert app.error
-    found = app.pick("differences test", "plain").computed("differences")
+    found = app.pick("differences test", "plain").computed("differential")
     assert not app.error and found.sentence in app.run_commands()[-1][1]

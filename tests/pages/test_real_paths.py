@@ -24,7 +24,7 @@ def test_kidney_tumours_need_no_choice(app, shared):
         and "Not told apart within Non-tumour: Epithelium, Fibroblast, Immune." in app.text
     )
     assert "One download gives a fuller answer" in app.text
-    found = app.visit("differences").computed("differences")
+    found = app.visit("differences").computed("differential")
     assert "Tumour only." in app.text and found.sentence in app.run_commands()[-1][1]
     app.visit("cell_types").pick("types source", "cohort").pick("pca type", "Tumour")
     written = pd.read_csv(io.StringIO(app.run_commands()[-1][0]))
@@ -36,7 +36,7 @@ def test_lung_rna_takes_one_download_to_the_genes_of_its_tumour_cells(app, share
     assert "Licence" in app.text
     tumour = tumour_by_group(app.press("Download"))
     assert tumour.median()["tumour"] > 0.3 and tumour.median()["normal"] < 0.05
-    found = app.visit("differences").computed("differences")
+    found = app.visit("differences").computed("differential")
     assert "Tumour only." in app.text and (found.result("plain").loc[["TOP2A", "TPX2"], "estimate"] > 1).all()
     # The lung reference leaves these out, which is no sign that normal lung lacks them.
     assert (found.result("plain").loc[["RPLP0", "RPS7", "RPL5"], "estimate"].abs() < 2).all()
@@ -56,7 +56,7 @@ def test_a_whole_array_goes_through_differences(app, cohort):
     rest.iloc[-3:, 6:] += 0.4
     files = {"array.parquet": pd.concat([markers, rest]).to_parquet(), "sheet.csv": cohort["sheet.csv"]}
     found = (
-        app.visit("samples").drop(files).pick("tissue", "blood").visit("differences").computed("differences")
+        app.visit("samples").drop(files).pick("tissue", "blood").visit("differences").computed("differential")
     )
     assert len(found.features) > 485_000 and not app.error
     assert set(probes[-3:]) <= set(found.hits("unadjusted").index)
@@ -65,7 +65,7 @@ def test_a_whole_array_goes_through_differences(app, cohort):
 def test_rna_goes_through_differences_and_gene_sets(app):
     title = "The same simulated cohort as RNA"
     app.visit("samples").open("examples").press(title, within="examples").visit("differences")
-    found = app.pick("group", "malignant").open("gene set tests").computed("differences")
+    found = app.pick("group", "malignant").open("gene set tests").computed("differential")
     assert found.noun == "gene" and len(found.hits("unadjusted")) > len(found.hits("adjusted"))
-    assert app.computed("enrichment").sentence in app.text and not app.error
+    assert app.computed("enrich").sentence in app.text and not app.error
     assert found.sentence in app.run_commands()[-1][1]

@@ -34,3 +34,14 @@ def test_samples_to_check_are_counted_and_marked_in_the_tables():
     assert found.tables["Means"]["to check"].to_dict() == {"trusted": 0, "doubted": 1}
     assert found.tables["All"].query("verdict == 'check'").index.tolist() == [("doubted", "sim-01")]
     assert "1 under doubted" in " ".join(found.findings)
+
+
+def test_a_protocol_with_no_reliable_sample_is_named_and_the_others_are_compared():
+    cohort, _ = cellparts.ovarian_cohort()
+    plain = cellparts.deconvolve(cohort.take(cohort.sheet.index[:3]), "ovary-sim", "nnls")
+    unfit = replace(plain, diagnostics=plain.diagnostics.assign(verdict="unreliable"))
+    found = cellparts.compare({"one": plain, "unfit": unfit, "two": plain})
+    assert list(found.means.index) == ["one", "two"] and len(found.verdicts) == 3
+    assert "no sample is reliable under it: unfit" in " ".join(found.findings)
+    with pytest.raises(cellparts.InputError, match="reliable under unfit"):
+        cellparts.compare({"one": plain, "unfit": unfit})

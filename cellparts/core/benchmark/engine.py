@@ -6,7 +6,8 @@ from functools import cached_property
 
 import pandas as pd
 
-from ..model import CellpartsError, InputError, Panel, Progress, Result, Samples, portion, silent
+from ..model import CellpartsError, ChoiceError, InputError, Panel, Progress, Result, Samples, portion, silent
+from ..model.messages import listing
 from ..model.method import Unit
 from ..model.progress import steps
 from ..model.protocol import Protocol
@@ -98,6 +99,19 @@ class Evaluation:
         """Each outcome's ``score``."""
         return {label: outcome.score for label, outcome in self.outcomes.items()}
 
+    @property
+    def results(self) -> dict[str, Result]:
+        """Each outcome's ``Result`` for the first case, if the runs were diagnosed."""
+        return {label: outcome.results[0] for label, outcome in self.outcomes.items() if outcome.results}
+
+    @property
+    def notes(self) -> list[str]:
+        """Which protocols could not run, and why."""
+        reasons = pd.Series(self.refused).map(str)
+        return [
+            f"{listing(names)} could not run. {why}" for why, names in reasons.groupby(reasons).groups.items()
+        ]
+
 
 def evaluate(
     cases: Sequence[Case],
@@ -125,6 +139,16 @@ def evaluate(
         except tolerate as error:
             refused[protocol.label] = error
     return Evaluation(outcomes, refused)
+
+
+def run_all(samples: Samples, protocols: Sequence[Protocol], progress: Progress = silent) -> Evaluation:
+    """Run protocols on a cohort with no truth, to compare them. One that cannot run stops no others."""
+    case = Case(samples=samples, truth=pd.DataFrame())
+    done = evaluate([case], protocols, diagnose=True, tolerate=InputError, progress=progress)
+    for error in done.refused.values():
+        if isinstance(error, ChoiceError) or len(done.outcomes) < 2:
+            raise error
+    return done
 
 
 def _run(protocol: Protocol, case: Case, diagnose: bool, progress: Progress) -> Run:

@@ -11,7 +11,7 @@ from ..io.fractions import FractionSource
 from ..io.samples import Sources, read_samples
 from ..io.sheets import SheetSource
 from ..model import CellpartsError, InputError, Progress, Result, Samples, portion, silent
-from ..model.messages import count, listing
+from ..model.messages import count
 from ..model.protocol import Protocol
 from ..scoring.accuracy import Score, read_truth
 from ..scoring.imported import by_method, score_tables, summarise
@@ -99,11 +99,7 @@ def rank_protocols(
     table = summarise(every).assign(rmse=figures["rmse"]).join(figures[_FIGURES].dropna(axis=1, how="all"))
     table = table.sort_values("rmse", kind="stable").rename_axis("protocol")
     table.insert(0, "rank", range(1, len(table) + 1))
-    results = {name: outcome.results[0] for name, outcome in done.outcomes.items()}
-    reasons = pd.Series(done.refused).map(str)
-    notes = [
-        f"{listing(names)} could not run. {why}" for why, names in reasons.groupby(reasons).groups.items()
-    ]
+    results, notes = done.results, done.notes
     if {"cells", "mrna"} <= set(table["unit"]):
         notes.append(
             "Some protocols give shares of cells and some of mRNA. The truth can suit only one kind."

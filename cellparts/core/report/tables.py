@@ -66,19 +66,18 @@ def write_table(
         write_file(path, _gzipped(pieces) if compressed else pieces)
 
 
-def csv_bytes(table: pd.DataFrame, separator: str = ",", *, header: bool = True) -> bytes:
+def csv_bytes(table: Tables) -> bytes:
     """UTF-8 CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    safe = _without_formulas(_index_as_columns(table))
-    return safe.to_csv(index=False, header=header, sep=separator, lineterminator="\n").encode()
+    return b"".join(csv_pieces(table))
 
 
 def csv_pieces(table: Tables, separator: str = ",") -> Iterator[bytes]:
     """The same, a piece at a time. Large tables go through Arrow, which is several times faster."""
     for number, part in enumerate(map(_index_as_columns, _parts(table))):
         if part.size < _CELLS_AT_A_TIME // 10:
-            yield csv_bytes(part, separator, header=number == 0)
+            yield _pandas_csv(part, separator, header=number == 0)
             continue
-        yield csv_bytes(part.head(0), separator, header=number == 0)
+        yield _pandas_csv(part.head(0), separator, header=number == 0)
         rows = max(1, _CELLS_AT_A_TIME // part.shape[1])
         runs = [part.iloc[start : start + rows] for start in range(0, len(part), rows)]
         yield from in_parallel(partial(_arrow_csv, separator), runs, local=True)
@@ -123,6 +122,11 @@ def _without_formulas(table: pd.DataFrame) -> pd.DataFrame:
             cells = table.iloc[:, position].astype("str")
             table.isetitem(position, cells.map(guarded) if cells.str.match(r"\s*[=+\-@]").any() else cells)
     return table
+
+
+def _pandas_csv(table: pd.DataFrame, separator: str, *, header: bool) -> bytes:
+    text = _without_formulas(table).to_csv(index=False, header=header, sep=separator, lineterminator="\n")
+    return text.encode()
 
 
 def _arrow_csv(separator: str, table: pd.DataFrame) -> bytes:

@@ -1,6 +1,6 @@
 """Do several protocols agree on one cohort?"""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -8,15 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ..explore.composition import view
-from ..methods import get_method
-from ..model import InputError, Panel, Progress, Result, Samples, silent
+from ..model import InputError, Result
 from ..model.labels import EPITHELIUM_OR_TUMOUR, in_sentence, places
 from ..model.messages import count, listing
-from ..model.progress import steps
-from ..model.protocol import Protocol
 from ..model.tree import TREE, CellType
-from ..panels.loading import finished_panel
-from ..pipeline import deconvolve, suitable
 from ..stats.metrics import pearson
 
 _TUMOUR = TREE["tumour"].label
@@ -89,28 +84,6 @@ class Agreement:
         return "\n".join([*self.findings, str(self.by_type.round(3))])
 
 
-def pairings(panels: Iterable[Panel], names: Sequence[str]) -> list[Protocol]:
-    """Each panel with each named method that can run on it, or with its own default if none can."""
-    chosen = [get_method(name) for name in dict.fromkeys(names)]
-    return [
-        Protocol(panel, method.name)
-        for panel in dict.fromkeys(panels)
-        for method in [it for it in chosen if not it.unsuitable_because(panel)] or [suitable(None, panel)]
-    ]
-
-
-def run_all(
-    samples: Samples, protocols: Sequence[Protocol], progress: Progress = silent
-) -> dict[str, Result]:
-    """One result per protocol. Work that leaves the shares as they are, such as p-values, is skipped."""
-    results = {}
-    for protocol, step in steps(protocols, progress):
-        panel = finished_panel(protocol)
-        options = {**suitable(protocol.method, panel).quick_options, **protocol.options}
-        results[protocol.label] = deconvolve(samples, panel, protocol.method, options=options, progress=step)
-    return results
-
-
 def compare(results: Mapping[str, Result]) -> Agreement:
     """Compare results for the same samples, given by protocol name."""
     if len(results) < 2:
@@ -118,10 +91,14 @@ def compare(results: Mapping[str, Result]) -> Agreement:
     if scores := [name for name, result in results.items() if result.unit == "scores"]:
         raise InputError(f"{listing(scores)} gives scores, which cannot be set beside shares. Leave it out.")
     reliable = pd.DataFrame({name: ~result.unreliable for name, result in results.items()}).eq(True)
+    unfit = [name for name in results if not reliable[name].any()]
+    reliable = reliable.drop(columns=unfit)
+    if reliable.shape[1] < 2:
+        raise InputError(f"No sample is reliable under {listing(unfit)}, which leaves too few protocols.")
     samples = reliable.index[reliable.all(axis=1)]
     if samples.empty:
         raise InputError(f"No sample is reliable under every protocol. Leave out {reliable.sum().idxmin()}.")
-    used = {name: result.take(samples) for name, result in results.items()}
+    used = {name: results[name].take(samples) for name in reliable}
     levels = {node for result in used.values() for node in places(result.fractions, result.panel).values()}
     shares = pd.concat(
         {name: _summed_to(levels, result) for name, result in used.items()}, names=["protocol", "sample"]
@@ -144,6 +121,8 @@ def compare(results: Mapping[str, Result]) -> Agreement:
             f"Without a tumour column, the {moved['tumour']:.0%} of tumour is booked mostly as "
             f"{in_sentence(target)} ({100 * moved[target]:+.0f} points)."
         )
+    if unfit:
+        findings.append(f"Not compared, as no sample is reliable under it: {listing(unfit)}.")
     if left := len(reliable) - len(samples):
         findings.append(f"Left out: {count(left, 'sample')} that some protocol finds unreliable.")
     verdicts = pd.DataFrame({name: result.diagnostics["verdict"] for name, result in used.items()})

@@ -14,18 +14,18 @@ from cellparts.core.model.messages import listing
 from cellparts.core.model.tree import TREE, classify
 
 from ...common import state
-from ...common.cache import compute_once
+from ...common.cache import once
 from ...common.commands import panel_word
-from ...common.controls import multiselect, remembered, select
+from ...common.controls import multiselect, number, remembered, select
+from ...common.pairings import protocol_title
 from ...common.text import plain
-from ...common.titles import protocol_title
 from ...common.workspace import workspace
 
 _AT_FIRST = ["pairwise + rpc", "one-vs-all + rpc"]
 """Quick enough for the slider. A user's reference starts with the first alone, which asks least of it."""
 
 # By field of the scenario: its least and largest value, its step, and what it means.
-_NUMBERS = {
+_NUMBERS: dict[str, tuple[Any, ...]] = {
     "mixtures": (10, MOST_MIXTURES, 100, "In all, shared among the repeats."),
     "repeats": (1, 20, 1, "Each holds out other donors and builds its own panel."),
     "concentration": (0.05, 50.0, 0.25, "Of the Dirichlet. Under 1, a few types dominate each mixture."),
@@ -36,8 +36,7 @@ _NUMBERS = {
 
 def pick_protocols(reference: Reference) -> tuple[list[Protocol], list[str]]:
     """The protocols to run, and the command-line words that name them."""
-    panels = list(state.panels().values())
-    menu = compute_once("protocols", (reference, panels), lambda _: _menu(reference, panels), keep=1)
+    menu = once(_menu, slot="protocols", keep=1)(reference, list(state.panels().values()))
     chosen = multiselect(
         "Protocols to compare (panel + method)",
         {name: protocol.label for name, (protocol, _) in menu.items()},
@@ -94,15 +93,6 @@ def percent_slider(label: str, key: str, share: float, **style: Any) -> float:
     return remembered(st.slider, label, key, round(100 * share), format="%d%%", **style) / 100
 
 
-def number_input(
-    label: str, key: str, default: float, low: float, high: float, step: float, about: str = ""
-) -> Any:
-    """A number within limits."""
-    return remembered(
-        st.number_input, label, key, default, min_value=low, max_value=high, step=step, help=about or None
-    )
-
-
 def _remembered_protocols(reference: Reference) -> tuple[str, list[str]]:
     """The key under which the choice is kept, and the choice at first."""
     return f"benchmark protocols {reference.name}", _AT_FIRST if reference.simulated else _AT_FIRST[:1]
@@ -128,8 +118,8 @@ def _more_settings(mixer: Mixer) -> Scenario:
     left, right = st.container(width=520).columns(2)
     with left:
         settings = {
-            name: number_input(name.capitalize(), f"scenario {name}", getattr(Scenario, name), *limits)
-            for name, limits in _NUMBERS.items()
+            name: number(name.capitalize(), f"scenario {name}", getattr(Scenario, name), *limits, help=about)
+            for name, (*limits, about) in _NUMBERS.items()
         }
     with right:
         if tumour := [name for name in types if classify(name) == TREE["tumour"]]:

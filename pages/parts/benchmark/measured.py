@@ -4,18 +4,16 @@ import streamlit as st
 
 from cellparts.core.benchmark.protocols import with_options
 from cellparts.core.benchmark.ranking import rank_protocols
-from cellparts.core.methods import methods
 from cellparts.core.model import Protocol
-from cellparts.core.scoring.agreement import pairings
 
 from ...common import state
 from ...common.cohort import show_cohort_line
-from ...common.commands import cohort_words, file_word, option_words, panel_word, show_command
-from ...common.controls import multiselect, remembered
+from ...common.commands import cohort_words, file_word, option_words, show_command
+from ...common.controls import toggle
+from ...common.pairings import pick_pairings
 from ...common.stoppable import stoppable
 from ...common.text import show_notes
-from ...common.titles import titled
-from ...common.uploads import upload
+from ...common.uploads import upload_one
 from ...common.workspace import DEMO_FOLDER
 from .scores import pick_outside_tables, show_scores
 
@@ -26,19 +24,17 @@ def show_measured() -> None:
     left, right = st.columns(2)
     with left:
         about = "Samples × cell types, as shares or percentages: flow cytometry, or a laboratory mixture."
-        truths = upload("Measured composition", "measured truth", help=about)
+        measured = upload_one("Measured composition", "measured truth", help=about)
         about = "As with cytometry of leukocytes. Both sides are rescaled to the types that they share."
-        partial = remembered(
-            st.toggle, "It covers only part of each sample", "partial truth", False, help=about
-        )
+        partial = toggle("It covers only part of each sample", "partial truth", help=about)
     with right:
         uploaded, scores, unit_words = pick_outside_tables("measured tables")
-    if not truths and not state.is_demo():
+    if not measured and not state.is_demo():
         st.info("Add the measured composition of the samples in use.")
         return
-    truth = truths[0] if truths else DEMO_FOLDER / "truth.csv"
+    truth = measured or DEMO_FOLDER / "truth.csv"
     tables = [*state.cohort().sources("fractions"), *uploaded]
-    has_samples = not (state.is_imported() or (truths and state.is_demo()))
+    has_samples = not (state.is_imported() or (measured and state.is_demo()))
     protocols, protocol_words = _pick_protocols() if has_samples else ([], [])
     if not protocols and not tables:
         first = "Pick a panel" if has_samples else "Load the measured samples on the Samples page"
@@ -55,8 +51,8 @@ def show_measured() -> None:
     )
     if ranking is None:
         return
-    about = f"Against {truths[0].name if truths else 'the known composition of the simulated demo cohort'}."
-    show_scores(ranking.scores, ranking.table, "measured", about, simulated=ranking.simulated or not truths)
+    about = f"Against {measured.name if measured else 'the known composition of the simulated demo cohort'}."
+    show_scores(ranking.scores, ranking.table, "measured", about, simulated=ranking.simulated or not measured)
     show_notes(ranking.notes)
     files = list(map(file_word, tables))
     ours = ["rank", *cohort_words(), *protocol_words, *option_words({"estimates": files})]
@@ -65,21 +61,7 @@ def show_measured() -> None:
 
 
 def _pick_protocols() -> tuple[list[Protocol], list[object]]:
-    """Each chosen panel with each chosen method, starting from the protocol in use; and the same as flags."""
-    current, modality = state.protocol(), state.samples().modality
-    known = {name: panel for name, panel in state.panels().items() if panel.modality == modality}
-    left, right = st.columns(2)
-    with left:
-        panels = multiselect(
-            "Panels",
-            {name: state.panel_title(name) for name in known},
-            "ranked panels",
-            [current.panel_name],
-        )
-    with right:
-        offered = {method.name: method.title for name in panels for method in methods(known[name])}
-        names = multiselect("Methods", offered, "ranked methods", [str(current.method)], placeholder="All")
-    protocols = pairings([known[name] for name in panels], names or list(offered))
+    """The chosen protocols, with the options of the one in use; and the same as flags."""
+    (protocols, words), current = pick_pairings("ranked"), state.protocol()
     options = current.options if any(one.method == current.method for one in protocols) else {}
-    flags = {"panel": list(map(panel_word, panels)), "method": names, "options": options}
-    return with_options(titled(protocols), options), option_words(flags)
+    return with_options(protocols, options), [*words, *option_words({"options": options})]

@@ -24,7 +24,7 @@ def pick_outside_tables(key: str) -> tuple[tuple[Upload, ...], bool | None, list
     about = (
         "Tables from CIBERSORTx, TIMER, immunedeconv or Cellparts: samples × cell types, either way round."
     )
-    tables = upload("Outside tools' results (optional)", key, many=True, help=about)
+    tables = upload("Outside tools' results (optional)", key, help=about)
     held = tables and select("They hold", ["shares", "scores"], f"{key} unit", none="What their totals show")
     return tables, held == "scores" if held else None, [f"--{held}"] if held else []
 

@@ -16,15 +16,14 @@ from cellparts.core.figures.benchmark import limits_chart
 from cellparts.core.methods import get_method
 from cellparts.core.model import Cells
 from cellparts.core.panels.store import EXTENSION, panel_bytes
-from cellparts.core.report.tables import csv_bytes
 
-from ...common.cache import compute_once
+from ...common.cache import once
 from ...common.cells import choose_cells
 from ...common.commands import option_words, show_command
-from ...common.controls import multiselect, remembered, select
+from ...common.controls import multiselect, number, select, toggle
 from ...common.text import plain, show_notes
-from ...common.widgets import download, show_chart, show_table
-from .controls import number_input, percent_slider
+from ...common.widgets import download, download_csv, show_chart, show_table
+from .controls import percent_slider
 from .scores import pick_outside_tables, show_scores
 
 
@@ -32,22 +31,17 @@ def show_cell_benchmark() -> None:
     """RNA methods on pseudobulks of held-out donors, with any outside tool's results beside them."""
     if not (picked := choose_cells("benchmark")):
         return
-    cells, answer = picked.cells, st.container()
+    cells, answer = picked.data, st.container()
     with st.expander("Methods and design", icon=":material/tune:"):
         settings = _settings(cells)
     if not settings["method"]:
         answer.info("Pick at least one method.")
         return
-    ours = compute_once(
-        "cell benchmark",
-        (cells, settings),
-        lambda progress: benchmark_cells(cells, progress=progress, **settings),
-        "Building a panel and mixing cells",
-    )
+    ours = once(benchmark_cells, "Building a panel and mixing cells")(cells, **settings)
     with st.expander("Score an outside tool on these pseudobulks", icon=":material/compare_arrows:"):
         with st.container(horizontal=True):
-            download("Pseudobulks", lambda: csv_bytes(ours.samples.values), "simulated_pseudobulks.csv")
-            download("True shares", lambda: csv_bytes(ours.truth), "simulated_truth.csv")
+            download_csv("Pseudobulks", lambda: ours.samples.values, "simulated_pseudobulks")
+            download_csv("True shares", lambda: ours.truth, "simulated_truth")
             download("Panel", lambda: panel_bytes(ours.panel), f"{ours.panel.name}{EXTENSION}")
         uploaded, scores, unit_words = pick_outside_tables("cell benchmark tables")
     tables = list(filter(ours.is_for_these_mixtures, uploaded))
@@ -57,9 +51,7 @@ def show_cell_benchmark() -> None:
                 f"{plain(name)} is not scored, because it does not name these pseudobulks. Go back to the "
                 "cells, design and seed that it was made for, or run the tool on the present pseudobulks."
             )
-        done = compute_once(
-            "with tables", (ours, tables, scores), lambda _: ours.with_tables(*tables, scores=scores)
-        )
+        done = once(ours.with_tables)(*tables, scores=scores)
         titles = {name: get_method(name).title for name in ours.outcomes}
         caption, about = "" if cells.simulated else "Mixtures of real cells", " ".join(done.notes[:2])
         shown = show_scores(
@@ -81,7 +73,7 @@ def show_cell_benchmark() -> None:
         )
         show_notes([*done.notes[2:], *partly_covered])
     flags = option_words({**settings, "estimates": [table.name for table in tables]})
-    show_command(["benchmark-cells", *picked.words, *flags, *unit_words])
+    show_command(["benchmark-cells", *picked.words(), *flags, *unit_words])
 
 
 def _settings(cells: Cells) -> dict[str, Any]:
@@ -89,15 +81,15 @@ def _settings(cells: Cells) -> dict[str, Any]:
     titles = {method.name: method.title for method in methods_for_cells()}
     settings: dict[str, Any] = {"method": multiselect("Methods", titles, "cell methods", USUAL_METHODS)}
     with st.container(horizontal=True):
-        settings["mixtures"] = number_input("Pseudobulks", "cell mixtures", 100, 5, MOST_MIXTURES, 50)
-        settings["cells_each"] = number_input("Cells in each", "cells each", 500, 50, MOST_CELLS_EACH, 100)
-        settings["seed"] = number_input("Seed", "cell seed", 0, 0, 2**31, 1)
+        settings["mixtures"] = number("Pseudobulks", "cell mixtures", 100, 5, MOST_MIXTURES, 50)
+        settings["cells_each"] = number("Cells in each", "cells each", 500, 50, MOST_CELLS_EACH, 100)
+        settings["seed"] = number("Seed", "cell seed", 0, 0, 2**31, 1)
         labels = list(cells.labels.unique())
         settings["tumour"] = select(
             "Malignant cells", labels, "malignant cells", none="None, or as its name says"
         )
     about = "Otherwise the tumour share is drawn from Normal(0.33, 0.30), and the rest is split at random."
-    if remembered(st.toggle, "Cap the immune share", "cell capped", False, help=about):
+    if toggle("Cap the immune share", "cell capped", help=about):
         settings["immune_cap"] = percent_slider(
             "Immune cap", "cell cap", 0.25, min_value=5, max_value=100, step=5
         )
@@ -107,15 +99,11 @@ def _settings(cells: Cells) -> dict[str, Any]:
 def _show_limits(done: CellBenchmark, method: str, caption: str) -> None:
     title = get_method(method).title
     label = f"Background, detection limit and spillover of {plain(title)}"
-    if not remembered(st.toggle, label, "cell limits", False, help="Pick another method in the second tab."):
+    if not toggle(label, "cell limits", help="Pick another method in the second tab."):
         return
-    limits = compute_once(
-        "cell limits",
-        (done, method),
-        lambda progress: done.limits([method], progress=progress).loc[method],
-        "Adding each type in small shares",
-        keep=12,
-    )
+    limits = once(done.limits, "Adding each type in small shares", slot="cell limits", keep=12)([method]).loc[
+        method
+    ]
     left, right = st.columns([3, 2])
     with left:
         chart = limits_chart(

@@ -1,6 +1,7 @@
 """The views of the Benchmark page. Each takes the result and the protocol that is shown."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,12 +11,11 @@ from cellparts.core.benchmark import findings
 from cellparts.core.benchmark.immune_cap import Benchmark
 from cellparts.core.figures.benchmark import METRICS, limits_chart, metric_chart, sweep_chart, truth_chart
 from cellparts.core.model.tree import TREE, classify
-from cellparts.core.report.tables import csv_bytes
 
-from ...common.controls import remembered, select
+from ...common.controls import number, select
 from ...common.stoppable import stoppable
 from ...common.text import plain, show_notes
-from ...common.widgets import download, show_chart, show_table
+from ...common.widgets import download_csv, show_chart, show_table
 
 _TITLES = {
     **METRICS,
@@ -64,10 +64,7 @@ def show_sweep(result: Benchmark, shown: str) -> None:
     if not result.mixer.can_cap(scenario):
         if (limits := _limits(result, shown)) is not None:
             answer.info(plain(findings.describe_limit(name, limits.loc[name])))
-            show_chart(
-                limits_chart(limits, result.truth.mean(), **_captioned(result, shown)),
-                "benchmark_detection_limits",
-            )
+            _show_limits_chart(result, shown, limits)
             st.caption("The immune fraction cannot vary here, so these are each type's own shares.")
         return
     with row:
@@ -75,15 +72,8 @@ def show_sweep(result: Benchmark, shown: str) -> None:
         about = (
             "A type counts as measurable once its Spearman correlation with the truth stays at this or more."
         )
-        bounds = {"min_value": 0.1, "max_value": 0.99, "step": 0.05}
-        least = remembered(
-            st.number_input,
-            "Spearman needed",
-            "least spearman",
-            findings.MEASURABLE,
-            help=about,
-            width=150,
-            **bounds,
+        least = number(
+            "Spearman needed", "least spearman", findings.MEASURABLE, 0.1, 0.99, 0.05, help=about, width=150
         )
     alone = result.only(shown)
     key = (result.mixer.reference, alone.protocols, replace(scenario, immune_cap=None))
@@ -92,24 +82,11 @@ def show_sweep(result: Benchmark, shown: str) -> None:
     )
     if sweep is None:
         return
-    answer.info(plain(findings.describe_threshold(sweep, shown, name, exact=scenario.exact, least=least)))
-    show_chart(
-        sweep_chart(
-            sweep,
-            shown,
-            metric,
-            highlight=name,
-            least=least,
-            exact=scenario.exact,
-            **_captioned(result, shown),
-        ),
-        "benchmark_sweep",
-    )
-    others = [other for other in immune if other != name]
-    show_notes(
-        findings.describe_threshold(sweep, shown, other, exact=scenario.exact, least=least)
-        for other in others
-    )
+    describe = partial(findings.describe_threshold, sweep, shown, exact=scenario.exact, least=least)
+    answer.info(plain(describe(name)))
+    style = {"highlight": name, "least": least, "exact": scenario.exact, **_captioned(result, shown)}
+    show_chart(sweep_chart(sweep, shown, metric, **style), "benchmark_sweep")
+    show_notes(describe(other) for other in immune if other != name)
 
 
 def show_limits(result: Benchmark, shown: str) -> None:
@@ -117,9 +94,7 @@ def show_limits(result: Benchmark, shown: str) -> None:
     if (limits := _limits(result, shown)) is None:
         return
     st.info(plain(findings.summarise_limits(limits, result.truth)))
-    show_chart(
-        limits_chart(limits, result.truth.mean(), **_captioned(result, shown)), "benchmark_detection_limits"
-    )
+    _show_limits_chart(result, shown, limits)
     show_notes(findings.describe_limit(str(name), row) for name, row in limits.iterrows())
     st.caption(
         "The detection limit is the lowest true share at which 95% of estimates exceed the 95th percentile "
@@ -130,14 +105,11 @@ def show_limits(result: Benchmark, shown: str) -> None:
 def show_downloads(result: Benchmark, shown: str) -> None:
     """The scenario's mixtures and truth, for use in other programs."""
     with st.container(horizontal=True):
-        download("True composition", lambda: csv_bytes(result.truth), "simulated_truth.csv")
-        download(
-            "Metrics of all protocols",
-            lambda: csv_bytes(result.metrics.assign(data=result.data)),
-            "benchmark_all_metrics.csv",
-        )
+        download_csv("True composition", lambda: result.truth, "simulated_truth")
+        metrics = result.metrics.assign(data=result.data)
+        download_csv("Metrics of all protocols", lambda: metrics, "benchmark_all_metrics")
         features = len(result.features)
-        download("Mixtures", lambda: csv_bytes(result.mixtures().values.round(4)), "simulated_mixtures.csv")
+        download_csv("Mixtures", lambda: result.mixtures().values.round(4), "simulated_mixtures")
     cut = "" if features == len(result.mixer.reference.values) else ", those that the panels use"
     st.caption(
         f"{len(result.truth):,} mixtures on {features:,} features{cut}. "
@@ -157,6 +129,11 @@ def _limits(result: Benchmark, shown: str) -> pd.DataFrame | None:
     return stoppable(
         "limits", key, lambda progress: alone.limits(progress=progress).loc[shown], "Finding detection limits"
     )
+
+
+def _show_limits_chart(result: Benchmark, shown: str, limits: pd.DataFrame) -> None:
+    chart = limits_chart(limits, result.truth.mean(), **_captioned(result, shown))
+    show_chart(chart, "benchmark_detection_limits")
 
 
 def pick_metric() -> str:

@@ -7,12 +7,12 @@ import streamlit as st
 import cellparts
 from cellparts.core.model import InputError, Result
 from cellparts.core.report import export
-from cellparts.core.report.tables import csv_bytes, xlsx_bytes
+from cellparts.core.report.tables import xlsx_bytes
 
 from ...common import state
 from ...common.controls import popover
 from ...common.text import plain
-from ...common.widgets import download
+from ...common.widgets import download, download_csv
 
 
 def show_exports(shown: Result, by: str | None) -> None:
@@ -33,7 +33,5 @@ def show_exports(shown: Result, by: str | None) -> None:
             "report.html",
         )
         download("All tables (Excel)", lambda: xlsx_bytes(export.workbook(shown)), "all-tables.xlsx")
-        download("Fractions (CSV)", lambda: csv_bytes(export.fractions_table(shown)), "fractions.csv")
-        download(
-            "Verdicts and intervals (CSV)", lambda: csv_bytes(export.diagnostics_table(shown)), "verdicts.csv"
-        )
+        download_csv("Fractions (CSV)", lambda: export.fractions_table(shown), "fractions")
+        download_csv("Verdicts and intervals (CSV)", lambda: export.diagnostics_table(shown), "verdicts")

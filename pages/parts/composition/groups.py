@@ -7,7 +7,7 @@ from cellparts.core.figures.groups import box_chart, effect_chart
 from cellparts.core.model import Result
 
 from ...common import state
-from ...common.cache import compute_once
+from ...common.cache import once
 from ...common.commands import comparison_words, file_words
 from ...common.comparison import keep_answer, pick_covariates, pick_groups, pick_pairing
 from ...common.controls import edit
@@ -35,12 +35,7 @@ def show_group_tests(result: Result, by: str) -> list[object]:
             )
     arguments = display.comparison(by) | groups
     with asking(keep_answer):
-        tests = compute_once(
-            "group tests",
-            (result, by, arguments),
-            lambda _: cellparts.compare_groups(result, by, **arguments),
-            "Testing",
-        )
+        tests = once(cellparts.compare_groups, "Testing")(result, by, **arguments)
     st.markdown(f"**{plain(tests.sentence)}**")
     show_notes(tests.lines)
     if tests.notes:  # who was left out, and why, explains a figure that differs from the bars'

@@ -13,7 +13,7 @@ from cellparts.core.sheet.dates import holds_dates
 from cellparts.core.sheet.endpoints import endpoints
 
 from ...common import state
-from ...common.cache import compute_once
+from ...common.cache import compute_once, once
 from ...common.commands import comparison_words, file_words
 from ...common.comparison import keep_answer, pick_covariates, pick_pairing
 from ...common.controls import menu, select
@@ -57,9 +57,7 @@ def show_survival(result: Result, by: str | None) -> list[object]:
         outcome | display.adjustments(display.event) | {"view": display.view, "only": only}
     )
     with asking(keep_answer):
-        found = compute_once(
-            "survival", (result, arguments), lambda _: cellparts.survival(result, **arguments), "Testing"
-        )
+        found = once(cellparts.survival, "Testing")(result, **arguments)
     st.markdown(f"**{plain(found.sentence)}**")
     pooled = groups and not display.among and by not in found.covariates
     hint = [f"All groups are pooled, so a link may only reflect '{by}': choose one under “Among”."]

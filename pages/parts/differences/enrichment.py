@@ -11,11 +11,11 @@ from cellparts.core.figures.enrichment import enrichment_chart
 from cellparts.core.io.bundle import SAMPLE_DATA
 
 from ...common import state
-from ...common.cache import compute_once
+from ...common.cache import once
 from ...common.commands import file_word, option_words
 from ...common.problems import fetched
 from ...common.text import plain
-from ...common.uploads import upload
+from ...common.uploads import upload_one
 from ...common.widgets import show_chart, show_table
 
 _DEMO_EXPRESSION = SAMPLE_DATA / "ovarian_simulated" / "expression.csv.gz"
@@ -27,17 +27,17 @@ def show_enrichment(differences: Differences) -> list[object]:
     files: dict[str, Any] = {}
     with st.popover("Use your own gene sets or annotation", icon=":material/upload_file:"):
         usual = "simulated sets" if simulated else "the 50 Hallmark sets"
-        files["gene_sets"] = upload("Gene sets (GMT)", "gene sets", help=f"Without a file: {usual}.")
+        files["gene_sets"] = upload_one("Gene sets (GMT)", "gene sets", help=f"Without a file: {usual}.")
         if probes:
-            files["probe_genes"] = upload(
+            files["probe_genes"] = upload_one(
                 "Probes and their genes", "probe genes", help="Two columns, or a manifest."
             )
-            files["expression"] = upload(
+            files["expression"] = upload_one(
                 "Expression of the same samples",
                 "paired expression",
                 help="Shows whether each change turns its gene up or down.",
             )
-    given: dict[str, Any] = {name: own[0] for name, own in files.items() if own}
+    given: dict[str, Any] = {name: file for name, file in files.items() if file}
     if state.is_demo():
         given.setdefault("expression", _DEMO_EXPRESSION)
     words = option_words(
@@ -46,12 +46,7 @@ def show_enrichment(differences: Differences) -> list[object]:
     needs_map = differences.modality == "methylation" and not simulated and "probe_genes" not in given
     if needs_map and not fetched("probe-genes", key="enrichment"):
         return words
-    found = compute_once(
-        "enrichment",
-        (differences, given),
-        lambda progress: cellparts.enrich(differences, progress=progress, **given),
-        "Testing gene sets",
-    )
+    found = once(cellparts.enrich, "Testing gene sets")(differences, **given)
     st.markdown(f"**{plain(found.sentence)}**")
     st.caption(plain(" ".join(found.notes)))
     if found.table["hits"].any():

@@ -7,11 +7,10 @@ from cellparts.core.differential.designs import ADJUSTED, PLAIN
 from cellparts.core.differential.result import Differences
 from cellparts.core.figures import differences as charts
 from cellparts.core.model.labels import type_labels
-from cellparts.core.report.tables import csv_pieces
 
 from ...common.controls import remembered, select
 from ...common.problems import errors_shown
-from ...common.widgets import download, show_chart
+from ...common.widgets import download_csv, show_chart
 
 ROWS_LISTED = 500
 _HEADINGS = {"estimate": "Difference", "change": "Difference", "se": "Standard error"}
@@ -86,16 +85,9 @@ def show_downloads(found: Differences) -> None:
     """The whole tables, which are too long to show."""
     mark = "simulated-" * found.simulated
     with st.container(horizontal=True):
-        download("Every test (CSV)", lambda: b"".join(csv_pieces(found.tables())), f"{mark}differences.csv")
-        download(
-            "Findings only (CSV)",
-            lambda: b"".join(csv_pieces(found.tables(hits_only=True))),
-            f"{mark}findings.csv",
-        )
-        if PLAIN in found.results:
-            return
-        download(
-            "Matrix adjusted for composition (CSV)",
-            lambda: b"".join(csv_pieces(block.reset_index() for block in found.adjusted_blocks())),
-            f"{mark}adjusted-matrix.csv",
-        )
+        download_csv("Every test (CSV)", found.tables, f"{mark}differences")
+        download_csv("Findings only (CSV)", lambda: found.tables(hits_only=True), f"{mark}findings")
+        if PLAIN not in found.results:
+            download_csv(
+                "Matrix adjusted for composition (CSV)", found.adjusted_blocks, f"{mark}adjusted-matrix"
+            )

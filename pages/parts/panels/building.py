@@ -22,7 +22,7 @@ from cellparts.core.panels.importing import slug
 from ...common import state
 from ...common.cells import choose_cells
 from ...common.commands import file_words, option_words, show_command
-from ...common.controls import multiselect, remembered, select
+from ...common.controls import multiselect, number, remembered, select, toggle
 from ...common.panel_view import ask_cell_types, make_on_request, show_panel
 from ...common.problems import fetched
 from ...common.references import pick_reference
@@ -36,7 +36,7 @@ def build_part() -> None:
     """Choose profiles and a strategy. Each panel that is built is kept."""
     if not (picked := pick_reference()):
         return
-    reference, words = picked
+    reference = picked.data
     with st.container(horizontal=True, vertical_alignment="center"):
         strategy = select("Strategy", _TITLES, "strategy", buttons=True)
         with st.popover("Settings", icon=":material/tune:"):
@@ -52,42 +52,30 @@ def build_part() -> None:
     arguments["filter_probes"] = not arguments.pop("keep_all_probes")
     if arguments.get("immune_stage") == "none":
         arguments["immune_stage"] = False
-    panel = make_on_request(
-        "Build the panel",
-        (reference, strategy, arguments),
-        lambda progress: cellparts.build_panel(reference, strategy=strategy, progress=progress, **arguments),
-    )
+    panel = make_on_request("Build the panel", cellparts.build_panel, reference, None, strategy, **arguments)
     if panel:
         show_panel(panel, benchmark=lambda: benchmark_panel(reference, panel))
-    files = [word for word in words if word != "--reference"]
-    show_command(["panel", "build", *files, "--strategy", strategy, *option_words(options)])
+    show_command(["panel", "build", *picked.words(), "--strategy", strategy, *option_words(options)])
 
 
 def build_from_cells_part() -> None:
     """An RNA panel from annotated single cells."""
     if not (picked := choose_cells("build")):
         return
-    cells = picked.cells
+    cells = picked.data
     types = list(cells.labels.unique())
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        titles = {"": "None, or as its name says", **{name: name for name in types}}
-        tumour = select("Malignant cells", titles, "malignant cells") or None
+        tumour = select("Malignant cells", types, "malignant cells", none="None, or as its name says")
         about = "Corrects the panel towards the cohort's platform. The panel then serves that cohort only."
-        adjusted = remembered(st.toggle, "Adjust to my cohort", "adjust to cohort", False, help=about)
+        adjusted = toggle("Adjust to my cohort", "adjust to cohort", help=about)
     target = state.every_feature() if adjusted else None
-    name = f"{slug(cells.name)}-{SINGLE_CELL}"
-    panel = make_on_request(
-        "Build the panel",
-        (cells, tumour, target),
-        lambda progress: cellparts.build_cell_panel(
-            cells, target=target, tumour=tumour, name=name, progress=progress
-        ),
-    )
-    if panel:
+    options = {"tumour": tumour, "name": f"{slug(cells.name)}-{SINGLE_CELL}"}
+    if panel := make_on_request(
+        "Build the panel", cellparts.build_cell_panel, cells, target=target, **options
+    ):
         show_panel(panel)
-    cohort = file_words("samples") if adjusted else None
-    options = {"strategy": SINGLE_CELL, "tumour": tumour, "target": cohort, "name": name}
-    show_command(["panel", "build", *picked.words, *option_words(options)])
+    flags = {"strategy": SINGLE_CELL, "target": adjusted and file_words("samples"), **options}
+    show_command(["panel", "build", *picked.words(), *option_words(flags)])
 
 
 def _marker_settings(strategy: str, reference: Reference) -> dict[str, Any]:
@@ -96,29 +84,14 @@ def _marker_settings(strategy: str, reference: Reference) -> dict[str, Any]:
     options: dict[str, Any] = {}
     if strategy == "pairwise":
         about = "MethylCIBERSORT takes 100, and ARIC's preselection 1,000."
-        options["per_pair"] = remembered(
-            st.number_input,
-            "Markers for each pair",
-            "per pair",
-            DEFAULTS["per_pair"],
-            min_value=1,
-            max_value=100_000,
-            step=50,
-            help=about,
+        options["per_pair"] = number(
+            "Markers for each pair", "per pair", DEFAULTS["per_pair"], 1, 100_000, 50, help=about
         )
         about = "The original's order, in which renaming a cell type changes the panel."
-        signed = remembered(st.toggle, "Rank by signed t", "signed", False, help=about)
+        signed = toggle("Rank by signed t", "signed", help=about)
         options["ranking"] = "signed" if signed else None
     if strategy == "compact":
-        options["size"] = remembered(
-            st.number_input,
-            "CpGs",
-            "compact size",
-            DEFAULTS["size"],
-            min_value=FEWEST_COMPACT,
-            max_value=MOST_COMPACT,
-            step=4,
-        )
+        options["size"] = number("CpGs", "compact size", DEFAULTS["size"], FEWEST_COMPACT, MOST_COMPACT, 4)
     if strategy in ("pairwise", "compact"):
         options["min_difference"] = _difference("Least difference", "pair", f"{usual:g}")
     if strategy == "one-vs-all":
@@ -141,16 +114,7 @@ def _marker_settings(strategy: str, reference: Reference) -> dict[str, Any]:
 
 
 def _difference(label: str, key: str, placeholder: str) -> float | None:
-    return remembered(
-        st.number_input,
-        label,
-        f"least {key}",
-        None,
-        min_value=0.0,
-        step=0.05,
-        placeholder=placeholder,
-        value=None,
-    )
+    return number(label, f"least {key}", None, 0.0, None, 0.05, placeholder=placeholder, value=None)
 
 
 def _common_settings(reference: Reference) -> dict[str, Any]:
@@ -158,8 +122,7 @@ def _common_settings(reference: Reference) -> dict[str, Any]:
     return {
         "leave_out": tuple(multiselect("Labels to leave out", labels, f"leave out {reference.name}")),
         "keep_all_probes": methylation
-        and remembered(st.toggle, "Keep cross-reactive, SNP and sex-chromosome probes", "all probes", False),
-        "min_max": methylation
-        and remembered(st.toggle, "Stretch each profile to run from 0 to 1", "min max", False),
+        and toggle("Keep cross-reactive, SNP and sex-chromosome probes", "all probes"),
+        "min_max": methylation and toggle("Stretch each profile to run from 0 to 1", "min max"),
         "name": remembered(st.text_input, "Name", "built name", ""),
     }

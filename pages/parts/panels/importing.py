@@ -13,13 +13,13 @@ from cellparts.core.panels.importing import slug
 from cellparts.core.panels.naming import unfamiliar
 
 from ...common import state
-from ...common.cache import compute_once, content_key
+from ...common.cache import content_key, once
 from ...common.commands import option_words, show_command
 from ...common.controls import remembered, select
 from ...common.panel_view import ask_cell_types, show_panel
 from ...common.problems import answered
 from ...common.text import plain
-from ...common.uploads import upload
+from ...common.uploads import upload_one
 from ...common.workspace import workspace
 
 _ANY = "any"
@@ -36,20 +36,19 @@ def import_part() -> None:
             f"3. Drop `{guide.file}` below, as it is."
         )
     about = "Features × cell types or the other way round: CSV, TSV, Excel, Parquet, RDS, RData or .panel."
-    files = upload("Signature", f"signature {kind}", help=about)
-    if not files:
+    if not (file := upload_one("Signature", f"signature {kind}", help=about)):
         return
-    file = files[0]
     options, second = _settings(file)
     if guide and file.name.split(".")[0].casefold() != guide.file.split(".")[0].casefold():
         st.info(plain(f"This file is not {guide.file}, so it is imported under its own name."))
     elif guide and "name" not in options:
         options["name"] = kind
-    panel, answers = answered("signature", file, lambda **answers: _imported(file, second, options | answers))
+    read = once(cellparts.import_panel, "Reading the signature")
+    panel, answers = answered("signature", read, file, second=second, **options)
     options |= answers
     if meanings := ask_cell_types(unfamiliar(panel), "import"):
         options["cell_types"] = meanings
-    panel = _kept(file, _imported(file, second, options))
+    panel = _kept(file, read(file, second=second, **options))
     show_panel(panel)
     named = {**options, "name": panel.name, "second": second and second.name}
     show_command(["panel", "import", file.name, *option_words(named)])
@@ -75,16 +74,7 @@ def _settings(file: Upload) -> tuple[dict[str, Any], Upload | None]:
             about = "Percentages and M-values are recognised. 1 − β looks like β, so it must be chosen here."
             scale = select("Scale", scales, f"import scale {file.digest}", help=about)
         about = "A further signature that splits one column, usually the immune one, into subtypes."
-        second = next(iter(upload("Second stage (optional)", "second stage", help=about)), None)
+        second = upload_one("Second stage (optional)", "second stage", help=about)
         split = second and st.text_input("The column that it splits", placeholder="The immune one")
     options = {"name": name.strip() and slug(name), "tissue": tissue.strip(), "scale": scale, "split": split}
     return {option: value for option, value in options.items() if value}, second
-
-
-def _imported(file: Upload, second: Upload | None, options: dict[str, Any]) -> Panel:
-    return compute_once(
-        "imported",
-        (file, second, options),
-        lambda _: cellparts.import_panel(file, second=second, **options),
-        "Reading the signature",
-    )

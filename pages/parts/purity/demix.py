@@ -16,18 +16,17 @@ from cellparts.core.io.sheets import read_sheet
 from cellparts.core.io.upload import Source
 from cellparts.core.pipeline.tissues import BLOOD, TISSUES
 from cellparts.core.prepare.rna_scale import RNA_SCALES
-from cellparts.core.report.tables import csv_bytes
 from cellparts.core.sheet.columns import groupings, levels
 from cellparts.core.stats.metrics import pearson, rmse
 from cellparts.core.tumour.result import Purity
 
-from ...common.cache import compute_once
+from ...common.cache import once
 from ...common.commands import file_word, option_words, show_command
 from ...common.controls import multiselect, select
 from ...common.problems import fetched
 from ...common.text import show_notes
-from ...common.uploads import upload
-from ...common.widgets import download, show_chart, show_table
+from ...common.uploads import upload, upload_one
+from ...common.widgets import download_csv, show_chart, show_table
 
 _DEMO = SAMPLE_DATA / "ovarian_simulated"
 _CELLS = "tumour-rna"  # the download behind the share of cells
@@ -38,7 +37,7 @@ class Inputs:
     """The tumour samples' files, and the other arguments of ``purity``."""
 
     samples: tuple[Source, ...]
-    options: tuple[tuple[str, Any], ...]
+    options: dict[str, Any]
     truth: Source | None = None
 
 
@@ -49,23 +48,17 @@ def pick_inputs() -> Inputs | None:
         "own": "Your own samples",
     }
     if select("Samples", titles, "purity source") == "demo":
-        demo = ("sheet", _DEMO / "samples.csv"), ("normal_group", "group=benign")
+        demo = {"sheet": _DEMO / "samples.csv", "normal_group": "group=benign"}
         return Inputs((_DEMO / "expression.csv.gz",), demo, _DEMO / "truth.csv")
     first, second, third = st.columns(3)
     with first:
-        samples = upload(
-            "Tumour samples", "purity samples", many=True, help="Genes × samples: counts, TPM or logs."
-        )
+        samples = upload("Tumour samples", "purity samples", help="Genes × samples: counts, TPM or logs.")
     with second:
         about = "Three or more, measured in the same way. Or mark them in a sample sheet."
-        normals = upload("Normal samples", "purity normals", many=True, help=about)
+        normals = upload("Normal samples", "purity normals", help=about)
     with third:
-        sheet = next(iter(upload("Sample sheet (optional)", "purity sheet")), None)
-    rows = (
-        pd.DataFrame()
-        if sheet is None
-        else compute_once("purity sheet", sheet, lambda _: read_sheet(sheet), keep=1)
-    )
+        sheet = upload_one("Sample sheet (optional)", "purity sheet")
+    rows = pd.DataFrame() if sheet is None else once(read_sheet, keep=1)(sheet)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         options = {"normals": normals, "sheet": sheet, "normal_group": None if normals else _pick_group(rows)}
         options |= _pick_design(rows)
@@ -74,7 +67,7 @@ def pick_inputs() -> Inputs | None:
             "Add the tumour samples, and the normal ones: as a file of their own, or as a group of the sheet."
         )
         return None
-    return Inputs(samples, tuple((name, value) for name, value in options.items() if value))
+    return Inputs(samples, {name: value for name, value in options.items() if value})
 
 
 def show_purity(inputs: Inputs) -> None:
@@ -107,7 +100,7 @@ def show_purity(inputs: Inputs) -> None:
             _show_profiles(_run(inputs, expression=True))
     with how:
         show_notes([f"DeMix, with {found.design}.", *found.notes])
-    words = {name: _word(value) for name, value in inputs.options}
+    words = {name: _word(value) for name, value in inputs.options.items()}
     if isinstance(words.get("matched"), str):
         words["patient"] = words.pop("matched")
     saves = ["--save-tumour", "tumour.csv", "--save-normal", "normal.csv"] if profiles.open else []
@@ -115,11 +108,10 @@ def show_purity(inputs: Inputs) -> None:
 
 
 def _run(inputs: Inputs, *, expression: bool) -> Purity:
-    work = partial(cellparts.purity, inputs.samples, expression=expression, **dict(inputs.options))
-    key = inputs, entry(_CELLS).fetched
-    return compute_once(
-        f"purity {expression}", key, lambda progress: work(progress=progress), "Running DeMix", keep=1
+    split = once(
+        cellparts.purity, "Running DeMix", slot=f"demix {expression}", keep=1, also=entry(_CELLS).fetched
     )
+    return split(inputs.samples, expression=expression, **inputs.options)
 
 
 def _word(value: Any) -> Any:
@@ -142,7 +134,7 @@ def _pick_design(sheet: pd.DataFrame) -> dict[str, Any]:
     pairing = select("Normals and tumours", titles, "purity pairing")
     with st.popover("Settings", icon=":material/tune:"):
         about = "The level in pure tumour of five to ten genes, in the normals' units. They fix the scale."
-        known = next(iter(upload("Reference genes", "purity reference genes", help=about)), None)
+        known = upload_one("Reference genes", "purity reference genes", help=about)
         scale = select("Scale", {"": "Detect it", **{name: name for name in RNA_SCALES}}, "purity scale")
         solid = [name for name in TISSUES if name != BLOOD]
         tissue = select("Tissue, for the share of cells", solid, "demix tissue", none="Not named")
@@ -164,10 +156,6 @@ def _show_profiles(found: Purity) -> None:
             ("Normal", found.normal_expression),
             ("Genes", found.genes),
         ):
-            download(f"{label} (CSV)", partial(_csv, found, table), f"purity-{label.lower()}.csv")
+            download_csv(f"{label} (CSV)", partial(found.marked, table), f"purity-{label.lower()}")
     st.caption("Where one part makes up little of a gene, its level there is mostly the cohort's average.")
     show_chart(profile_chart(found, sample), "purity-profile")
-
-
-def _csv(found: Purity, table: pd.DataFrame) -> bytes:
-    return csv_bytes(found.marked(table))

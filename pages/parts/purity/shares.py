@@ -1,6 +1,7 @@
 """The tumour share of the cohort in use, the tumour's own betas, and the panel that a cohort teaches."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -9,19 +10,18 @@ from cellparts.core.explore.composition import passing
 from cellparts.core.figures.purity import shares_chart
 from cellparts.core.model import Panel, Samples
 from cellparts.core.panels.store import EXTENSION, panel_bytes
-from cellparts.core.report.tables import csv_pieces
 from cellparts.core.sheet.columns import levels
 from cellparts.core.tumour.methylation.tables import Learned
 from cellparts.core.tumour.result import Purity
 
 from ...common import cohort, state
-from ...common.cache import compute_once
+from ...common.cache import once
 from ...common.commands import cohort_words, option_words, panel_word, show_command
 from ...common.controls import multiselect, section, select
 from ...common.problems import asking, errors_shown
 from ...common.protocol import pick_tissue
 from ...common.text import plain, show_notes
-from ...common.widgets import download, show_chart, show_table
+from ...common.widgets import download, download_csv, show_chart, show_table
 from ...common.workspace import workspace
 
 _PERCENT = dict.fromkeys(("tumour", "lower", "upper", "tumour_chance"), "percent")
@@ -72,28 +72,12 @@ def show_shares() -> None:
     show_command(["purity", *cohort_words(), *option_words(words), *saves])
 
 
-def _run(
-    samples: Samples,
-    *,
-    tissue: str | None,
-    normal_group: list[str],
-    panel: Panel | None,
-    tumour_betas: bool = False,
-) -> Purity:
-    work = partial(
-        cellparts.purity,
-        samples,
-        tissue=tissue,
-        normal_group=normal_group,
-        panel=panel,
-        tumour_betas=tumour_betas,
-    )
-    slot = "own betas" if tumour_betas else "purity"
-    key = samples, tissue, normal_group, panel, state.ready_names()  # a download can change the protocol
+def _run(samples: Samples, **arguments: Any) -> Purity:
+    slot = "own betas" if "tumour_betas" in arguments else "purity"
+    ready = state.ready_names()  # a download can change the protocol
+    measure = once(cellparts.purity, "Measuring the tumour", slot=slot, keep=1, also=ready)
     with asking(state.correct_reading):
-        whole = compute_once(
-            slot, key, lambda progress: work(progress=progress), "Measuring the tumour", keep=1
-        )
+        whole = measure(samples, **arguments)
     # The samples are scored against each other, so the filter comes last and changes no share.
     filters = state.display().filters
     return whole.take(passing(whole.sheet, filters)) if filters else whole
@@ -120,8 +104,8 @@ def _pick_learned_panel() -> Panel | None:
     learned = {name: panel for name, panel in workspace().panels.items() if Learned.find(panel)}
     if not learned:
         return None
-    titles = {"": "Each other", **{name: panel.title for name, panel in learned.items()}}
-    return learned.get(select("Compare the samples with", titles, "purity panel"))
+    titles = {name: panel.title for name, panel in learned.items()}
+    return learned.get(select("Compare the samples with", titles, "purity panel", none="Each other"))
 
 
 def _show_own_betas(found: Purity) -> None:
@@ -132,11 +116,7 @@ def _show_own_betas(found: Purity) -> None:
         f"merely one of purity. They cover {table.shape[0]:,} CpGs in the {table.shape[1]:,} samples that "
         "hold enough tumour."
     )
-    download(
-        "Corrected betas (CSV)",
-        lambda: b"".join(csv_pieces(found.marked(table.round(4)))),
-        "tumour-betas.csv",
-    )
+    download_csv("Corrected betas (CSV)", lambda: found.marked(table.round(4)), "tumour-betas")
 
 
 def _offer_panel(panel: Panel) -> None:

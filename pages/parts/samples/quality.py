@@ -6,10 +6,9 @@ from cellparts.core.figures.array_quality import quality_charts
 from cellparts.core.model import Samples
 from cellparts.core.prepare.quality import quality_summary, quality_table
 from cellparts.core.report.quality import betas_table
-from cellparts.core.report.tables import csv_pieces
 
 from ...common.text import plain, show_notes
-from ...common.widgets import download, show_chart, show_table
+from ...common.widgets import download_csv, show_chart, show_table
 
 _MOST_FINDINGS = 20
 _CAPTIONS = {
@@ -30,7 +29,7 @@ def show_quality(samples: Samples) -> None:
         show_notes(f"{name}: {words}" for name, words in flagged.head(_MOST_FINDINGS).items())
     whole = len(samples.values) >= 0.9 * (samples.features_in_file or 0)
     held = "the betas" if whole else f"the betas of the {len(samples.values):,} probes in use"
-    download(f"Download {held}", lambda: b"".join(csv_pieces(betas_table(samples))), "betas.csv")
+    download_csv(f"Download {held}", lambda: betas_table(samples), "betas")
 
     charts = list(quality_charts(samples).items())
     for row in (charts[start : start + 2] for start in range(0, len(charts), 2)):

@@ -7,7 +7,7 @@ from cellparts.core.io.samples import SCALES
 from cellparts.core.model import Samples
 
 from ...common import state
-from ...common.cache import compute_once
+from ...common.cache import once
 from ...common.controls import menu, popover
 from ...common.text import show_notes
 from ...common.widgets import show_table
@@ -78,13 +78,8 @@ def show_sheet(samples: Samples) -> None:
 
 def show_panels_tried(samples: Samples) -> None:
     """Every ready panel, tried on a few of the samples."""
-    own, ready = list(workspace().panels.values()), state.ready_names()
-    ranked = compute_once(
-        "suggestions",
-        (samples, own, ready),
-        lambda _: cellparts.suggest_panels(samples, own),
-        "Trying panels",
-    )
+    own = list(workspace().panels.values())
+    ranked = once(cellparts.suggest_panels, "Trying panels", also=state.ready_names())(samples, own)
     tried = ranked.query("ready").set_index("title").rename_axis("Panel")
     show_table(tried[["fits", "coverage", "reason"]], "panels", {"coverage": "percent"})
     st.page_link(

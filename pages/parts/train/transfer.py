@@ -14,17 +14,17 @@ from cellparts.core.model import Panel
 from cellparts.core.panels.importing import slug
 
 from ...common import state
-from ...common.cache import compute_once
+from ...common.cache import once
 from ...common.cells import choose_cells
 from ...common.commands import file_word, option_words, panel_word, show_command
-from ...common.controls import remembered, select
+from ...common.controls import changed_numbers, select, toggle
 from ...common.panel_view import make_on_request, show_model, show_record
 from ...common.problems import fetched
 from ...common.text import plain
-from ...common.uploads import upload
+from ...common.uploads import upload, upload_one
 from ...common.widgets import show_chart, show_table
 
-Inputs = tuple[dict[str, Any], list[str]]
+Inputs = tuple[dict[str, Any], list[object]]
 """Arguments of ``train_transfer``, and the same as command-line words."""
 
 _DEMO = SAMPLE_DATA / "ovarian_simulated"
@@ -36,7 +36,8 @@ def transfer_part() -> None:
         titles = {"demo": "Simulated ovarian biopsies, measured both ways", "own": "Your own pairs"}
         demo = select("Paired samples", titles, "transfer source") == "demo"
         with st.popover("Settings", icon=":material/tune:"):
-            options, by_gene = _settings()
+            by_gene = toggle("Average probes into genes", "transfer genes")
+            options = changed_numbers("transfer", {LEARNERS: 1, LEAST_AGREEMENT: 0.05})
     inputs = _demo() if demo else _uploaded()
     if inputs is None:
         return
@@ -46,12 +47,9 @@ def transfer_part() -> None:
             return
         arguments["genes"], words = genes, [*words, "--genes", file_word(genes)]
     name = "ovary-sim-transfer" if demo else f"{slug(arguments['samples'][0].name)}-transfer"
-    model = make_on_request(
-        "Train the model",
-        (arguments, options),
-        lambda progress: cellparts.train_transfer(name=name, progress=progress, **arguments, **options),
-    )
-    if model:
+    if model := make_on_request(
+        "Train the model", cellparts.train_transfer, name=name, **arguments, **options
+    ):
         show_model(model)
         _show_charts(model)
     show_command(["train", "transfer", *words, *option_words(options), "-o", f"{name}.panel"])
@@ -59,9 +57,7 @@ def transfer_part() -> None:
 
 def stress_part() -> None:
     """Both stress curves, on simulated pairs."""
-    points = compute_once(
-        "stress", 0, lambda progress: stress_transfer(progress=progress), "Simulating pairs"
-    )
+    points = once(stress_transfer, "Simulating pairs")()
     wrong, few = (points[points["curve"] == curve] for curve in ("mispaired", "pairs"))
     fewest, most, refused = few.iloc[0], few.iloc[-1], wrong["mispaired"][wrong["refused"]].min()
     st.markdown(
@@ -76,43 +72,14 @@ def stress_part() -> None:
     show_command(["train", "stress"])
 
 
-def _settings() -> tuple[dict[str, Any], bool]:
-    """The options that differ from the default, and whether probes are averaged into genes."""
-    by_gene = remembered(st.toggle, "Average probes into genes", "transfer genes", False)
-    values = {
-        LEARNERS: remembered(
-            st.number_input,
-            "Learners",
-            "transfer learners",
-            10,
-            min_value=3,
-            max_value=100,
-            help=LEARNERS.help,
-        ),
-        LEAST_AGREEMENT: remembered(
-            st.slider,
-            "Least agreement",
-            "transfer least",
-            0.6,
-            min_value=0.3,
-            max_value=0.95,
-            step=0.05,
-            help=LEAST_AGREEMENT.help,
-        ),
-    }
-    return {option.name: value for option, value in values.items() if value != option.default}, by_gene
-
-
 def _demo() -> Inputs:
     files = [
         _DEMO / name
         for name in ("betas.csv.gz", "expression.csv.gz", "rna_reference.csv.gz", "rna_reference_labels.csv")
     ]
-    reference = compute_once(
-        "transfer demo", 0, lambda _: cellparts.read_reference(*files[2:]), "Reading the reference"
-    )
+    reference = once(cellparts.read_reference, "Reading the reference")(*files[2:])
     betas, expression, profiles, labels = map(file_word, files)
-    words: list[str] = [betas, "--expression", expression, "--reference", profiles, "--labels", labels]
+    words: list[object] = [betas, "--expression", expression, "--reference", profiles, "--labels", labels]
     return {"samples": files[0], "expression": files[1], "reference": reference}, words
 
 
@@ -126,7 +93,7 @@ def _uploaded() -> Inputs | None:
     left, right = st.columns(2)
     with left:
         about = "Twenty samples or more; a hundred do much better. Any table, such as ATAC peaks, will do."
-        samples = upload("Methylation, or other features", "transfer samples", many=True, help=about)
+        samples = upload("Methylation, or other features", "transfer samples", help=about)
     with right:
         what = "fractions" if kind == "fractions" else "expression"
         files = upload(f"The same samples' {what}", f"transfer {what}", many=what == "expression")
@@ -134,15 +101,9 @@ def _uploaded() -> Inputs | None:
         "samples": samples,
         what: files[0] if kind == "fractions" and files else files,
     }
-    words: list[str] = [file.name for file in samples] + [
-        word for file in files for word in (f"--{what}", file.name)
-    ]
+    words = [*map(file_word, samples), *option_words({what: list(map(file_word, files))})]
     if kind == "panel":
-        known = {
-            name: panel
-            for name, panel in state.panels().items()
-            if panel.modality == "rna" and panel.kind != "model"
-        }
+        known = {name: panel for name, panel in state.panels("rna").items() if panel.kind != "model"}
         titles = {name: panel.title or name for name, panel in known.items()}
         name = select("RNA panel", titles, "transfer panel", help="Add your own on the Panels page.")
         arguments["reference"] = known[name]
@@ -150,15 +111,15 @@ def _uploaded() -> Inputs | None:
     elif kind == "cells":
         if not (picked := choose_cells("transfer")):
             return None
-        arguments["reference"] = picked.cells
-        words += map(str, [*option_words({"cells": picked.files}), *picked.options])
+        arguments["reference"] = picked.data
+        words += picked.words("cells")
     return (arguments, words) if samples and files else None
 
 
 def _gene_table() -> Any:
     about = "A manifest, or any table with a column of probes and one called gene."
-    if files := upload("Probe-to-gene table (or use the 450K one)", "transfer gene table", help=about):
-        return files[0]
+    if file := upload_one("Probe-to-gene table (or use the 450K one)", "transfer gene table", help=about):
+        return file
     return "probe-genes" if fetched("probe-genes", key="transfer") else None
 
 
@@ -175,7 +136,7 @@ def _show_charts(model: Panel) -> None:
             accuracy, "transfer-accuracy", {"r": "%.2f", **dict.fromkeys(accuracy.columns[1:], "percent")}
         )
     with chosen:
-        cell_type = select("Cell type", {name: name for name in model.cell_types}, "transfer type")
+        cell_type = select("Cell type", model.cell_types, "transfer type")
         show_chart(chosen_chart(model, cell_type), "transfer-features")
     with weights:
         st.caption("A learner counts more for a type if it reproduces how that type varies with the others.")
