@@ -26,7 +26,6 @@ def run(
     reference: flags.ReferenceFiles = None,
     labels: flags.Labels = None,
     label_column: flags.LabelColumn = None,
-    sheet: flags.Sheet = None,
     out: flags.Out = None,
     only: flags.Only = None,
     scheduler: flags.Scheduler = None,
@@ -51,9 +50,7 @@ def run(
                 "Give at least two protocols: repeat --panel or --method, or name a --reference."
             )
         needed = features_to_read([finished_panel(protocol) for protocol in protocols])
-        cohort = cellparts.read_samples(
-            samples, sheet=sheet, progress=portion(progress, 0.3, 0.5), **needed, **reading
-        )
+        cohort = cellparts.read_samples(samples, progress=portion(progress, 0.3, 0.5), **needed, **reading)
         done = run_all(cohort, protocols, portion(progress, 0.5, 1))
     kept = filtered(cohort.sheet, flags.parse_filters(only)).index
     found = cellparts.compare({name: result.take(kept) for name, result in done.results.items()})

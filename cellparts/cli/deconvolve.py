@@ -22,7 +22,6 @@ def run(
     panel: flags.Panel = None,
     method: MethodName = None,
     option: flags.Options = None,
-    sheet: flags.Sheet = None,
     out: flags.Out = None,
     diagnostics: Annotated[
         Path | None, flags.further_table("Also write each sample's verdict, fit and intervals here.")
@@ -40,16 +39,10 @@ def run(
     A verdict column follows when any sample is unreliable.
     """
     require_extension(save, ".cellparts")
+    options = flags.parse_options(option)
     with cellparts.cluster(scheduler), progress_bar() as progress:
         result = cellparts.deconvolve(
-            samples,
-            panel,
-            method,
-            tissue=tissue,
-            options=flags.parse_options(option),
-            sheet=sheet,
-            progress=progress,
-            **reading,
+            samples, panel, method, tissue=tissue, options=options, progress=progress, **reading
         )
     note_result(result)
     emit(fractions_table(result), out, workbook(result), result.to_anndata)

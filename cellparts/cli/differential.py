@@ -25,7 +25,6 @@ def run(
     fractions: Annotated[
         Path | None, typer.Option(help=f"{study.FRACTIONS_HELP} By default they are estimated.")
     ] = None,
-    sheet: flags.Sheet = None,
     method: Annotated[
         str | None,
         typer.Option(
@@ -85,7 +84,7 @@ def run(
         raise InputError("--gene-sets, --probe-genes and --expression need --enrichment FILE to write to.")
     shares = study.fractions_in(fractions, fractions_are) if fractions else None
     with progress_bar() as progress:
-        read = cellparts.read_samples(samples, sheet=sheet, progress=portion(progress, 0, 0.7), **reading)
+        read = cellparts.read_samples(samples, progress=portion(progress, 0, 0.7), **reading)
         found = cellparts.differential(
             read,
             shares,

@@ -26,7 +26,6 @@ def run(
         float,
         typer.Option(min=0, max=1, help="Keep the genes of which the type gives this share. 0 keeps all."),
     ] = 0.5,
-    sheet: flags.Sheet = None,
     out: flags.Out = None,
     scheduler: flags.Scheduler = None,
     *,
@@ -43,7 +42,6 @@ def run(
             method,
             tissue=tissue,
             options=flags.parse_options(option),
-            sheet=sheet,
             progress=portion(progress, 0, 0.7),
             **reading,
         )

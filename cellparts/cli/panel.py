@@ -14,19 +14,9 @@ from ..core.model import CellpartsError
 from ..core.model.messages import choose
 from ..core.panels import library
 from ..core.panels.guides import GUIDES, instructions
-from . import flags
+from . import flags, new_panel
 from .common import note
 from .downloads import download
-from .new_panel import (
-    CellTypes,
-    Name,
-    Overwrite,
-    Target,
-    Tissue,
-    description,
-    panel_tables,
-    save_and_describe,
-)
 from .output import emit
 from .panel_build import build
 from .reading import ModalityName, Scale, Table
@@ -66,7 +56,7 @@ def show(
     """Describe a panel, or write one of its tables."""
     name = panel.strip().casefold()
     if table or out:
-        tables = panel_tables(cellparts.load_panel(panel))
+        tables = new_panel.panel_tables(cellparts.load_panel(panel))
         emit(tables[choose(table or "centroids", tables, "table")], out)
     elif (entry := catalogue.entries().get(name)) and not (entry.kind == "panel" and entry.fetched):
         kept = [f"Kept as {file.cache}" for file in entry.files if entry.fetched]
@@ -76,7 +66,7 @@ def show(
     elif name in GUIDES and name not in library.list_panels().index:
         _print([instructions(name)])
     else:
-        _print(description(cellparts.load_panel(panel)))
+        _print(new_panel.description(cellparts.load_panel(panel)))
 
 
 def fetch(
@@ -103,12 +93,12 @@ def fetch(
 
 def import_(
     signature: Annotated[Path, typer.Argument(help="A table of features × cell types, or a .panel file.")],
-    name: Name = None,
-    out: Target = None,
+    name: new_panel.Name = None,
+    out: new_panel.Target = None,
     table: Table = None,
     scale: Scale = None,
     modality: ModalityName = None,
-    cell_type: CellTypes = None,
+    cell_type: new_panel.CellTypes = None,
     leave_out: Annotated[
         str | None,
         typer.Option(metavar="COLUMNS|none", help="Columns that are no cell types, such as weights."),
@@ -118,8 +108,8 @@ def import_(
         typer.Option(metavar="NAME|FILE", help="A signature that splits one column into subtypes."),
     ] = None,
     split: Annotated[str | None, typer.Option(help="That column; by default the immune one.")] = None,
-    tissue: Tissue = None,
-    overwrite: Overwrite = False,
+    tissue: new_panel.Tissue = None,
+    overwrite: new_panel.Overwrite = False,
 ) -> None:
     """Make a panel of any signature. β × 100 and M-values are recognised; 1 − β needs --scale 1-beta."""
     panel = cellparts.import_panel(
@@ -134,7 +124,7 @@ def import_(
         split=split,
         tissue=tissue,
     )
-    save_and_describe(panel, out, overwrite)
+    new_panel.save_and_describe(panel, out, overwrite)
 
 
 def _print_table(table: pd.DataFrame) -> None:

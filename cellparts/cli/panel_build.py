@@ -10,19 +10,8 @@ import cellparts
 from ..core.model import InputError
 from ..core.model.messages import listing
 from ..core.panels.importing import slug
-from . import flags
+from . import flags, new_panel
 from .common import progress_bar
-from .new_panel import (
-    CellTypes,
-    DonorColumn,
-    LeaveOut,
-    Name,
-    Overwrite,
-    Target,
-    Tissue,
-    save_and_describe,
-    unused_name,
-)
 from .reading import Layer, ModalityName, Scale, Table
 
 
@@ -42,15 +31,15 @@ def build(
         str | None,
         typer.Option(help="pairwise (the default), one-vs-all, compact, cove, or, for cells, single-cell."),
     ] = None,
-    name: Name = None,
-    out: Target = None,
-    tissue: Tissue = None,
-    overwrite: Overwrite = False,
+    name: new_panel.Name = None,
+    out: new_panel.Target = None,
+    tissue: new_panel.Tissue = None,
+    overwrite: new_panel.Overwrite = False,
     label_column: flags.LabelColumn = None,
-    donor_column: DonorColumn = None,
+    donor_column: new_panel.DonorColumn = None,
     tumour: Annotated[str | None, typer.Option(help="The label of the tumour profiles.")] = None,
-    cell_type: CellTypes = None,
-    leave_out: LeaveOut = None,
+    cell_type: new_panel.CellTypes = None,
+    leave_out: new_panel.LeaveOut = None,
     min_difference: Annotated[
         list[str] | None,
         _marker_option(
@@ -81,7 +70,9 @@ def build(
 
     if strategy is None and target is not None:
         strategy = SINGLE_CELL
-    name = unused_name(name, f"{slug(Path(profiles[0]).name)}-{strategy or 'built'}", out, overwrite)
+    name = new_panel.unused_name(
+        name, f"{slug(Path(profiles[0]).name)}-{strategy or 'built'}", out, overwrite
+    )
     shared = {
         "name": name,
         "tissue": tissue,
@@ -114,7 +105,7 @@ def build(
             panel = cellparts.build_cell_panel(profiles, labels, **given)
         else:
             panel = cellparts.build_panel(profiles, labels, strategy, modality=modality, **given)
-    save_and_describe(panel, out, overwrite)
+    new_panel.save_and_describe(panel, out, overwrite)
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:

@@ -28,7 +28,6 @@ def run(
     samples: Annotated[
         list[Path] | None, typer.Option(help="A cohort: on its own, or placed on those axes.")
     ] = None,
-    sheet: flags.Sheet = None,
     by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Labels a cohort on its own.")] = None,
     only: flags.Only = None,
     cell_type: Annotated[
@@ -49,9 +48,7 @@ def run(
     if (by or cell_type or fractions) and not alone:
         raise InputError("--by, --cell-type and --fractions are for a cohort without --reference or --panel.")
     with progress_bar() as progress:
-        cohort = (
-            cellparts.read_samples(samples, sheet=sheet, progress=progress, **reading) if samples else None
-        )
+        cohort = cellparts.read_samples(samples, progress=progress, **reading) if samples else None
         if cohort and cell_type:
             from ..core.differential.shares import own_values
 

@@ -25,7 +25,6 @@ def run(
             metavar="SAMPLES...", help="IDAT or sequencing files, or folders or archives of them."
         ),
     ],
-    sheet: flags.Sheet = None,
     out: flags.Out = None,
     save_quality: Annotated[
         Path | None, flags.further_table("Also write each sample's quality control here.")
@@ -41,7 +40,7 @@ def run(
     Writes a probe column, then one column per sample. A failed array is named, and keeps its column.
     """
     with progress_bar() as progress:
-        cohort = cellparts.read_samples(samples, sheet=sheet, progress=progress, **reading)
+        cohort = cellparts.read_samples(samples, progress=progress, **reading)
         if save_quality and not cohort.has_quality:
             raise InputError(f"Quality control needs IDAT or sequencing files, which {cohort.name} is not.")
         if save_detection:

@@ -29,7 +29,6 @@ def run(
     tissue: Annotated[
         str | None, typer.Option(help="Such as lung or ovary. It chooses the protocol for RNA.")
     ] = None,
-    sheet: flags.Sheet = None,
     only: flags.Only = None,
     out: flags.Out = None,
     save_tumour: Annotated[
@@ -70,7 +69,6 @@ def run(
             normals or None,
             tissue=tissue,
             panel=panel,
-            sheet=sheet,
             normal_group=normal_group or None,
             matched=patient or matched,
             reference_genes=reference_genes,

@@ -27,7 +27,6 @@ def run(
     method: Annotated[list[str] | None, typer.Option(help="Repeatable. By default all that can run.")] = None,
     option: flags.Options = None,
     tissue: Tissue = None,
-    sheet: flags.Sheet = None,
     reference: flags.ReferenceFiles = None,
     labels: flags.Labels = None,
     label_column: flags.LabelColumn = None,
@@ -51,7 +50,7 @@ def run(
             "--strategy and --labels build a panel from pure profiles. Give those with --reference."
         )
     with progress_bar() as progress:
-        cohort = cellparts.read_samples(samples, sheet=sheet, progress=portion(progress, 0, 0.3), **reading)
+        cohort = cellparts.read_samples(samples, progress=portion(progress, 0, 0.3), **reading)
         panels = [cellparts.load_panel(name) for name in panel or ()]
         for way in (strategy or ["pairwise"]) if reference else ():
             panels.append(

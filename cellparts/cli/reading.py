@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from ..core.model import Modality
+from .flags import Sheet
 
 Reading = dict[str, Any]
 """Keyword arguments of ``read_samples``: those that the user stated."""
@@ -29,6 +30,7 @@ _SCALE_HELP = (
     "or a log of a unit, such as log2-tpm."
 )
 _FLAGS = {
+    "sheet": Sheet,
     "modality": Annotated[Modality | None, _flag("--modality", _MODALITY_HELP, case_sensitive=False)],
     "scale": Annotated[str | None, _flag("--scale", _SCALE_HELP)],
     "table": Annotated[str | None, _flag("--table", _TABLE_HELP)],

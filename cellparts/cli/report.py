@@ -27,7 +27,6 @@ def run(
     panel: flags.Panel = None,
     method: MethodName = None,
     option: flags.Options = None,
-    sheet: flags.Sheet = None,
     group: Annotated[
         str | None, typer.Option(help="The sheet column to group by; by default the likeliest.")
     ] = None,
@@ -67,7 +66,7 @@ def run(
     }
     comparison: Any = {name: value for name, value in asked.items() if value}
     if samples[0].suffix.lower() == EXTENSION:
-        if samples[1:] or tissue or panel or method or option or sheet:
+        if samples[1:] or tissue or panel or method or option or "sheet" in reading:
             raise InputError(
                 "A saved analysis holds its own samples, sheet, panel and method: give it alone."
             )
@@ -78,15 +77,9 @@ def run(
         group, filters = group or shown.group, filters or shown.filters
     else:
         with progress_bar() as progress:
+            options = flags.parse_options(option)
             result = cellparts.deconvolve(
-                samples,
-                panel,
-                method,
-                options=flags.parse_options(option),
-                sheet=sheet,
-                tissue=tissue,
-                progress=progress,
-                **reading,
+                samples, panel, method, tissue=tissue, options=options, progress=progress, **reading
             )
     group = group or likeliest_grouping(result.sheet, by_name_only=patient is not None)
     result = select(result, filters)

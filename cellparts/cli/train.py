@@ -12,18 +12,8 @@ from ..core.builders.trained import describe_model
 from ..core.model import InputError, Panel
 from ..core.panels.importing import slug
 from ..core.panels.naming import place_columns
-from . import flags
+from . import flags, new_panel
 from .common import note, progress_bar
-from .new_panel import (
-    CellTypes,
-    DonorColumn,
-    LeaveOut,
-    Name,
-    Overwrite,
-    Target,
-    save_and_describe,
-    unused_name,
-)
 from .output import emit
 from .reading import Layer
 
@@ -38,7 +28,7 @@ def dtd(
     ],
     labels: flags.Labels = None,
     label_column: flags.LabelColumn = None,
-    donor_column: DonorColumn = None,
+    donor_column: new_panel.DonorColumn = None,
     layer: Layer = None,
     single_cells: Annotated[
         bool,
@@ -52,16 +42,16 @@ def dtd(
     hidden: Annotated[
         list[str] | None, typer.Option(help="A type to mix in but not estimate; repeatable.")
     ] = None,
-    leave_out: LeaveOut = None,
+    leave_out: new_panel.LeaveOut = None,
     start: Annotated[str, typer.Option(help="The first weights: variance, or equal.")] = "variance",
-    cell_type: CellTypes = None,
+    cell_type: new_panel.CellTypes = None,
     seed: flags.Seed = 0,
-    name: Name = None,
-    out: Target = None,
-    overwrite: Overwrite = False,
+    name: new_panel.Name = None,
+    out: new_panel.Target = None,
+    overwrite: new_panel.Overwrite = False,
 ) -> None:
     """Learn a weight for each gene or CpG (DTD), and test the weights on held-out donors."""
-    name = unused_name(name, f"{slug(Path(reference[0]).name)}-dtd", out, overwrite)
+    name = new_panel.unused_name(name, f"{slug(Path(reference[0]).name)}-dtd", out, overwrite)
     with progress_bar() as progress:
         model = cellparts.train_dtd(
             reference,
@@ -97,7 +87,7 @@ def transfer(
     reference: flags.ReferenceFiles = None,
     labels: flags.Labels = None,
     label_column: flags.LabelColumn = None,
-    donor_column: DonorColumn = None,
+    donor_column: new_panel.DonorColumn = None,
     layer: Layer = None,
     method: Annotated[str | None, _rna("By default the panel's own method, or else dwls.")] = None,
     fractions: Annotated[Path | None, _rna("In place of all that, the samples' ready-made shares.")] = None,
@@ -111,14 +101,14 @@ def transfer(
     ] = None,
     learners: Annotated[int, typer.Option(help="How many learners the ensemble has.")] = 10,
     least_agreement: Annotated[float, typer.Option(help="The out-of-sample correlation to reach.")] = 0.6,
-    cell_type: CellTypes = None,
+    cell_type: new_panel.CellTypes = None,
     seed: flags.Seed = 0,
-    name: Name = None,
-    out: Target = None,
-    overwrite: Overwrite = False,
+    name: new_panel.Name = None,
+    out: new_panel.Target = None,
+    overwrite: new_panel.Overwrite = False,
 ) -> None:
     """Learn to read an RNA reference's cell types from methylation, given samples measured both ways."""
-    name = unused_name(name, f"{slug(samples[0].name)}-transfer", out, overwrite)
+    name = new_panel.unused_name(name, f"{slug(samples[0].name)}-transfer", out, overwrite)
     if sum(map(bool, (panel, cells, reference, fractions))) != 1 or bool(expression) == bool(fractions):
         raise InputError(
             "Give --expression with one of --panel, --cells or --reference; or give --fractions."
@@ -160,7 +150,7 @@ def stress(seed: flags.Seed = 0, out: flags.Out = None) -> None:
 
 def _save_model(model: Panel, cell_types: list[str] | None, out: Path | None, overwrite: bool) -> None:
     tree = {**model.tree, **place_columns(model.cell_types, flags.parse_options(cell_types))}
-    save_and_describe(replace(model, tree=tree), out, overwrite)
+    new_panel.save_and_describe(replace(model, tree=tree), out, overwrite)
     note(describe_model(model))
 
 
