@@ -224,12 +224,7 @@ def _correlation_signs(differences: Differences, links: pd.DataFrame, expression
 
 
 def _clear_signs(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    both = np.isfinite(first + second)
-    pairs = both.sum(axis=1)
-    first, second = (np.where(both, values, 0.0) for values in (first, second))
-    first, second = (
-        both * (values - (values.sum(axis=1) / np.maximum(pairs, 1))[:, None]) for values in (first, second)
-    )
-    r = (first * second).sum(axis=1) / np.sqrt((first**2).sum(axis=1) * (second**2).sum(axis=1) + 1e-30)
+    pairs = np.isfinite(first + second).sum(axis=1)
+    r = pd.DataFrame(first).corrwith(pd.DataFrame(second), axis=1).fillna(0).to_numpy()
     p = special.betainc(np.maximum(pairs - 2, 1) / 2, 0.5, (1 - r**2).clip(0))
     return np.sign(r) * ((p < LEVEL) & (pairs >= _FEWEST_PAIRS))

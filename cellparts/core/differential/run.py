@@ -8,15 +8,7 @@ import pandas as pd
 
 from ..groups.comparison import plan_comparison
 from ..groups.outcomes import ignored_types_note, view_of
-from ..groups.selection import (
-    Filter,
-    Readings,
-    covariate_columns,
-    exclusions,
-    filtered,
-    stated_readings,
-    under_each_reading,
-)
+from ..groups.selection import Filter, Readings, Selection, exclusions, filtered, select, under_each_reading
 from ..groups.unreliable import both_results, rerun_with_unreliable
 from ..io.fractions import FAILED_QUALITY, FractionSource, FractionUnit, read_fractions
 from ..io.samples import read_samples
@@ -26,7 +18,6 @@ from ..model import InputError, Modality, Progress, Samples, portion, silent
 from ..model.messages import choose, count
 from ..pipeline import deconvolve
 from ..sheet.columns import column
-from ..sheet.patients import patients_of
 from .analysis import analyse
 from .designs import METHODS
 from .result import Differences
@@ -95,7 +86,7 @@ def differential(
     rows = filtered(read.sheet.join(shares.sheet.drop(columns=read.sheet.columns, errors="ignore")), only)
     batches = rows[[column(rows, batch).name] if batch else []]
 
-    def run(treat: Readings, keep: bool, progress: Progress) -> Differences:
+    def run(selected: Selection, keep: bool, progress: Progress) -> Differences:
         failed = {} if keep else dict.fromkeys(read.rejected, FAILED_QUALITY)
         left_out, tested = failed | shares.unusable(keep), read
         if cell_type:
@@ -106,14 +97,7 @@ def differential(
             left_out = dict.fromkeys(without, f"too little {cell_type}") | left_out
             progress = portion(progress, 0.6, 1)
         comparison = plan_comparison(
-            rows,
-            phenotype,
-            group=group,
-            reference=reference,
-            covariates=covariates,
-            patient=patient,
-            treat=treat,
-            left_out=exclusions(batches, left_out),
+            selected, phenotype, group, reference, left_out=exclusions(batches, left_out)
         )
         pooled = subtypes.values if main_types and chosen.within_types else None
         found = analyse(tested, shares, pooled, comparison, batches, chosen, robust, progress)
@@ -123,11 +107,10 @@ def differential(
 
     twice = not keep_unreliable and (shares.unreliable.any() or bool(read.rejected))
     first = partial(run, keep=keep_unreliable, progress=portion(progress, 0.5, 0.75 if twice else 1))
-    readings, adjusting = stated_readings(rows, treat), covariate_columns(rows, covariates)
-    owners = patients_of(rows, patient, besides=[str(column(rows, phenotype).name)])
-    found = under_each_reading(adjusting, owners, readings, first, lambda it: it.calls.to_numpy().tobytes())
+    selected = select(rows, phenotype, covariates, patient, treat)
+    found = under_each_reading(selected, first, lambda it: it.calls.to_numpy().tobytes())
     left_out = found.comparison.left_out
-    if other := rerun_with_unreliable(left_out, lambda: run(readings, True, portion(progress, 0.75, 1))):
+    if other := rerun_with_unreliable(left_out, lambda: run(selected, True, portion(progress, 0.75, 1))):
         caution = both_results(left_out, other.comparison.group_names, *_change(found, other))
         found = replace(found, with_unreliable=other, caution=caution) if caution else found
     return replace(found, notes=(*found.notes, *notes))

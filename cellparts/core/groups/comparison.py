@@ -1,6 +1,6 @@
 """Who is compared with whom: groups, covariates, repeated patients, and the samples left out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,10 +9,10 @@ import pandas as pd
 from ..model import Array, InputError
 from ..model.messages import choose, listing
 from ..sheet.columns import MOST_GROUPS, QUANTITY, column, control_like, levels, readings_of
-from ..sheet.patients import SAMPLE_TYPE, patients_of
+from ..sheet.patients import SAMPLE_TYPE
 from ..stats.design import encode, indicators, within_patients
 from . import selection
-from .selection import Readings, left_out_sentence
+from .selection import Selection, left_out_sentence
 
 _NEEDS_ITS_COLUMN = ("yes", "no", "y", "n", "true", "false", "positive", "negative", "high", "low")
 
@@ -97,31 +97,21 @@ class Comparison:
 
 
 def plan_comparison(
-    sheet: pd.DataFrame,
-    by: str,
-    *,
-    group: str | None = None,
-    reference: str | None = None,
-    covariates: str | Sequence[str] = (),
-    patient: str | bool = True,
-    treat: Readings | None = None,
-    left_out: Mapping[str, str] | None = None,
+    chosen: Selection, by: str, group: str | None, reference: str | None, *, left_out: Mapping[str, str]
 ) -> Comparison:
-    """Settle a comparison by the column ``by``. The arguments are those of ``compare_groups``."""
-    values, readings = column(sheet, by), selection.stated_readings(sheet, treat)
-    adjusting = selection.covariate_columns(sheet, covariates)
+    """Settle a comparison by the column ``by``. ``left_out`` has the reasons that are known already."""
+    sheet, adjusting, patients = chosen.sheet, chosen.covariates, chosen.patients
+    values = column(sheet, by)
     if values.name in adjusting:
         raise InputError(f"'{values.name}' is what is being tested, so it cannot be a covariate too.")
-    patients = patients_of(sheet, patient, besides=[str(values.name)])
+
     once = selection.once_a_patient(values, patients)
-    order = group_order(once, group, reference, readings.get(str(values.name)))
-    values = values if order else selection.typed(values, patients, {str(values.name): QUANTITY})
+    order = group_order(once, group, reference, chosen.readings.get(str(values.name)))
+    values = values if order else chosen.typed(values, QUANTITY)
     wanted = values.isin(order) | values.isna() if order else pd.Series(True, values.index)
     needed = pd.concat([values, adjusting], axis=1)[wanted]
     normals = selection.normals_among_tumours(sheet, values if order else None)
-    reasons = selection.exclusions(
-        needed, {**(left_out or {}), **({} if SAMPLE_TYPE in adjusting else normals)}
-    )
+    reasons = selection.exclusions(needed, {**left_out, **({} if SAMPLE_TYPE in adjusting else normals)})
     values = values[needed.index.difference(list(reasons), sort=False)]
     paired, unmatched = _pairing(values, patients[values.index], grouped=bool(order))
     values, reasons = values.drop(list(unmatched)), reasons | unmatched
@@ -135,7 +125,7 @@ def plan_comparison(
         raise InputError(
             f"'{values.name}' does not vary among the usable samples. {left_out_sentence(reasons)}"
         )
-    adjusting = selection.typed_columns(adjusting, patients, readings).loc[values.index]
+    adjusting = chosen.typed_covariates().loc[values.index]
     patients, tested = patients[values.index], values.astype("category") if order else values
     notes = (
         left_out_sentence(reasons),

@@ -11,15 +11,13 @@ from ..io.fractions import FractionSource, FractionUnit, read_fractions
 from ..io.sheets import SheetSource
 from ..model import InputError
 from ..model.labels import tumour_types
-from ..sheet.columns import column
-from ..sheet.patients import patients_of
 from ..stats.multiple import LEVEL, benjamini_hochberg
 from ..tumour.normals import called_normal
 from . import sentences
 from .by_cell_type import effects_table, overall_tests
 from .comparison import Comparison, plan_comparison
 from .outcomes import Outcomes, outcomes
-from .selection import Filter, Readings, covariate_columns, filtered, stated_readings, under_each_reading
+from .selection import Filter, Readings, Selection, filtered, select, under_each_reading
 from .unreliable import both_results, rerun_with_unreliable
 
 _MOST_LINES = 12
@@ -127,25 +125,15 @@ def compare_groups(
     >>> cellparts.compare_groups(result, "group", group="HGSOC").sentence  # doctest: +SKIP
     """
     read = read_fractions(fractions, sheet=sheet, unit=fractions_are)
-    rows = filtered(read.sheet, only)
+    chosen = select(filtered(read.sheet, only), by, covariates, patient, treat)
 
-    def run(treat: Readings, keep: bool = keep_unreliable) -> GroupTests:
+    def run(chosen: Selection, keep: bool = keep_unreliable) -> GroupTests:
         shares = outcomes(read, view, log_ratio=log_ratio, keep_unreliable=keep)
-        plan = partial(
-            plan_comparison,
-            rows,
-            by,
-            covariates=covariates,
-            patient=patient,
-            treat=treat,
-            left_out=shares.unusable,
-        )
-        return _test_groups(shares, plan(group=group, reference=reference), plan)
+        plan = partial(plan_comparison, chosen, by, left_out=shares.unusable)
+        return _test_groups(shares, plan(group, reference), plan)
 
-    readings, adjusting = stated_readings(rows, treat), covariate_columns(rows, covariates)
-    owners = patients_of(rows, patient, besides=[str(column(rows, by).name)])
-    tests = under_each_reading(adjusting, owners, readings, run, _findings)
-    if other := rerun_with_unreliable(tests.comparison.left_out, lambda: run(readings, True)):
+    tests = under_each_reading(chosen, run, _findings)
+    if other := rerun_with_unreliable(tests.comparison.left_out, lambda: run(chosen, True)):
         tests = _beside(tests, other)
     return replace(tests, sentence="Simulated data. " * read.simulated + tests.sentence)
 

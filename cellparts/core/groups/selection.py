@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeAlias, TypeVar
 
 import pandas as pd
@@ -20,7 +21,7 @@ from ..sheet.columns import (
     without_bound,
     words_of,
 )
-from ..sheet.patients import SAMPLE_TYPE
+from ..sheet.patients import SAMPLE_TYPE, patients_of
 
 Filter: TypeAlias = Mapping[str, str | Collection[str]] | str
 """By sample sheet column, the value or values to keep; or the text "COLUMN=VALUE"."""
@@ -32,6 +33,58 @@ _NOT_DISEASED = re.compile(r"\b(normal|adjacent|healthy|non ?tumou?r)\b")
 _TISSUE_COLUMN = re.compile(r"tissue|type|group|condition|source|specimen|site|status|histolog")
 
 
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The rows of a sample sheet that a test starts from, and what the user has said of them.
+
+    Attributes:
+        covariates: the columns to allow for, as they are written.
+        patients: each sample's patient.
+        readings: by column of numbers, "quantity" or "categories", where that is stated.
+    """
+
+    sheet: pd.DataFrame
+    covariates: pd.DataFrame
+    patients: pd.Series
+    readings: Mapping[str, str]
+
+    def typed(self, values: pd.Series, reading: str | None = None) -> pd.Series:
+        """A column as floats if it is a quantity, and otherwise as categories."""
+        stated = reading or self.readings.get(str(values.name))
+        if (stated or readings_of(once_a_patient(values, self.patients))[0]) == CATEGORIES:
+            return values.astype("category")
+        if (numbers := as_numbers(values)) is None:
+            raise InputError(f"'{values.name}' is no quantity: it holds {listing(levels(values))}.")
+        return numbers
+
+    def typed_covariates(self) -> pd.DataFrame:
+        """Each covariate as ``typed`` gives it."""
+        return pd.DataFrame(
+            {name: self.typed(own) for name, own in self.covariates.items()}, self.sheet.index
+        )
+
+
+def select(
+    sheet: pd.DataFrame,
+    by: str | None,
+    covariates: str | Sequence[str],
+    patient: str | bool,
+    treat: Readings | None,
+) -> Selection:
+    """Find the columns that the arguments of ``compare_groups`` name."""
+
+    def name_of(wanted: str) -> str:
+        return str(column(sheet, wanted).name)
+
+    readings = {
+        name_of(name): choose(str(reading), (QUANTITY, CATEGORIES), "reading of a column")
+        for name, reading in _by_column(treat).items()
+    }
+    names = dict.fromkeys(map(name_of, [covariates] if isinstance(covariates, str) else covariates))
+    patients = patients_of(sheet, patient, besides=[] if by is None else [name_of(by)])
+    return Selection(sheet, sheet[list(names)], patients, readings)
+
+
 def filtered(sheet: pd.DataFrame, only: Filter | None) -> pd.DataFrame:
     """The rows that pass a filter."""
     wanted = {
@@ -41,54 +94,38 @@ def filtered(sheet: pd.DataFrame, only: Filter | None) -> pd.DataFrame:
     return sheet.loc[passing(sheet, wanted)] if wanted else sheet
 
 
-def covariate_columns(sheet: pd.DataFrame, names: str | Sequence[str]) -> pd.DataFrame:
-    """The named columns, each once."""
-    found = (column(sheet, name).name for name in ([names] if isinstance(names, str) else names))
-    return sheet[list(dict.fromkeys(found))]
-
-
-def stated_readings(sheet: pd.DataFrame, treat: Readings | None) -> dict[str, str]:
-    """``treat`` under the columns' own names."""
-    return {
-        str(column(sheet, name).name): choose(str(reading), (QUANTITY, CATEGORIES), "reading of a column")
-        for name, reading in _by_column(treat).items()
-    }
-
-
 def once_a_patient(values: pd.Series, patients: pd.Series) -> pd.Series:
     """Without a patient's repeats: an age that recurs in their samples is no code."""
     return values[~pd.DataFrame({"value": values, "patient": patients[values.index]}).duplicated()]
 
 
 def under_each_reading(
-    covariates: pd.DataFrame,
-    patients: pd.Series,
-    readings: Mapping[str, str],
-    run: Callable[[Mapping[str, str]], _Analysis],
-    findings: Callable[[_Analysis], object],
+    chosen: Selection, run: Callable[[Selection], _Analysis], findings: Callable[[_Analysis], object]
 ) -> _Analysis:
     """``run`` with the stated readings, if it finds the same under the other reading of each doubtful column.
 
     Raises:
         ChoiceError: it does not, or only one of the two can be fitted.
     """
-    unstated = covariates.drop(columns=list(readings), errors="ignore")
-    possible = {str(name): readings_of(once_a_patient(own, patients)) for name, own in unstated.items()}
+    unstated = chosen.covariates.drop(columns=list(chosen.readings), errors="ignore")
+    possible = {
+        str(name): readings_of(once_a_patient(own, chosen.patients)) for name, own in unstated.items()
+    }
 
-    def attempt(treat: Mapping[str, str]) -> _Analysis | InputError:
+    def attempt(readings: Mapping[str, str]) -> _Analysis | InputError:
         try:
-            return run(treat)
+            return run(replace(chosen, readings={**chosen.readings, **readings}))
         except ChoiceError:
             raise
         except InputError as error:
             return error
 
-    likeliest = attempt(readings)
+    likeliest = attempt({})
     for name in (name for name in possible if len(possible[name]) > 1):
-        both = likeliest, attempt({**readings, name: possible[name][1]})
+        both = likeliest, attempt({name: possible[name][1]})
         one, other = (None if isinstance(it, InputError) else findings(it) for it in both)
         if one != other:
-            raise reading_question(covariates[name], ", and the result depends on which")
+            raise reading_question(unstated[name], ", and the result depends on which")
     if isinstance(likeliest, InputError):
         raise likeliest
     return likeliest
@@ -101,23 +138,6 @@ def reading_question(values: pd.Series, why: str = "") -> ChoiceError:
         f"{numbers} may be a quantity, or stand for groups{why}.",
         "treat",
         [f"{values.name}={reading}" for reading in (QUANTITY, CATEGORIES)],
-    )
-
-
-def typed(values: pd.Series, patients: pd.Series, readings: Mapping[str, str]) -> pd.Series:
-    """A column as floats if it is a quantity, and otherwise as categories."""
-    reading = readings.get(str(values.name)) or readings_of(once_a_patient(values, patients))[0]
-    if reading == CATEGORIES:
-        return values.astype("category")
-    if (numbers := as_numbers(values)) is None:
-        raise InputError(f"'{values.name}' is no quantity: it holds {listing(levels(values))}.")
-    return numbers
-
-
-def typed_columns(columns: pd.DataFrame, patients: pd.Series, readings: Mapping[str, str]) -> pd.DataFrame:
-    """``typed`` for each column."""
-    return pd.DataFrame(
-        {name: typed(own, patients, readings) for name, own in columns.items()}, columns.index
     )
 
 

@@ -1,6 +1,6 @@
 """Does composition go with survival?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,14 +13,14 @@ from ..model.labels import in_sentence
 from ..model.messages import choose, count, listing
 from ..sheet.endpoints import Endpoint, choose_endpoint
 from ..sheet.follow_up import follow_up
-from ..sheet.patients import SAMPLE_TYPE, patients_of
+from ..sheet.patients import SAMPLE_TYPE
 from ..stats.design import encode, with_intercept
 from ..stats.linear import check_design
 from ..stats.multiple import LEVEL, benjamini_hochberg
 from ..stats.time_to_event import cox, kaplan_meier, log_rank
 from . import selection
 from .outcomes import Outcomes, outcomes
-from .selection import Filter, Readings, left_out_sentence
+from .selection import Filter, Readings, Selection, left_out_sentence
 from .sentences import joined, q_words
 from .unreliable import both_results, rerun_with_unreliable
 
@@ -116,15 +116,13 @@ def survival(
     rows = selection.filtered(read.sheet, only)
     chosen = choose_endpoint(read.sheet, endpoint, time, event, start)
     times, events, coding = follow_up(rows, chosen, event_value)
-    owners = patients_of(rows, patient)
-    columns, readings = selection.covariate_columns(rows, covariates), selection.stated_readings(rows, treat)
+    selected = selection.select(rows, None, covariates, patient, treat)
+    owners = selected.patients
     unsuitable = dict.fromkeys(rows.index[times < 0], "a negative time")
-    unsuitable |= {} if SAMPLE_TYPE in columns else selection.normals_among_tumours(rows)
+    unsuitable |= {} if SAMPLE_TYPE in selected.covariates else selection.normals_among_tumours(rows)
 
-    def run(
-        treat: Mapping[str, str], keep: bool = keep_unreliable
-    ) -> tuple[Survival, dict[str, str], pd.Series]:
-        adjusting = selection.typed_columns(columns, owners, treat)
+    def run(selected: Selection, keep: bool = keep_unreliable) -> tuple[Survival, dict[str, str], pd.Series]:
+        adjusting = selected.typed_covariates()
         shares = outcomes(read, view, log_ratio=log_ratio, keep_unreliable=keep)
         needed = pd.concat([times, events, adjusting], axis=1)
         reasons = selection.exclusions(needed, shares.unusable | unsuitable)
@@ -138,10 +136,8 @@ def survival(
         read_as = selection.readings_sentence(adjusting.loc[kept.index], rows)
         return replace(found, notes=tuple(filter(None, [*coding, read_as, *found.notes]))), reasons, kept
 
-    found, reasons, _ = selection.under_each_reading(
-        columns, owners, readings, run, lambda it: _links(it[0].table)
-    )
-    if again := rerun_with_unreliable(reasons, lambda: run(readings, True)):
+    found, reasons, _ = selection.under_each_reading(selected, run, lambda it: _links(it[0].table))
+    if again := rerun_with_unreliable(reasons, lambda: run(selected, True)):
         other, _, kept = again
         fates = events[kept.index].map({1: "those with the event", 0: "the censored"})
         if addition := both_results(
