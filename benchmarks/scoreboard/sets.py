@@ -13,7 +13,7 @@ import cellparts
 from cellparts import Cells, Reference, Samples
 from cellparts.core.panels.rna import embedded_cells
 from cellparts.core.simulate.compositions import compositions
-from cellparts.core.simulate.donors import Data, DonorSplit, folds_in_turn, hold_out, split_donors
+from cellparts.core.simulate.donors import Data, DonorSplit, donor_folds, hold_out, in_turn, split_donors
 from cellparts.core.simulate.mixtures import mix
 from cellparts.core.simulate.ovarian import ovarian_reference
 from cellparts.core.simulate.pseudobulk import pseudobulks
@@ -75,7 +75,8 @@ def _held_out(split: DonorSplit, seed: int, number: int = MIXTURES) -> Trial:
 
 
 def _folds(data: Data) -> Iterator[Trial]:
-    return (_held_out(split, seed) for seed, split in enumerate(folds_in_turn(data, FOLDS)))
+    splits = donor_folds(data, data.labels, in_turn, FOLDS)
+    return (_held_out(split, seed) for seed, split in enumerate(splits))
 
 
 def _profiles(folder: str, labels: pd.Series, donors: pd.Series | None = None) -> Reference:

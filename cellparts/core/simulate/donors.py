@@ -1,22 +1,24 @@
 """Splitting a reference by donor, so that no panel is tested on a person that it was built from.
 
-There is one rule for each purpose, and all give a ``DonorSplit``. ``split_donors`` is one random split, for
-benchmarks and DTD. ``donor_folds`` cross-validates a new panel, and never holds out a type's last profile.
-``folds_in_turn`` holds out every donor once, for the scoreboard. Published figures rest on each rule's folds.
+Every split in Cellparts is made here. ``split_donors`` is one random split, for benchmarks and DTD.
+``donor_folds`` is cross-validation, under a rule that deals out the donors: ``balanced`` to test a new panel,
+``in_turn`` for the scoreboard. COVE's calibration deals each type's donors ``by_likeness``.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from ..model import Cells, InputError, Reference
+from ..model import Array, Cells, InputError, Reference
 from ..model.messages import count, listing
 
 Seed = int | Sequence[int]
 Data = TypeVar("Data", Reference, Cells)
+Rule = Callable[[pd.Series, pd.Series, int], np.ndarray]
+"""From each profile's donor and type, and the number of folds, to its fold: -1 if it is never held out."""
 
 FEWEST_CELLS = 10
 """A cell type needs this many cells for a profile in a panel, and half as many to be tested on."""
@@ -57,12 +59,18 @@ def hold_out(data: Data, held: pd.Series) -> DonorSplit[Data]:
     return DonorSplit(data, held.index[~held], held.index[held])
 
 
-def donor_folds(reference: Reference, labels: pd.Series, number: int = 3) -> Iterator[DonorSplit[Reference]]:
-    """Cross-validation folds of the profiles in ``labels``, with each type spread evenly over the folds.
+def donor_folds(
+    data: Data, labels: pd.Series, rule: Rule | None = None, number: int = 3
+) -> Iterator[DonorSplit[Data]]:
+    """Cross-validation folds of the profiles or cells in ``labels``; by default ``balanced`` ones."""
+    folds = (rule or balanced)(data.sheet.loc[labels.index, "donor"], labels, number)
+    for fold in np.unique(folds[folds >= 0]):
+        yield hold_out(data, pd.Series(folds == fold, labels.index))
 
-    A donor is never held out if that would leave a type without profiles to build from.
-    """
-    donor = pd.factorize(reference.sheet.loc[labels.index, "donor"])[0]
+
+def balanced(donors: pd.Series, labels: pd.Series, number: int) -> np.ndarray:
+    """Each type is spread evenly over the folds. A donor whose type could not spare them is in none."""
+    donor = pd.factorize(donors)[0]
     counts = pd.crosstab(donor, pd.factorize(labels)[0]).to_numpy(float)
     totals = counts.sum(axis=0)
     held, fold_of = np.zeros((number, len(totals))), np.full(len(counts), -1)
@@ -72,19 +80,31 @@ def donor_folds(reference: Reference, labels: pd.Series, number: int = 3) -> Ite
         if (held[fold] + counts[person] < totals).all():
             fold_of[person] = fold
             held[fold] += counts[person]
-    for fold in np.unique(fold_of[fold_of >= 0]):
-        yield hold_out(reference, pd.Series(fold_of[donor] == fold, labels.index))
+    return fold_of[donor]
 
 
-def folds_in_turn(data: Data, number: int = 3) -> Iterator[DonorSplit[Data]]:
-    """Folds that hold out every donor once. Donors are dealt to them in turn, the rarest type's first."""
-    has = pd.crosstab(data.sheet["donor"], data.labels) > 0
+def in_turn(donors: pd.Series, labels: pd.Series, number: int) -> np.ndarray:
+    """Every donor is held out once. They are dealt to the folds in turn, the rarest type's first."""
+    has = pd.crosstab(donors, labels) > 0
     fold = pd.Series(-1, has.index)
     for name in has.sum().sort_values(kind="stable").index:
         for donor in has.index[has[name] & (fold < 0)]:
             fold[donor] = min(range(number), key=lambda f: ((fold[has[name]] == f).sum(), (fold == f).sum()))
-    for held in range(number):
-        yield hold_out(data, data.sheet["donor"].map(fold) == held)
+    return fold[donors].to_numpy()
+
+
+def by_likeness(donors: np.ndarray, profiles: Array, number: int) -> np.ndarray:
+    """Donors that look alike are held out together: they often share a study, which a new sample will not."""
+    from scipy.cluster.hierarchy import cut_tree, ward
+
+    donor = pd.factorize(donors)[0]
+    if donor.max() == 0:
+        return np.arange(len(profiles)) % number
+    if donor.max() < number:
+        return donor
+    thinned = profiles[:, :: 1 + profiles.shape[1] // 2000]
+    means = pd.DataFrame(np.sqrt(thinned.clip(0))).groupby(donor).mean()
+    return cut_tree(ward(means), number)[donor, 0]
 
 
 def single_donor_types(reference: Reference) -> list[str]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ....model import Array, Panel, Progress
 from ....parallel import in_parallel
+from ....simulate.donors import by_likeness
 from ..fit import RawFit, fit_block
 from ..model import Rows, read_model
 from ..tables import Calibration
@@ -33,7 +34,7 @@ def calibrate(
     progress: Progress,
 ) -> Calibration:
     """The panel's calibration tables, from mixtures of donors that ``learn`` is not shown."""
-    folds = {name: _folds(block, donors[name]) for name, block in individuals.items()}
+    folds = {name: by_likeness(donors[name], block, _FOLDS) for name, block in individuals.items()}
     trial = partial(_mix_and_fit, individuals, folds, features, learn)
     trials = in_parallel(trial, range(_FOLDS), progress, "Calibrating on held-out donors", local=True)
     truth, rows = (np.vstack(parts) for parts in zip(*trials, strict=True))
@@ -79,19 +80,6 @@ def calibrate(
 def _ridge_slopes(x: Array, y: Array, ridge: float) -> Array:
     x = x - x.mean(axis=0)
     return np.linalg.solve(x.T @ x + ridge * np.eye(x.shape[1]), x.T @ y)
-
-
-def _folds(block: Array, donors: np.ndarray) -> Rows:
-    """Donors that look alike are held out together: they often share a study, which a new sample will not."""
-    from scipy.cluster.hierarchy import cut_tree, ward
-
-    donor = pd.factorize(donors)[0]
-    if donor.max() == 0:
-        return np.arange(len(block)) % _FOLDS
-    if donor.max() < _FOLDS:
-        return donor
-    means = pd.DataFrame(np.sqrt(block[:, :: 1 + block.shape[1] // 2000].clip(0))).groupby(donor).mean()
-    return cut_tree(ward(means), _FOLDS)[donor, 0]
 
 
 def _mix_and_fit(
