@@ -8,7 +8,7 @@ from plotly.subplots import make_subplots
 from ..model.labels import EPITHELIUM_OR_TUMOUR, type_colours
 from ..model.tree import TREE
 from ..scoring.agreement import Agreement
-from .base import DOUBT, GREY, Chart, finish, label, wrapped
+from .base import DOUBT, GREY, Chart, finish, label, share_labels, wrapped
 
 _MOST_LEAVES = 300  # beyond this, a column is too thin to follow
 
@@ -32,10 +32,7 @@ def means_chart(agreement: Agreement) -> Chart:
             orientation="h",
             name=label(name),
             marker={"color": colour, "pattern": hatching if name == EPITHELIUM_OR_TUMOUR else None},
-            text=[f"{share:.0%}" if share >= 0.04 else "" for share in means[name]],
-            textposition="inside",
-            textangle=0,
-            insidetextanchor="middle",
+            **share_labels(means[name]),
             hovertext=["not measured" if pd.isna(share) else f"{share:.1%}" for share in means[name]],
             hovertemplate="%{hovertext}",
         )

@@ -61,6 +61,12 @@ def group_colours(groups: Iterable[str]) -> dict[str, str]:
     return dict(zip(groups, cycle(_GROUP_COLOURS), strict=False))
 
 
+def share_labels(shares: Iterable[float], least: float = 0.04) -> Part:
+    """The settings of a trace that write each share inside its bar, if there is room."""
+    text = [f"{share:.0%}" if share >= least else "" for share in shares]
+    return {"text": text, "textposition": "inside", "textangle": 0, "insidetextanchor": "middle"}
+
+
 def finish(
     figure: go.Figure, table: pd.DataFrame, *, simulated: bool = False, height: int = 420, title: str = ""
 ) -> Chart:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..explore.composition import View, group_means, sample_groups
 from ..model import Result
-from .base import ALERT, DOUBT, GREY, Chart, Part, assemble, label, wrapped
+from .base import ALERT, DOUBT, GREY, Chart, Part, assemble, label, share_labels, wrapped
 
 _MOST_BARS = 250  # beyond this, one filled outline per type draws far faster and looks the same
 _MOST_NAMES = 40
@@ -69,10 +69,8 @@ def group_chart(result: Result, shown: View, by: str | None = None) -> Chart:
     if result.unit == "scores":
         traces, layout = _heat_map(means, shown.shares[~result.unreliable], x, np.array(names))
     else:
-        inside = {"textposition": "inside", "textangle": 0, "insidetextanchor": "middle"}
         traces = [
-            _bar(name, colour, x, means[name].to_numpy())
-            | {"text": [f"{share:.0%}" if share >= 0.04 else "" for share in means[name]], **inside}
+            _bar(name, colour, x, means[name].to_numpy()) | share_labels(means[name])
             for name, colour in shown.colours.items()
         ]
         layout = _stacked(shown, means) | {"bargap": 0.35 if len(x) > 2 else 0.55}

@@ -5,29 +5,25 @@ import plotly.graph_objects as go
 from ..builders.tables import Quality, SizeCurve
 from ..model import Panel
 from ..model.labels import type_colours, type_labels
-from .base import ACCENT, GREY, Chart, finish, label
+from .base import ACCENT, GREY, Chart, finish, label, share_labels
 
 
 def confusion_chart(panel: Panel) -> Chart:
     """One bar for each true type, divided as the panel divides its pure profiles."""
     table = Quality.of(panel).confusion
     rows, columns = type_labels(table.index, panel), type_labels(table.columns, panel)
-    figure = go.Figure(
-        [
-            go.Bar(
-                x=table.loc[list(rows), name],
-                y=[label(text) for text in rows.values()],
-                name=label(columns[name]),
-                orientation="h",
-                marker_color=colour,
-                text=[f"{share:.0%}" if share >= 0.08 else "" for share in table.loc[list(rows), name]],
-                textposition="inside",
-                insidetextanchor="middle",
-                hovertemplate="Pure %{y}: %{x:.1%} read as %{fullData.name}<extra></extra>",
-            )
-            for name, colour in type_colours(table.columns, panel).items()
-        ]
-    )
+    figure = go.Figure()
+    for name, colour in type_colours(table.columns, panel).items():
+        shares = table.loc[list(rows), name]
+        figure.add_bar(
+            x=shares,
+            y=[label(text) for text in rows.values()],
+            name=label(columns[name]),
+            orientation="h",
+            marker_color=colour,
+            hovertemplate="Pure %{y}: %{x:.1%} read as %{fullData.name}<extra></extra>",
+            **share_labels(shares, least=0.08),
+        )
     figure.update_layout(barmode="stack", legend={"title": "Read as", "traceorder": "normal"})
     figure.update_xaxes(tickformat=".0%", title="Estimated share")
     figure.update_yaxes(type="category", autorange="reversed", title="Pure profiles of")

@@ -9,11 +9,10 @@ from ..methods.transfer.tables import TransferModel
 from ..model import InputError, Panel
 from ..model.labels import places, type_colours
 from ..scoring.accuracy import score
-from .base import ACCENT, ALERT, GREY, Chart, finish, label
+from .base import ACCENT, ALERT, GREY, LEGEND_ABOVE, Chart, finish, label
 from .benchmark import truth_chart
 
 _TOP = 25
-_ABOVE = {"orientation": "h", "x": 1, "xanchor": "right", "y": 1.02, "yanchor": "bottom"}
 
 
 def gain_chart(model: Panel) -> Chart:
@@ -49,7 +48,7 @@ def gain_chart(model: Panel) -> Chart:
             )
     figure.update_xaxes(title="Correlation with the true share (higher is better)", col=1)
     figure.update_xaxes(title="RMSE (lower is better)", tickformat=".1%", rangemode="tozero", col=2)
-    figure.update_yaxes(autorange="reversed", type="category").update_layout(legend=_ABOVE)
+    figure.update_yaxes(autorange="reversed", type="category").update_layout(legend=LEGEND_ABOVE)
     return finish(
         figure, accuracy, simulated=True, title="Held-out mixtures", height=max(260, 120 + 24 * len(names))
     )
@@ -130,7 +129,7 @@ def stress_chart(points: pd.DataFrame) -> Chart:
             figure.add_scatter(x=rows[curve], y=rows[metric], **shared, **style)
     figure.update_xaxes(title="Pairs that are wrong", tickformat=".0%", col=1)
     figure.update_xaxes(title="Number of pairs, all right", col=2).update_yaxes(title="Correlation", col=1)
-    return finish(figure.update_layout(legend=_ABOVE), points, simulated=True, height=360)
+    return finish(figure.update_layout(legend=LEGEND_ABOVE), points, simulated=True, height=360)
 
 
 def _recorded(table: pd.DataFrame | None, model: Panel) -> pd.DataFrame:
