@@ -5,7 +5,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from .harness import Row
+from .harness import Row, scratch_folder
 
 
 def seconds(value: float | None) -> str:
@@ -23,7 +23,9 @@ found = [info.name for info in pkgutil.iter_modules([str(Path(__file__).parent)]
 topics = sys.argv[1:] or [name.removeprefix("speed_") for name in found if name.startswith("speed_")]
 print("| Job | Against | Theirs | One core | All cores | Peak memory |\n" + "|---" * 6 + "|")
 for topic in topics:
-    for row in import_module(f".speed_{topic}", __package__).measure():
-        memory = f"{row.memory_mb:,.0f} MB" if row.memory_mb else ""
-        times = seconds(row.theirs), ours(row, row.one_core), ours(row, row.all_cores)
-        print("| " + " | ".join([row.job, row.against, *times, memory]) + " |", flush=True)
+    module = import_module(f".speed_{topic}", __package__)
+    with scratch_folder():
+        for row in module.measure():
+            memory = f"{row.memory_mb:,.0f} MB" if row.memory_mb else ""
+            times = seconds(row.theirs), ours(row, row.one_core), ours(row, row.all_cores)
+            print("| " + " | ".join([row.job, row.against, *times, memory]) + " |", flush=True)

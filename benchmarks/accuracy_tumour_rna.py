@@ -43,11 +43,10 @@ def scores(found: pd.Series, truth: pd.Series) -> str:
     return f"r {found.corr(truth):.2f}, RMSE {(error**2).mean() ** 0.5:.3f}, bias {error.mean():+.2f}"
 
 
-def covered(
-    measured: pd.DataFrame, truth: pd.Series, name: str = "Tumour", error: float = SHARE_ERROR
-) -> str:
+def judged(measured: pd.DataFrame, truth: pd.Series, name: str = "Tumour", error: float = SHARE_ERROR) -> str:
+    """One type's scores, and how often its interval holds the truth."""
     lower, upper = (end[:, 0] for end in intervals(measured.loc[truth.index], [name], error))
-    return f"{((lower <= truth) & (truth <= upper)).sum()} of {len(truth)} covered"
+    return f"{scores(measured[name], truth)} {truth.between(lower, upper).sum()} of {len(truth)} covered"
 
 
 def left_out(cohorts: dict[str, Cohort]) -> None:
@@ -58,17 +57,12 @@ def left_out(cohorts: dict[str, Cohort]) -> None:
     }
     for name, it in cohorts.items():
         others = (pd.concat([error for other, error in errors.items() if other != name]) ** 2).mean() ** 0.5
-        measured = it.measured(others.idxmin())
+        size, error = others.idxmin(), others.min()
         print(
-            f"{name}, left out (size {others.idxmin()}, error {others.min():.3f}):",
-            scores(measured["Tumour"], it.truth),
-            covered(measured, it.truth, error=others.min()),
+            f"{name}, left out (size {size}, error {error:.3f}):",
+            judged(it.measured(size), it.truth, error=error),
         )
-        print(
-            f"{name}, as shipped:",
-            scores((shipped := it.measured())["Tumour"], it.truth),
-            covered(shipped, it.truth),
-        )
+        print(f"{name}, as shipped:", judged(it.measured(), it.truth))
 
 
 def fewer_genes(cohorts: dict[str, Cohort]) -> None:
@@ -90,7 +84,7 @@ def fewer_genes(cohorts: dict[str, Cohort]) -> None:
             except OverlapError:
                 print(f"{how}, {name}: refused")
                 continue
-            print(f"{how}, {name}:", scores(measured["Tumour"], it.truth), covered(measured, it.truth))
+            print(f"{how}, {name}:", judged(measured, it.truth))
 
 
 def immune_cells(cohorts: dict[str, Cohort]) -> None:
@@ -106,8 +100,7 @@ def immune_cells(cohorts: dict[str, Cohort]) -> None:
     ):
         measured = measure_cells(cohorts[name].samples, cohorts[name].panel)
         for ours, theirs in columns.items():
-            known = truth[theirs].dropna()
-            print(f"{ours}, {name}:", scores(measured[ours], known), covered(measured, known, ours))
+            print(f"{ours}, {name}:", judged(measured, truth[theirs].dropna(), ours))
 
 
 def tumour_free() -> None:

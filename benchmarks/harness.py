@@ -1,21 +1,32 @@
-"""What the speed modules share. Each ``speed_<topic>.py`` has ``measure() -> Iterator[Row]``."""
+"""What the benchmarks share.
+
+Each ``speed_<topic>.py`` has ``measure() -> Iterator[Row]``,
+which runs in an empty folder of its own.
+"""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
 from threadpoolctl import threadpool_limits
 
 import cellparts
 
 CELLPARTS = str(Path(sys.executable).with_name("cellparts"))
+START = Path.cwd()
+_PATH = {
+    "PYTHONPATH": str(Path(__file__).parents[1])
+}  # lets a command in a scratch folder import a benchmark
 ONE_THREAD = {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -32,6 +43,13 @@ class Row:
     against: str = ""
     theirs: float | None = None
     memory_mb: float | None = None
+
+
+@contextmanager
+def scratch_folder() -> Iterator[str]:
+    """Work in an empty folder, which goes afterwards."""
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        yield folder
 
 
 def clock(work: Callable[[], object], repeats: int = 1) -> float:
@@ -63,34 +81,45 @@ def timed_command(job: str, command: Sequence[object]) -> Row:
 
 def run_r(script: str, *arguments: object) -> str:
     """Run R code on one thread and return what it prints. It should time its own work."""
-    with tempfile.NamedTemporaryFile("w", suffix=".R") as file:
-        file.write(script)
-        file.flush()
-        command = ["Rscript", file.name, *map(str, arguments)]
-        return subprocess.run(command, check=True, capture_output=True, text=True, env=ONE_THREAD).stdout
+    Path("timed.R").write_text(script)
+    command = ["Rscript", "timed.R", *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True, text=True, env=ONE_THREAD).stdout
 
 
 def run_process(command: Sequence[object]) -> tuple[float, float]:
     """Wall seconds and peak resident megabytes of a command, measured by GNU time."""
-    with tempfile.NamedTemporaryFile("r") as record:
-        timed = ["/usr/bin/time", "-o", record.name, "-f", "%e %M", *map(str, command)]
-        done = subprocess.run(
-            timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=False
-        )
-        if done.returncode:
-            raise RuntimeError(done.stderr)
-        seconds, kilobytes = record.read().split()
+    timed = ["/usr/bin/time", "-o", "time.txt", "-f", "%e %M", *map(str, command)]
+    done = subprocess.run(
+        timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, env=os.environ | _PATH
+    )
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    seconds, kilobytes = Path("time.txt").read_text().split()
     return float(seconds), float(kilobytes) / 1024
 
 
-def markdown(table: pd.DataFrame) -> str:
-    """A table's columns as Markdown, with a dash for a missing value."""
-    lines = [list(table), ["---"] * table.shape[1], *table.fillna("–").astype(str).to_numpy().tolist()]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+def write_tsv(
+    table: pd.DataFrame, target: Path | BinaryIO, *, header: bool = False, separator: str = "\t"
+) -> None:
+    """A large table's columns as text, several times faster than pandas writes them."""
+    options = csv.WriteOptions(include_header=header, delimiter=separator, quoting_style="none")
+    csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), target, options)
+
+
+def markdown(table: pd.DataFrame, formats: Mapping[str, str] | None = None, usual: str = ".2f") -> str:
+    """A table's columns as Markdown. A figure takes its column's format, or the ``usual``; NaN is a dash."""
+
+    def text(column: str, value: object) -> str:
+        if pd.isna(value):
+            return "–"
+        return format(value, (formats or {}).get(column, usual)) if isinstance(value, float) else str(value)
+
+    rows = ([text(*cell) for cell in row.items()] for row in table.to_dict("records"))
+    return "\n".join(f"| {' | '.join(line)} |" for line in [list(table), ["---"] * table.shape[1], *rows])
 
 
 def real_data() -> Path:
     """The folder that CELLPARTS_TEST_DATA names."""
     if folder := os.environ.get("CELLPARTS_TEST_DATA"):
-        return Path(folder)
+        return START / folder
     sys.exit("Set CELLPARTS_TEST_DATA to the folder that holds the real data sets.")

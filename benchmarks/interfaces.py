@@ -3,8 +3,7 @@
 import io
 import os
 import shlex
-import tempfile
-from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +14,7 @@ import cellparts
 from cellparts.cli import main
 from cellparts.core.io.bundle import BUNDLE
 
-from .harness import CELLPARTS, clock, markdown, run_process
+from .harness import CELLPARTS, clock, markdown, run_process, scratch_folder
 
 SMALL, LARGE = 72, 5000
 _COHORT = "betas.parquet --sheet sheet.csv"
@@ -25,11 +24,7 @@ FEATURES = [  # name, command, whether the cohort's size matters
     ("Deconvolve, RPC", f"deconvolve {_COHORT} --panel ovary-sim --method rpc -o rpc.csv", True),
     ("Report", f"report {_COHORT} --panel ovary-sim --method rpc -o report.html", True),
     ("Group tests", "groups shares.csv --sheet sheet.csv --by group", True),
-    (
-        "Differences",
-        f"differential {_COHORT} --fractions shares.csv --phenotype group -o d.csv",
-        True,
-    ),
+    ("Differences", f"differential {_COHORT} --fractions shares.csv --phenotype group -o d.csv", True),
     ("Compare", "compare betas.parquet --panel ovary-sim --method rpc --method nnls", True),
     ("PCA", "pca --reference ovary-sim --samples betas.parquet", True),
     ("Build a panel", "panel build ovary-sim -o built.panel", False),
@@ -76,7 +71,7 @@ def measure() -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+    with scratch_folder() as folder:
         os.environ["CELLPARTS_HOME"] = folder
         Path("sample_data").symlink_to(BUNDLE / "sample_data")
         table = measure()

@@ -5,8 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import csv
 
 import cellparts
 from cellparts.core.io.arrays.manifests import catalogue_manifest
@@ -14,6 +12,7 @@ from cellparts.core.io.arrays.sesame import probe_places
 from cellparts.core.io.catalogue import fetched_files
 
 from .data import cohort
+from .harness import write_tsv
 from .raw_files import simulated_scans, write_pair
 
 
@@ -39,8 +38,7 @@ def _zipped(folder: Path) -> Path:
 
 def _written(table: pd.DataFrame, path: Path, *, header: bool = True) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    options = csv.WriteOptions(include_header=header, delimiter="\t", quoting_style="none")
-    csv.write_csv(pa.Table.from_pandas(table.round(4).reset_index()), path, options)
+    write_tsv(table.round(4).reset_index(), path, header=header)
     return path
 
 

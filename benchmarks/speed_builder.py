@@ -1,7 +1,6 @@
 """Building a panel from 247 profiles × 450,000 CpGs, against limma fitting the same 45 contrasts."""
 
 import sys
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -43,22 +42,19 @@ def measure() -> Iterator[Row]:
     size = f"247 profiles × {CPGS:,} CpGs"
     _, memory = run_process([sys.executable, "-m", __spec__.name])
     reference = large_reference()
-    with tempfile.TemporaryDirectory() as scratch:
-        subset, groups, betas, sheet, out = (
-            Path(scratch, name) for name in ("subset", "groups", "betas.parquet", "labels.csv", "out.panel")
-        )
-        reference.values.to_numpy()[: CPGS // LIMMA_SHARE].T.tofile(subset)
-        groups.write_text("\n".join([*reference.labels, ""]))
-        limma = LIMMA_SHARE * float(run_r(_LIMMA, subset, groups))
-        against = f"limma, 45 contrasts (timed on 1/{LIMMA_SHARE} of the CpGs)"
-        build = partial(cellparts.build_panel, reference)
-        beside_limma = partial(timed, repeats=2, against=against, theirs=limma)
-        yield beside_limma(f"Pairwise panel: {size}", partial(build, assess=False))
-        yield beside_limma(f"The same, rebuilt in 3 held-out folds too: {size}", build, memory_mb=memory)
-        reference.values.to_parquet(betas, compression=None, use_dictionary=False)
-        reference.sheet.to_csv(sheet)
-        command = [CELLPARTS, "panel", "build", betas, "--labels", sheet, "-o", out]
-        yield timed_command(f"`panel build` from Parquet: {size}", command)
+    reference.values.to_numpy()[: CPGS // LIMMA_SHARE].T.tofile("subset")
+    Path("groups").write_text("\n".join([*reference.labels, ""]))
+    limma = LIMMA_SHARE * float(run_r(_LIMMA, "subset", "groups"))
+    against = f"limma, 45 contrasts (timed on 1/{LIMMA_SHARE} of the CpGs)"
+    build = partial(cellparts.build_panel, reference)
+    beside_limma = partial(timed, repeats=2, against=against, theirs=limma)
+    yield beside_limma(f"Pairwise panel: {size}", partial(build, assess=False))
+    yield beside_limma(f"The same, rebuilt in 3 held-out folds too: {size}", build, memory_mb=memory)
+
+    reference.values.to_parquet("betas.parquet", compression=None, use_dictionary=False)
+    reference.sheet.to_csv("labels.csv")
+    command = [CELLPARTS, "panel", "build", "betas.parquet", "--labels", "labels.csv", "-o", "out.panel"]
+    yield timed_command(f"`panel build` from Parquet: {size}", command)
 
 
 if __name__ == "__main__":

@@ -1,24 +1,21 @@
 """A panel from 100,000 simulated cells × 20,000 genes, with its peak memory."""
 
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import csv
 
 from cellparts.core.io.gene_tables import gene_tables
 
-from .harness import CELLPARTS, Row, timed_command
+from .harness import CELLPARTS, Row, timed_command, write_tsv
 
 CELLS, GENES, DETECTED, TYPES = 100_000, 20_000, 2_000, 10
 BLOCK = 1000
 
 
-def write_cells(folder: Path) -> None:
+def write_cells() -> None:
     """One block of random cells, repeated: as an h5ad file, and as a 10x folder with its labels."""
     random = np.random.default_rng(0)
     kinds = np.arange(BLOCK) % TYPES
@@ -30,7 +27,7 @@ def write_cells(folder: Path) -> None:
     labels = pd.DataFrame({"cell_type": np.tile(kinds, CELLS // BLOCK), "donor": np.arange(CELLS) // 10_000})
     labels = labels.map("group {}".format).rename(index="cell{}".format).rename_axis("cell")
 
-    with h5py.File(folder / "cells.h5ad", "w") as file:
+    with h5py.File("cells.h5ad", "w") as file:
         file["X/indptr"] = np.arange(CELLS + 1) * DETECTED
         for name, values in (("data", counts.astype(np.float32)), ("indices", columns)):
             stored = file.create_dataset(f"X/{name}", (CELLS * DETECTED,), values.dtype)
@@ -40,26 +37,24 @@ def write_cells(folder: Path) -> None:
             file[f"{axis}/_index"] = names
             file[axis].attrs["_index"] = "_index"
 
-    labels.to_csv(folder / "labels.csv")
-    (folder / "barcodes.tsv").write_text("\n".join(labels.index))
-    (folder / "features.tsv").write_text("\n".join(genes))
-    with (folder / "matrix.mtx").open("wb") as file:
+    labels.to_csv("labels.csv")
+    Path("barcodes.tsv").write_text("\n".join(labels.index))
+    Path("features.tsv").write_text("\n".join(genes))
+    with Path("matrix.mtx").open("wb") as file:
         file.write(
             f"%%MatrixMarket matrix coordinate integer general\n{GENES} {CELLS} {CELLS * DETECTED}\n".encode()
         )
         for start in range(1, CELLS, BLOCK):
-            entries = [columns + 1, np.repeat(np.arange(start, start + BLOCK), DETECTED), counts]
-            csv.write_csv(
-                pa.table(entries, list("abc")), file, csv.WriteOptions(include_header=False, delimiter=" ")
+            cells = np.repeat(np.arange(start, start + BLOCK), DETECTED)
+            write_tsv(
+                pd.DataFrame({"gene": columns + 1, "cell": cells, "count": counts}), file, separator=" "
             )
 
 
 def measure() -> Iterator[Row]:
     """The command from file to panel."""
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        write_cells(folder)
-        for form, source in (("h5ad", folder / "cells.h5ad"), ("10x", folder / "matrix.mtx")):
-            files = [source, "--labels", folder / "labels.csv", "-o", folder / f"{form}.panel"]
-            job = f"panel build, {form}: {CELLS:,} simulated cells × {GENES:,} genes, 10% non-zero"
-            yield timed_command(job, [CELLPARTS, "panel", "build", *files])
+    write_cells()
+    for form, source in (("h5ad", "cells.h5ad"), ("10x", "matrix.mtx")):
+        files = [source, "--labels", "labels.csv", "-o", f"{form}.panel"]
+        job = f"panel build, {form}: {CELLS:,} simulated cells × {GENES:,} genes, 10% non-zero"
+        yield timed_command(job, [CELLPARTS, "panel", "build", *files])

@@ -1,10 +1,8 @@
 """Differential analysis of a whole array, against one ``lm`` per CpG in R."""
 
 import sys
-import tempfile
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -49,25 +47,21 @@ def cohort() -> tuple[cellparts.Samples, pd.DataFrame]:
 def measure() -> Iterator[Row]:
     size = f"{CPGS:,} CpGs × {SAMPLES} samples, {TYPES} types"
     samples, fractions = cohort()
-    with tempfile.TemporaryDirectory() as folder:
-        part, shares, sheet, whole, out = (
-            Path(folder, name)
-            for name in ("part.csv", "fractions.csv", "sheet.csv", "betas.parquet", "out.csv")
-        )
-        samples.values[:CPGS_IN_R].to_csv(part)
-        fractions.to_csv(shares, index_label="sample")
-        samples.sheet.to_csv(sheet)
-        in_r = [float(seconds) * CPGS / CPGS_IN_R for seconds in run_r(_R, part, shares, sheet).split()]
-        against = f"R, lm per CpG (timed on {CPGS_IN_R:,})"
-        for method, theirs in zip(("celldmc", "adjusted"), in_r, strict=True):
-            job = f"differential, {method}: {size}"
-            work = partial(cellparts.differential, samples, fractions, "group", method=method)
-            _, memory = run_process([sys.executable, "-m", __name__, method])
-            yield timed(job, work, 2, against=against, theirs=theirs, memory_mb=memory)
-        samples.values.rename_axis("cpg").to_parquet(whole)
-        words = ["--fractions", shares, "--sheet", sheet, "--phenotype", "group", "-o", out]
-        job = f"cellparts differential, Parquet in and CSV out: {size}"
-        yield timed_command(job, [CELLPARTS, "differential", whole, *words])
+    samples.values[:CPGS_IN_R].to_csv("part.csv")
+    fractions.to_csv("fractions.csv", index_label="sample")
+    samples.sheet.to_csv("sheet.csv")
+    in_r = run_r(_R, "part.csv", "fractions.csv", "sheet.csv").split()
+    against = f"R, lm per CpG (timed on {CPGS_IN_R:,})"
+    for method, seconds in zip(("celldmc", "adjusted"), in_r, strict=True):
+        job, theirs = f"differential, {method}: {size}", float(seconds) * CPGS / CPGS_IN_R
+        work = partial(cellparts.differential, samples, fractions, "group", method=method)
+        _, memory = run_process([sys.executable, "-m", __name__, method])
+        yield timed(job, work, 2, against=against, theirs=theirs, memory_mb=memory)
+
+    samples.values.rename_axis("cpg").to_parquet("betas.parquet")
+    words = ["--fractions", "fractions.csv", "--sheet", "sheet.csv", "--phenotype", "group", "-o", "out.csv"]
+    job = f"cellparts differential, Parquet in and CSV out: {size}"
+    yield timed_command(job, [CELLPARTS, "differential", "betas.parquet", *words])
 
 
 if __name__ == "__main__":

@@ -1,19 +1,16 @@
 """Reading: a whole array as text against pandas, and TCGA-sized cohorts at 1× and 10×, all simulated."""
 
 import sys
-import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import csv
 
 import cellparts
 
-from .harness import CELLPARTS, Row, clock, run_process, timed, timed_command
+from .harness import CELLPARTS, Row, clock, run_process, timed, timed_command, write_tsv
 
 PANEL = "blood-450k"
 EPIC_PROBES = 865_000
@@ -22,15 +19,13 @@ COHORT_PROBES = 5000
 
 
 def measure() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        yield from _text(Path(folder) / "betas.csv")
+    yield from _text(Path("betas.csv"))
     for samples in 1100, 11_000:
-        with tempfile.TemporaryDirectory() as folder:
-            yield from _cohort(Path(folder), samples)
+        yield from _cohort(samples)
 
 
 def _text(path: Path) -> Iterator[Row]:
-    write_text(path, EPIC_PROBES, 100)
+    write_tsv(bloods(EPIC_PROBES, 100).reset_index(), path, header=True, separator=",")
     job = f"Read {EPIC_PROBES:,} CpGs × 100 samples as CSV ({path.stat().st_size / 1e9:.1f} GB)"
     theirs = clock(partial(pd.read_csv, path, index_col=0))
     whole = [sys.executable, "-c", "import cellparts, sys; cellparts.read_samples(sys.argv[1])", path]
@@ -43,11 +38,13 @@ def _text(path: Path) -> Iterator[Row]:
         yield timed(f"{job}, {what}", read, against="pandas.read_csv", theirs=theirs, memory_mb=memory)
 
 
-def _cohort(folder: Path, samples: int) -> Iterator[Row]:
-    betas = bloods(COHORT_PROBES, samples)
-    betas.to_parquet(folder / "betas.parquet")
-    write_files(folder / "gdc", betas)
-    for form, path in ("per-sample files", folder / "gdc"), ("one Parquet matrix", folder / "betas.parquet"):
+def _cohort(samples: int) -> Iterator[Row]:
+    betas, matrix, folder = bloods(COHORT_PROBES, samples), Path("betas.parquet"), Path(f"gdc-{samples}")
+    betas.to_parquet(matrix)
+    folder.mkdir()
+    for name, values in betas.items():  # a file for each sample, as the GDC serves them
+        write_tsv(values.reset_index(), folder / f"{name}.methylation_array.sesame.level3betas.txt")
+    for form, path in ("per-sample files", folder), ("one Parquet matrix", matrix):
         job = f"CLI, {samples:,} samples × {COHORT_PROBES:,} CpGs as {form}"
         yield timed_command(job, _deconvolve(path))
 
@@ -57,7 +54,7 @@ def _deconvolve(path: Path) -> list[object]:
 
 
 def bloods(probes: int, samples: int) -> pd.DataFrame:
-    """Noisy mixtures on the panel's markers, scattered among probes of random betas."""
+    """Noisy mixtures on the panel's markers, among probes of random betas; to GEO's nine decimals."""
     random = np.random.default_rng(0)
     centroids = cellparts.load_panel(PANEL).centroids
     values = random.random((probes, samples))
@@ -67,18 +64,3 @@ def bloods(probes: int, samples: int) -> pd.DataFrame:
     ids[rows], values[rows] = centroids.index, (mixed + random.normal(0, 0.02, mixed.shape)).clip(0, 1)
     names = [f"sample{number}" for number in range(samples)]
     return pd.DataFrame(values.round(9, out=values), pd.Index(ids, name="probe"), names, copy=False)
-
-
-def write_text(path: Path, probes: int, samples: int) -> None:
-    """A matrix with nine decimals, as GEO's are."""
-    csv.write_csv(pa.Table.from_pandas(bloods(probes, samples).reset_index()), path)
-
-
-def write_files(folder: Path, betas: pd.DataFrame) -> None:
-    """A file for each sample, as the GDC serves them."""
-    folder.mkdir()
-    ids = pa.array(betas.index)
-    options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
-    for name, values in betas.items():
-        path = folder / f"{name}.methylation_array.sesame.level3betas.txt"
-        csv.write_csv(pa.table({"probe": ids, "beta": values.to_numpy()}), path, options)

@@ -1,9 +1,7 @@
 """DeMix against DeMixT, on one small simulated cohort."""
 
-import tempfile
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -28,11 +26,9 @@ cat(seconds, fit$pi[2, ])
 
 def measure() -> Iterator[Row]:
     small = log_normal_cohort(150, 20, 20, seed=100)
-    with tempfile.TemporaryDirectory() as folder:
-        files = Path(folder, "mixed.csv"), Path(folder, "normals.csv")
-        small.mixed.to_csv(files[0])
-        small.normals.to_csv(files[1])
-        seconds, *theirs = map(float, run_r(_DEMIXT, *files).split())
+    small.mixed.to_csv("mixed.csv")
+    small.normals.to_csv("normals.csv")
+    seconds, *theirs = map(float, run_r(_DEMIXT, "mixed.csv", "normals.csv").split())
     work = partial(cellparts.purity, small.mixed, small.normals)
     ours = rmse(work().shares["tumour"], small.shares)
     job = f"DeMix, shares and expression: 150 genes × 20 samples, simulated (RMSE {ours:.3f})"

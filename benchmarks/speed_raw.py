@@ -6,7 +6,6 @@ All files are simulated, at full size.
 import gzip
 import struct
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,8 +13,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import csv
 from scipy.stats import norm
 
 import cellparts
@@ -24,7 +21,7 @@ from cellparts.core.io.arrays.sesame import probe_places
 from cellparts.core.io.catalogue import fetched_files
 from cellparts.core.prepare.arrays.design import TYPE_I_GREEN, TYPE_I_RED, TYPE_II, Manifest
 
-from .harness import CELLPARTS, Row, clock, timed_command
+from .harness import CELLPARTS, Row, clock, timed_command, write_tsv
 from .raw_files import EPIC_SIZE, invented_manifest, simulated_scans, write_manifest, write_pair
 
 PAIRS = 96
@@ -32,13 +29,12 @@ PAIRS = 96
 
 
 def measure() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        yield from noob_speed(Path(folder))
-        yield from cohort_memory(Path(folder))
-        yield from whole_genome(Path(folder))
+    yield from noob_speed()
+    yield from cohort_memory()
+    yield from whole_genome()
 
 
-def noob_speed(folder: Path) -> Iterator[Row]:
+def noob_speed() -> Iterator[Row]:
     """Ours includes the manifest, hashes, detection and quality control; the plain version has none."""
     cellparts.fetch("manifest-450k")
     manifest = catalogue_manifest("450K")
@@ -46,7 +42,7 @@ def noob_speed(folder: Path) -> Iterator[Row]:
     plain = PlainNoob(manifest, scans[0])
     markers = cellparts.load_panel("blood-450k").features
     for gzipped in (False, True):
-        run = _linked(folder / f"450k-{gzipped}", scans, PAIRS, gzipped)
+        run = _linked(Path(f"450k-{gzipped}"), scans, PAIRS, gzipped)
         green, red = sorted(run.iterdir())[:2]
         ours = cellparts.read_samples([green, red], detection_p=1).values.iloc[:, 0]
         np.testing.assert_allclose(ours, plain.betas(green, red), atol=1e-9)
@@ -67,32 +63,34 @@ def noob_speed(folder: Path) -> Iterator[Row]:
             )
 
 
-def cohort_memory(folder: Path, pairs: int = 1000) -> Iterator[Row]:
+def cohort_memory(pairs: int = 1000) -> Iterator[Row]:
     manifest = invented_manifest(*EPIC_SIZE, list(cellparts.load_panel("blood-epic").features))
-    run = _linked(folder / "epic", simulated_scans(manifest, 0), pairs, gzipped=False)
-    listed = write_manifest(manifest, folder / "epic.csv")
+    run = _linked(Path("epic"), simulated_scans(manifest, 0), pairs, gzipped=False)
+    listed = write_manifest(manifest, Path("epic.csv"))
     for normalise in ("noob", "funnorm"):
         options = ["--panel", "blood-epic", "--manifest", listed, "--normalise", normalise]
         job = f"Deconvolve {pairs:,} EPIC pairs, {normalise}"
         yield timed_command(job, [CELLPARTS, "deconvolve", run, *options])
 
 
-def whole_genome(folder: Path, rows: int = 28_000_000) -> Iterator[Row]:
+def whole_genome(rows: int = 28_000_000) -> Iterator[Row]:
     """A Bismark coverage file with both strands of every 450K probe among CpGs at random places."""
     cellparts.fetch("probe-positions")
     probes, _ = map(probe_places, fetched_files("probe-positions"))
-    random, path = np.random.default_rng(0), folder / "genome.cov"
+    random, path = np.random.default_rng(0), Path("genome.cov")
     with path.open("wb") as file:
         for chromosome, placed in probes.groupby("chromosome")["position"]:
             elsewhere = random.integers(1, placed.max(), len(placed) * (rows // len(probes) - 1))
             start = np.unique(np.concatenate([placed, placed + 1, elsewhere]))
             reads = 1 + random.poisson(14, len(start))
             methylated = random.binomial(reads, random.beta(0.4, 0.4, len(start)))
-            name = pa.repeat(f"chr{chromosome}", len(start))
-            percent = (100 * methylated / reads).round(2)
-            columns = [name, start, start, percent, methylated, reads - methylated]
-            options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
-            csv.write_csv(pa.table(columns, names=list("abcdef")), file, options)
+            table = {"chromosome": f"chr{chromosome}", "start": start, "end": start}
+            table |= {
+                "percent": (100 * methylated / reads).round(2),
+                "m": methylated,
+                "u": reads - methylated,
+            }
+            write_tsv(pd.DataFrame(table), file)
     command = [sys.executable, "-c", f"import cellparts; cellparts.read_samples({str(path)!r})"]
     yield timed_command(f"Read a coverage file of {rows:,} rows", command)
 

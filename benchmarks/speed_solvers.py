@@ -7,7 +7,6 @@ that is made once in the user's cache folder. A slow original is timed on its fi
 import os
 import subprocess
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -23,7 +22,7 @@ from cellparts.core.methods import get_method
 from cellparts.core.methods._svr import NUS, z_scores
 from cellparts.core.model import Array, Panel, Problem, Samples
 
-from .harness import CELLPARTS, ONE_THREAD, Row, clock, on_one_core, run_r, timed
+from .harness import CELLPARTS, ONE_THREAD, START, Row, clock, on_one_core, run_r, timed
 
 SAMPLES, MARKERS, TYPES = 1000, 1200, 10
 SVR_SAMPLES, ARIC_SAMPLES = 8, 30
@@ -48,23 +47,16 @@ print(time.perf_counter() - start)
 def measure() -> Iterator[Row]:
     x, y = mixtures()
     gappy = np.where(np.random.default_rng(1).random(y.shape) < 0.05, np.nan, y)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        originals = time_originals(x, y, folder)
-        for method, (against, theirs) in originals.items():
-            row = partial(side_by_side, against=against, theirs=theirs)
-            job = f"`{method}`, {SAMPLES:,} × {MARKERS:,} × {TYPES}"
-            problem = pose(method, x, y)
-            solve = get_method(method).solve
-            yield row(job, partial(solve, problem))
-            yield row(
-                f"`{method}`, each sample with its own 5% of gaps", partial(solve, pose(method, x, gappy))
-            )
-            whole = partial(cellparts.deconvolve, problem.samples, problem.panel, method)
-            yield row(f"`{method}` through `deconvolve`, with verdicts", whole)
-        for method in ("nnls", "rpc", "cibersort", "aric"):
-            job = f"`{method}`, first command ever (nothing compiled), {ARIC_SAMPLES} samples"
-            yield Row(job=job, all_cores=first_run(method, folder))
+    for method, (against, theirs) in time_originals(x, y).items():
+        row = partial(side_by_side, against=against, theirs=theirs)
+        problem, solve = pose(method, x, y), get_method(method).solve
+        yield row(f"`{method}`, {SAMPLES:,} × {MARKERS:,} × {TYPES}", partial(solve, problem))
+        yield row(f"`{method}`, each sample with its own 5% of gaps", partial(solve, pose(method, x, gappy)))
+        whole = partial(cellparts.deconvolve, problem.samples, problem.panel, method)
+        yield row(f"`{method}` through `deconvolve`, with verdicts", whole)
+    for method in ("nnls", "rpc", "cibersort", "aric"):
+        job = f"`{method}`, first command ever (nothing compiled), {ARIC_SAMPLES} samples"
+        yield Row(job=job, all_cores=first_run(method))
 
 
 def mixtures() -> tuple[Array, Array]:
@@ -92,11 +84,11 @@ def side_by_side(job: str, work: Callable[[], object], *, against: str, theirs: 
     return timed(job, work, repeats, against=against, theirs=theirs)
 
 
-def time_originals(x: Array, y: Array, folder: Path) -> dict[str, tuple[str, float]]:
+def time_originals(x: Array, y: Array) -> dict[str, tuple[str, float]]:
     """For each method, its original and that one's seconds for all the samples, without gaps."""
-    labelled(x, "type").to_csv(folder / "panel.csv")
-    labelled(y.T, "sample").to_csv(folder / "all.csv", float_format="%.5f")
-    labelled(y[:ARIC_SAMPLES].T, "sample").to_csv(folder / "few.csv")
+    labelled(x, "type").to_csv("panel.csv")
+    labelled(y.T, "sample").to_csv("all.csv", float_format="%.5f")
+    labelled(y[:ARIC_SAMPLES].T, "sample").to_csv("few.csv")
     loop = "a loop over `scipy.optimize.nnls`", on_one_core(lambda: [nnls(x, sample) for sample in y], 5)
 
     def libsvm(z: Array) -> tuple[str, float]:
@@ -106,11 +98,11 @@ def time_originals(x: Array, y: Array, folder: Path) -> dict[str, tuple[str, flo
         return f"`NuSVR`, three ν (on {SVR_SAMPLES} samples)", on_one_core(fit) * SAMPLES / SVR_SAMPLES
 
     command = [aric_python(), "-c", ARIC, "few.csv", "panel.csv", "aric.csv"]
-    printed = subprocess.run(command, check=True, capture_output=True, cwd=folder, env=ONE_THREAD).stdout
+    printed = subprocess.run(command, check=True, capture_output=True, env=ONE_THREAD).stdout
     return {
         "nnls": loop,
         "cp": loop,
-        "rpc": ("R's `MASS::rlm`", float(run_r(RLM, folder / "all.csv", folder / "panel.csv"))),
+        "rpc": ("R's `MASS::rlm`", float(run_r(RLM, "all.csv", "panel.csv"))),
         "cbs": libsvm((x - x.mean(axis=0)) / x.std(axis=0, ddof=1)),
         "cibersort": libsvm(z_scores(x)),
         "aric": (
@@ -122,7 +114,7 @@ def time_originals(x: Array, y: Array, folder: Path) -> dict[str, tuple[str, flo
 
 def aric_python() -> str:
     if given := os.environ.get("CELLPARTS_ARIC_PYTHON"):
-        return str(Path(given).absolute())
+        return str(START / given)
     environment = user_cache_path("cellparts-benchmarks") / "aric"
     python = str(environment / "bin" / "python")
     if not any(environment.glob("lib/*/site-packages/ARIC")):
@@ -131,8 +123,8 @@ def aric_python() -> str:
     return python
 
 
-def first_run(method: str, folder: Path) -> float:
+def first_run(method: str) -> float:
     """Wall seconds of the whole command with an empty cache of compiled code."""
     command = [CELLPARTS, "deconvolve", "few.csv", "--panel", "panel.csv", "--method", method]
-    fresh = {**os.environ, "NUMBA_CACHE_DIR": str(folder / method)}
-    return clock(lambda: subprocess.run(command, check=True, capture_output=True, cwd=folder, env=fresh))
+    fresh = {**os.environ, "NUMBA_CACHE_DIR": str(Path(method).absolute())}
+    return clock(lambda: subprocess.run(command, check=True, capture_output=True, env=fresh))

@@ -1,6 +1,5 @@
 """The tumour share from betas: its time beside our own ``cbs``, and its memory on a whole array."""
 
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -51,8 +50,6 @@ def measure() -> Iterator[Row]:
         theirs=on_one_core(lambda: cellparts.deconvolve(samples, blood, "cbs"), 2),
         one_core=on_one_core(lambda: cellparts.deconvolve(samples, panel), 2),
     )
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "betas.csv"
-        _write_array(path, betas, atlas)
-        job = f"`cellparts purity`, {_SAMPLES} samples × {_ARRAY:,} CpGs from text"
-        yield timed_command(job, [CELLPARTS, "purity", path])
+    _write_array(Path("betas.csv"), betas, atlas)
+    job = f"`cellparts purity`, {_SAMPLES} samples × {_ARRAY:,} CpGs from text"
+    yield timed_command(job, [CELLPARTS, "purity", "betas.csv"])

@@ -4,9 +4,7 @@ The cohorts are simulated from real ones, so it needs CELLPARTS_TEST_DATA, and i
 """
 
 import os
-import tempfile
 from collections.abc import Callable
-from contextlib import chdir
 from functools import cache, partial
 from pathlib import Path
 
@@ -18,7 +16,7 @@ from cellparts.core.io.bundle import BUNDLE
 
 from . import simulated_inputs as inputs
 from .dashboard import Tab, fresh_server
-from .harness import CELLPARTS, clock, markdown, run_process
+from .harness import CELLPARTS, clock, markdown, run_process, scratch_folder
 
 _counts = cache(inputs.tumour_counts)
 # A name, its file's writer, a small and a large cohort, and a panel other than the recommended one.
@@ -64,6 +62,6 @@ def measure(home: str) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+    with scratch_folder() as folder:
         os.environ["CELLPARTS_HOME"] = folder
         print(markdown(measure(folder)))

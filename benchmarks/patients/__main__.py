@@ -16,7 +16,7 @@ from .calibration import calibrated, fitted_on, without
 from .cohorts import BLOOD, MAIN, RNA_TISSUES, Patients, load, with_purity
 from .conditions import WAYS, diluted
 from .correction import correction_rows
-from .scores import Rows, against, answers, in_normals, markdown
+from .scores import Rows, against, answers, in_normals, print_rows
 
 SHIPPED = Protocol("tumour")
 
@@ -33,12 +33,13 @@ def methylation() -> None:
         rows["mean of the four",] = (
             main[["r", "RMSE", "bias", "covered", "ok", "ok but far off"]].mean().to_dict()
         )
-        print(f"The share of {unit} against {truth}:\n\n" + markdown(rows, "Cohort"))
+        print(f"The share of {unit} against {truth}:\n")
+        print_rows(rows, "Cohort")
     rows = {(f"{name}, among tumours",): in_normals(table) for name, table in tables.items()}
     free = [(name, load(name).normals()) for name in tables if (load(name).truth["purity"] == 0).any()]
     free += [(name, load(name)) for name in (*BLOOD, "cells_blood", "cells_tissues")]
     rows |= {(it.name,): in_normals(answers(calibrated(without(name)), it)) for name, it in free}
-    print(markdown(rows, "Samples"))
+    print_rows(rows, "Samples")
     print("\n".join(f"Without {name}: {without(name)}" for name in MAIN), f"\nOn all: {fitted_on(MAIN)}\n")
 
 
@@ -63,7 +64,7 @@ def protocols() -> None:
             continue
         normals = {"in normals": in_normals(table).get("median", np.nan)}
         rows[cohort.name, protocol.label] = against(table, "purity") | normals
-    print(markdown(rows, "Cohort", "Protocol"))
+    print_rows(rows, "Cohort", "Protocol")
 
 
 def _carcinoma_panel(cohort: Patients) -> Panel:
@@ -87,7 +88,7 @@ def conditions() -> None:
         means = figures[["r", "RMSE", "covered", "ok", "ok but far off"]].mean().to_dict()
         normals = in_normals(pd.concat(tables))
         rows[title,] = means | {name: normals.get(name, np.nan) for name in ("under 0.10", "over, and ok")}
-    print(markdown(rows, "The cohorts"))
+    print_rows(rows, "The cohorts")
 
 
 def dilutions() -> None:
@@ -108,12 +109,12 @@ def dilutions() -> None:
             "covered": figures["covered"],
             "ok but far off": np.nan_to_num(figures["ok but far off"]),
         }
-    print(markdown(rows, "Share", "Normals"))
+    print_rows(rows, "Share", "Normals")
 
 
 def correction() -> None:
     """The error of corrected betas."""
-    print(markdown(correction_rows(), "Mixtures"))
+    print_rows(correction_rows(), "Mixtures")
 
 
 PARTS = {part.__name__: part for part in (methylation, protocols, conditions, dilutions, correction)}

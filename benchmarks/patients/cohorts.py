@@ -5,10 +5,10 @@ from functools import cache
 
 import pandas as pd
 
-import cellparts
 from cellparts.core.benchmark.engine import Case
 from cellparts.core.model import Samples
 
+from ..data import cohort, data_file, data_table
 from ..harness import real_data
 
 MAIN = ("tumours_breast", "tumours_kidney", "tumours_colon", "cohort_lung")
@@ -53,14 +53,12 @@ def load(name: str, modality: str = "methylation") -> Patients:
 
     One without a table of purity is free of tumour.
     """
-    folder = real_data() / "data" / modality / name
-    samples = cellparts.read_samples(
-        folder / ("betas.csv.gz" if modality == "methylation" else "expression.csv.gz")
-    )
+    folder = f"{modality}/{name}"
+    samples = cohort(folder)
     given = samples.values.columns
     truth = pd.DataFrame({"purity": 0.0}, given)
-    if (folder / "purity.csv").exists():
-        truth = pd.read_csv(folder / "purity.csv", index_col=0).reindex(given)
+    if data_file(folder, "purity.csv").exists():
+        truth = data_table(folder, "purity.csv").reindex(given)
     names = pd.Index([f"S{number:03}" for number in range(len(given))])
     samples = replace(samples, values=samples.values.set_axis(names, axis=1), sheet=pd.DataFrame())
     return Patients(name, samples, truth.reindex(columns=["purity", "dna_share"]).set_axis(names))

@@ -6,7 +6,7 @@ import pandas as pd
 import cellparts
 from cellparts.core.stats.metrics import rmse
 
-from ..harness import real_data
+from ..data import data_table
 from .scores import Rows
 
 _NOISE = 0.015
@@ -21,9 +21,8 @@ _DESIGNS = {
 
 def correction_rows() -> Rows:
     """Each cancer line makes up 30–90% of one sample. The rest is one profile of each kind, drawn anew."""
-    folder = real_data() / "data" / "methylation" / "cells_carcinoma"
-    profiles = pd.read_csv(folder / "betas.csv.gz", index_col=0)
-    kinds = pd.read_csv(folder / "samples.csv", index_col=0)["group"]
+    profiles = data_table("methylation/cells_carcinoma", "betas.csv.gz")
+    kinds = data_table("methylation/cells_carcinoma", "samples.csv")["group"]
     random = np.random.default_rng(11)
     rows: Rows = {}
 
@@ -38,9 +37,8 @@ def correction_rows() -> Rows:
             own, shares = draw("cancer_ep", tumours, replace=False), random.uniform(0.3, 0.9, tumours)
             mixed[:, :tumours] += shares * (own - mixed[:, :tumours])
             names = [f"S{number}" for number in range(size)]
-            betas = pd.DataFrame(mixed + random.normal(0, _NOISE, mixed.shape), profiles.index, names).clip(
-                0, 1
-            )
+            noisy = mixed + random.normal(0, _NOISE, mixed.shape)
+            betas = pd.DataFrame(noisy.clip(0, 1), profiles.index, names)
             found = cellparts.purity(betas, tumour_betas=True)
             assert found.tumour_betas is not None
             # A tumour that was missed keeps its raw betas.

@@ -5,8 +5,10 @@ import pandas as pd
 
 from cellparts.core.benchmark.engine import evaluate
 from cellparts.core.model import Protocol
+from cellparts.core.model.labels import tumour_types
 from cellparts.core.stats.metrics import pearson, rmse
 
+from ..harness import markdown
 from .cohorts import Patients
 
 FAR_OFF = 0.2
@@ -16,13 +18,10 @@ Rows = dict[tuple[str, ...], dict[str, float]]
 
 def answers(protocol: Protocol, *cohorts: Patients) -> pd.DataFrame:
     """Each sample's tumour share, interval and verdict beside its truth. Each cohort is run by itself."""
-    outcome = evaluate([cohort.case for cohort in cohorts], [protocol], diagnose=True).outcomes[
-        protocol.label
-    ]
+    (outcome,) = evaluate([it.case for it in cohorts], [protocol], diagnose=True).outcomes.values()
     tables = []
     for cohort, result in zip(cohorts, outcome.results, strict=True):
-        places = {name: result.panel.place(name) for name in result.fractions}
-        tumour = next(name for name, place in places.items() if place and place.key == "tumour")
+        tumour = tumour_types(result.fractions, result.panel)[0]
         found = {"tumour": result.fractions, "lower": result.lower, "upper": result.upper}
         table = pd.DataFrame({key: np.nan if it is None else it[tumour] for key, it in found.items()})
         tables.append(table.join(result.diagnostics["verdict"]).join(cohort.truth))
@@ -64,20 +63,10 @@ def in_normals(table: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def markdown(rows: Rows, *headings: str) -> str:
+def print_rows(rows: Rows, *headings: str) -> None:
     """Rows of figures as a table. Counts are whole, and rates are percentages."""
     counts = ("tumours", "normals", "far off", "of those, flagged")
     rates = ("covered", "ok", "ok but far off", "under 0.10", "over, and ok", "read as none", "none, and ok")
-
-    def text(name: str, value: float) -> str:
-        style = ".0f" if name in counts else ".0%" if name in rates else "+.2f" if name == "bias" else ".2f"
-        return "" if np.isnan(value) else format(value, ".3f" if name == "RMSE" else style)
-
-    columns = list(dict.fromkeys(name for figures in rows.values() for name in figures))
-    lines = [[*headings, *columns], ["---"] * (len(headings) + len(columns))]
-    lines += [
-        [*key, *(text(name, figures.get(name, np.nan)) for name in columns)]
-        for key, figures in rows.items()
-        if figures
-    ]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines) + "\n"
+    formats = dict.fromkeys(counts, ".0f") | dict.fromkeys(rates, ".0%") | {"bias": "+.2f", "RMSE": ".3f"}
+    table = pd.DataFrame([dict(zip(headings, key, strict=True)) | it for key, it in rows.items() if it])
+    print(markdown(table, formats), end="\n\n")

@@ -87,14 +87,6 @@ def _section(title: str, table: pd.DataFrame) -> Iterator[str]:
         table["set"] += reference.where(reference == "", " (" + reference + ")")
     if "case" in table and table["case"].nunique() == 1:
         del table["case"]
-    cells = {name.replace("_", " "): [_cell(name, value) for value in table[name]] for name in table}
     yield f"### {title}"
-    yield markdown(pd.DataFrame(cells))
-
-
-def _cell(name: str, value: object) -> str:
-    if not isinstance(value, float):
-        return str(value)
-    if np.isnan(value):
-        return "–"
-    return f"{value:.3f}" if name in ("its score", "COVE", "width") else f"{value:.2f}"
+    formats = dict.fromkeys(["its score", "COVE", "width"], ".3f")
+    yield markdown(table.rename(columns=lambda name: name.replace("_", " ")), formats)
