@@ -28,8 +28,8 @@ _MOST_PIVOTS = 2000
 class Design:
     """A features × columns matrix, ready for repeated fits. Samples are rows of ``y``; NaN is missing."""
 
-    def __init__(self, x: Array) -> None:
-        self.x = np.asfortranarray(x, dtype=np.float64)
+    def __init__(self, x: Array, dtype: type[np.floating] = np.float64) -> None:
+        self.x: Array = np.asfortranarray(x, dtype=dtype)
         self._pairs = np.triu_indices(x.shape[1])
         self._pair_at = np.empty((x.shape[1], x.shape[1]), dtype=np.intp)
         self._pair_at[self._pairs] = self._pair_at.T[self._pairs] = np.arange(len(self._pairs[0]))

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ...kernels.least_squares import Design
 from ...model import Array, Panel
 from ...model.labels import tumour_types
 from .tables import LearntVariation
@@ -66,21 +67,15 @@ class Model:
 
         If all rows are equal, one matrix stands for all.
         """
-        products, pair_at = self._products
+        products = self._design.products[: weights.shape[1]]
         if (weights == weights[0]).all():  # as in the first round, for samples without gaps
             weights = weights[:1]
-        return (weights.astype(products.dtype) @ products[:, : weights.shape[1]].T).take(pair_at, axis=1)
+        return self._design.unpack(weights.astype(products.dtype) @ products)
 
     @cached_property
-    def _products(self) -> tuple[np.ndarray, Rows]:
-        """The product of each pair of rows of X, and where in that table each pair stands.
-
-        Summing these takes most of a fit's time. Betas are bounded, so single precision serves them.
-        """
-        x = np.vstack([self.mean, self.factors], dtype=np.float32 if self.betas else float)
-        pairs, pair_at = np.triu_indices(len(x)), np.empty((len(x), len(x)), np.intp)
-        pair_at[pairs] = pair_at.T[pairs] = np.arange(len(pairs[0]))
-        return np.vstack([row * x[first:] for first, row in enumerate(x)]), pair_at
+    def _design(self) -> Design:
+        """Summing its products takes most of a fit's time. Betas are bounded, so single precision serves."""
+        return Design(np.vstack([self.mean, self.factors]).T, np.float32 if self.betas else np.float64)
 
     def cut(self, features: int) -> Model:
         """The model on its first features."""
