@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from functools import cache
 
 import numpy as np
+import pandas as pd
 
 from ..model import InputError, Progress, silent
 from ..model.messages import count, listing
@@ -13,6 +14,7 @@ from .contrasts import Contrasts, top_positions
 from .pairwise import RELAXED, Markers
 from .profiles import Moments, Rows
 from .recipe import BuildSettings
+from .tables import Thresholds
 
 FEWEST, WANTED = 150, 200
 """A tuned threshold is the one that passes ``WANTED`` markers; a class with under ``FEWEST`` gets a note."""
@@ -32,7 +34,7 @@ def classes(types: Collection[str], tree: Mapping[str, str]) -> dict[str, list[s
 
 def class_markers(
     moments: Moments, settings: BuildSettings, thresholds: Mapping[str, float], progress: Progress = silent
-) -> tuple[Markers, dict[str, tuple[float, int]]]:
+) -> tuple[Markers, Thresholds]:
     """Each class's significant features whose mean differs from the rest by its threshold or more.
 
     Classes without a threshold get a tuned one. Also returns each class's threshold and marker count.
@@ -55,25 +57,25 @@ def class_markers(
             top = top_positions(size, WANTED)
             top = top[size[top] > RELAXED * settings.usual_difference]
         if not len(top):
-            largest = f"The largest significant difference is {size.max():.2f}" if len(size) else None
-            raise InputError(
-                f"No {settings.feature} passes the threshold for {name} against the other types. "
-                + (
-                    f"{largest}: lower the minimum difference, or leave it to be tuned."
-                    if largest and name in thresholds
-                    else f"None differs at a false discovery rate of {settings.fdr:g}: add profiles of it, "
-                    "or use the pairwise strategy."
+            refusal = f"No {settings.feature} passes the threshold for {name} against the other types."
+            if len(size) and name in thresholds:
+                raise InputError(
+                    f"{refusal} The largest significant difference is {size.max():.2f}: lower the minimum "
+                    "difference, or leave it to be tuned."
                 )
+            raise InputError(
+                f"{refusal} None differs at a false discovery rate of {settings.fdr:g}: add profiles of it, "
+                "or use the pairwise strategy."
             )
         return moments.rows[found.where[top]], thresholds.get(name, float(size[top].min()))
 
-    chosen = list(
-        in_parallel(select, moments.types, progress, "Comparing each class with the rest", local=True)
-    )
-    record = {name: (least, len(rows)) for name, (rows, least) in zip(moments.types, chosen, strict=True)}
-    short = [f"{name} ({number})" for name, (_, number) in record.items() if number < FEWEST]
+    chosen = in_parallel(select, moments.types, progress, "Comparing each class with the rest", local=True)
+    rows, least = zip(*chosen, strict=True)
+    table = pd.DataFrame({"min_difference": least, "markers": [len(own) for own in rows]}, moments.types)
+    short = [f"{name} ({number})" for name, number in table["markers"].items() if number < FEWEST]
     note = f"Fewer than {count(FEWEST, settings.feature)} pass for {listing(short, 12)}."
-    return Markers(np.unique(np.concatenate([rows for rows, _ in chosen])), (note,) if short else ()), record
+    markers = Markers(np.unique(np.concatenate(rows)), (note,) if short else ())
+    return markers, Thresholds(thresholds=table.rename_axis("class"))
 
 
 def subtype_markers(moments: Moments, subtypes: Collection[str], settings: BuildSettings) -> Markers:

@@ -27,8 +27,9 @@ _USED_BY = {
     "size": ("compact",),
     "immune_stage": ("one-vs-all",),
     "min_difference": ("pairwise", "one-vs-all", "compact"),
+    "fdr": tuple(STRATEGIES),
 }
-SETTINGS = (*_USED_BY, "fdr")
+SETTINGS = tuple(_USED_BY)
 """The arguments of ``build_panel`` that steer the choice of markers."""
 _OPTIONS = [
     Option("per_pair", 100, "Markers kept for each pair of types.", bounds=(1, 100_000)),
@@ -83,10 +84,10 @@ class BuildSettings:
     @property
     def record(self) -> dict[str, Any]:
         """The values that this strategy uses, for the panel's record."""
-        used = [name for name in vars(self) if self.strategy in _USED_BY.get(name, STRATEGIES)]
         stage = self.immune_stage.name if isinstance(self.immune_stage, Panel) else self.immune_stage
         values = {**vars(self), "immune_stage": stage}
-        return {name: values[name] for name in used if name not in ("modality", "tree", "calibrated")}
+        used = {name: value for name, value in values.items() if self.strategy in _USED_BY.get(name, ())}
+        return {"strategy": self.strategy, **used}
 
 
 def checked_settings(
@@ -96,7 +97,7 @@ def checked_settings(
     strategy = choose(str(strategy).replace("_", "-"), STRATEGIES, "strategy")
     given = {name: value for name, value in given.items() if value is not None}
     for name in given:
-        if strategy not in _USED_BY.get(name, STRATEGIES):
+        if strategy not in _USED_BY[name]:
             users = " or ".join(_USED_BY[name])
             raise InputError(f"{name} belongs to the {users} strategy, not to {strategy}. Leave it out.")
     values: dict[str, Any] = {
@@ -110,20 +111,17 @@ def checked_settings(
         difference = {str(name): limit.parse(value) for name, value in given["min_difference"].items()}
     elif difference is not None:
         difference = limit.parse(difference)
-    values |= {
-        "min_difference": difference,
-        "immune_stage": _immune_stage(given.get("immune_stage"), modality),
-    }
+    values["min_difference"] = difference
+    values["immune_stage"] = _immune_stage(given.get("immune_stage"), modality)
     return BuildSettings(strategy=strategy, modality=modality, tree=tree, **values)
 
 
 def _immune_stage(given: Any, modality: Modality) -> Panel | Literal[False] | None:
     if given is None or isinstance(given, bool):
-        return None if given is not False else False
+        return False if given is False else None
     whole = load_panel(given, modality=modality)
     stage = whole.second.panel if whole.second else whole
-    if others := [
-        name for name in stage.cell_types if (node := stage.place(name)) and not node.within("immune")
-    ]:
+    others = [name for name in stage.cell_types if (node := stage.place(name)) and not node.within("immune")]
+    if others:
         raise InputError(f"{whole.name} cannot be the immune stage, as it also has {listing(others)}.")
     return stage

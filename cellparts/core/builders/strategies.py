@@ -14,7 +14,6 @@ from .one_vs_all import class_markers, classes, subtype_markers
 from .pairwise import Markers, median, pairwise_markers, require_distinct
 from .profiles import Moments, Profiles
 from .recipe import BuildSettings
-from .tables import Thresholds
 
 
 def make_panel(
@@ -45,10 +44,7 @@ def _one_vs_all(profiles: Profiles, moments: Moments, settings: BuildSettings, p
     groups = classes(profiles.types, settings.tree)
     subtypes = max(groups.values(), key=len)
     markers, record = class_markers(moments.pooled(groups), settings, _thresholds(groups, settings), progress)
-    table = pd.DataFrame.from_dict(record, orient="index", columns=["min_difference", "markers"])
-    panel = _panel(profiles, groups, markers, _mean).with_tables(
-        Thresholds(thresholds=table.rename_axis("class"))
-    )
+    panel = _panel(profiles, groups, markers, _mean).with_tables(record)
     second = settings.immune_stage
     if second is None and len(subtypes) > 1:
         markers = subtype_markers(moments, subtypes, settings)
