@@ -32,6 +32,7 @@ from ..simulate.pseudobulk import are_read_counts, rows_by_type, sum_cells
 from ..tumour.rna.states import cell_states
 from .cell_markers import find_markers
 from .references import ReferenceOptions, ReferenceSource
+from .single_cells import rows_by_donor
 
 FEWEST_TARGETS = 3
 
@@ -98,7 +99,9 @@ def build_cell_panel(
     pseudobulks = profiles(np.maximum(wholes - sum_cells(cells, tenths), 0)).set_axis(
         np.repeat(list(rows), _PSEUDOBULKS), axis=1
     )
-    donors = {label: _by_donor(cells, members) for label, members in rows.items()}
+    donors = {
+        label: list(rows_by_donor(cells, own, _CELLS_PER_DONOR).values()) for label, own in rows.items()
+    }
     if lone := [label for label, groups in donors.items() if len(groups) < 2]:
         notes.append(f"With no two donors of {listing(lone)}, the spread is between random groups of cells.")
         donors |= {label: np.array_split(random.permutation(rows[label]), 5) for label in lone}
@@ -166,11 +169,6 @@ def _without_rare_types(cells: Cells) -> tuple[Cells, list[str]]:
         return cells, []
     kept = cells.take(cells.sheet.index[~cells.labels.isin(rare)])
     return kept, [f"Left out {listing(rare)}, with fewer than {FEWEST_CELLS} cells."]
-
-
-def _by_donor(cells: Cells, members: np.ndarray) -> list[np.ndarray]:
-    groups = cells.sheet.iloc[members].groupby("donor").indices.values()
-    return [members[group] for group in groups if len(group) >= _CELLS_PER_DONOR]
 
 
 def _genes_in_any(genes: pd.Index, sets: dict[str, pd.Index]) -> pd.Index:

@@ -57,15 +57,19 @@ def load_profiles_or_cells(
     )
 
 
+def rows_by_donor(cells: Cells, rows: np.ndarray, fewest: int = 1) -> dict[str, np.ndarray]:
+    """These rows of the cells, split by donor. A donor with under ``fewest`` of them is left out."""
+    places = pd.Series(rows).groupby(cells.sheet["donor"].iloc[rows].to_numpy()).indices
+    return {str(donor): rows[part] for donor, part in places.items() if len(part) >= fewest}
+
+
 def pooled_by_donor(cells: Cells) -> Reference:
     """One profile for each type and donor. A type without two well-sampled donors is dealt into parts."""
     from ..simulate.pseudobulk import rows_by_type, sum_cells
 
-    donor = cells.sheet["donor"].to_numpy()
     groups: dict[tuple[str, str], np.ndarray] = {}
     for name, rows in rows_by_type(cells).items():
-        own = pd.Series(rows).groupby(donor[rows]).indices
-        pools = {str(person): rows[part] for person, part in own.items() if len(part) >= _FEWEST_CELLS}
+        pools = rows_by_donor(cells, rows, _FEWEST_CELLS)
         if len(pools) < 2:
             pools = {f"part {part + 1}": rows[part::_PARTS] for part in range(min(_PARTS, len(rows)))}
         groups |= {(name, person): members for person, members in pools.items()}

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from ....builders.single_cells import rows_by_donor
 from ....model import Array, Cells, InputError, Panel, Progress, Reference, portion, silent
 from ....model.panel_tables import CellSizes
 from ....simulate.pseudobulk import rows_by_type, sum_cells
@@ -87,23 +88,23 @@ def _from_profiles(reference: Reference) -> tuple[dict[str, Array], Donors]:
 def _from_cells(cells: Cells) -> tuple[dict[str, Array], Donors]:
     individuals, donors, donor = {}, {}, cells.sheet["donor"].to_numpy()
     for name, rows in rows_by_type(cells).items():
-        groups = _groups(rows, donor)
+        groups = _groups(cells, rows)
         totals = sum_cells(cells, groups)
         individuals[name] = 1e6 * totals / totals.sum(axis=1, keepdims=True).clip(1e-9)
         donors[name] = donor[[group[-1] for group in groups]]
     return individuals, donors
 
 
-def _groups(rows: Rows, donor: np.ndarray) -> list[Rows]:
+def _groups(cells: Cells, rows: Rows) -> list[Rows]:
     """One type's cells, a group for each donor. Donors with few cells are pooled, and a lone one is split."""
-    by_donor = sorted(pd.Series(rows).groupby(donor[rows]).indices.values(), key=len)
+    by_donor = sorted(rows_by_donor(cells, rows).values(), key=len)
     fewest = max(_FEWEST_CELLS, len(rows) // _MOST_GROUPS if len(by_donor) > _MOST_GROUPS else 0)
     groups = [np.empty(0, np.intp)]
     for own in by_donor:
         if len(groups[-1]) >= fewest:
-            groups.append(rows[own])
+            groups.append(own)
         else:
-            groups[-1] = np.concatenate([groups[-1], rows[own]])
+            groups[-1] = np.concatenate([groups[-1], own])
     if len(groups) > 1 and len(groups[-1]) < fewest:
         groups[-2:] = [np.concatenate(groups[-2:])]
     return groups if len(groups) > 1 else np.array_split(rows, min(_FEWEST_GROUPS, len(rows)))
