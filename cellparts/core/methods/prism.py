@@ -5,6 +5,7 @@ import pandas as pd
 
 from ..model import Array, Fit, Method, Option, Problem
 from ..model.messages import listing
+from ..model.method import said_of
 from ..panels.rna_tables import CellStates
 from ..tumour.rna.blocks import column_blocks
 from ..tumour.rna.portions import by_states
@@ -20,9 +21,8 @@ def solve(problem: Problem) -> Fit:
     prism = fit_prism(problem.samples, problem.panel, problem.options, problem.progress)
     blocks = column_blocks(prism.shares.shape[1])
     measured, correlation = np.hstack([_agreement(prism.first or prism, columns) for columns in blocks])
-    doubts = {}
-    for row in np.flatnonzero(prism.by_type(np.abs(prism.shares - prism.before)).max(axis=1) > _UNSETTLED):
-        doubts[int(row)] = "The fit was still moving after its last round. Raise the option rounds."
+    unsettled = prism.by_type(np.abs(prism.shares - prism.before)).max(axis=1) > _UNSETTLED
+    doubts = said_of(unsettled, "The fit was still moving after its last round. Raise the option rounds.")
     for row in np.flatnonzero(measured < _ENOUGH_GENES):
         doubts[int(row)] = f"Only {measured[row]:,.0f} of the reference's genes were measured."
     for row in np.flatnonzero(correlation < _LOOSE):
@@ -44,7 +44,7 @@ def solve(problem: Problem) -> Fit:
             "fit_r": correlation,
         },
         doubts=doubts,
-        failures=dict.fromkeys(np.flatnonzero(~(correlation >= _UNLIKE)).tolist(), unlike),
+        failures=said_of(~(correlation >= _UNLIKE), unlike),
         notes=tuple(notes),
     )
 

@@ -17,8 +17,7 @@ def solve(problem: Problem) -> Fit:
     """Shares of cells, with intervals. Each sample is fitted alone."""
     panel, samples, types = problem.panel, problem.samples, list(problem.panel.cell_types)
     knows_epithelium = EPITHELIUM in types
-    sheet = samples.sheet.reindex(samples.values.columns)
-    normals = named_normal(sheet, problem.options["normal_group"])
+    normals = named_normal(samples.sheet, problem.options["normal_group"])
     measured = clear_blood(measure_cells(samples, panel, problem.progress), samples)
     if not knows_epithelium:
         measured = clear_mature(measured, samples)
@@ -31,7 +30,7 @@ def solve(problem: Problem) -> Fit:
     tumour = types.index(TUMOUR)
     may_be_normal = np.any([it.where for it in doubts if it.may_be_normal], axis=0)
     may_be_tumour = np.any([it.where for it in doubts if it.may_be_tumour], axis=0)
-    lower[may_be_normal & ~called_tumour(sheet), tumour] = 0
+    lower[may_be_normal & ~called_tumour(samples.sheet), tumour] = 0
     upper[:, tumour] = (upper[:, tumour] + may_be_tumour * measured[EPITHELIUM]).clip(upper=1)
     genes = measured["genes"].fillna(0).to_numpy(int)
     own_figures = measured[["fit_r", "division", "by_markers", "by_signature", "by_states"]]

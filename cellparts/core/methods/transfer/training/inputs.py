@@ -33,8 +33,6 @@ class Pairs:
         genes: gene by probe, if probes are to be summarised.
     """
 
-    samples: Samples
-    fractions: Fractions
     values: pd.DataFrame
     shares: pd.DataFrame
     genes: pd.Series | None
@@ -100,17 +98,14 @@ def pair_up(samples: Samples, fractions: Fractions, genes: Source | pd.DataFrame
         )
     if not shares.std().max() > 1e-9:
         raise InputError(f"All samples have the same shares in {fractions.name}: there is nothing to learn.")
-    mapping = None if genes is None else _probe_genes(genes, samples.values.index)
-    allowed = (
-        np.ones(len(samples.values), bool) if mapping is None else samples.values.index.isin(mapping.index)
-    )
+    probes = samples.values.index
+    mapping = None if genes is None else _probe_genes(genes, probes)
+    allowed = np.ones(len(probes), bool) if mapping is None else probes.isin(mapping.index)
     values = _learnable(samples, shares.index, allowed, notes)
     if mapping is not None:
         mapping = mapping[mapping.index.isin(values.index)]
         notes.append(f"Averaged {count(len(values), 'probe')} into {count(mapping.nunique(), 'gene')}.")
-    return Pairs(
-        samples=samples, fractions=fractions, values=values, shares=shares, genes=mapping, notes=tuple(notes)
-    )
+    return Pairs(values=values, shares=shares, genes=mapping, notes=tuple(notes))
 
 
 def _rna_panel(reference: Any, progress: Progress) -> Panel:

@@ -66,7 +66,9 @@ def train_transfer(
     measured = read_features(samples, modality, portion(progress, 0, 0.2))
     shares = rna_side(expression, reference, fractions, method, portion(progress, 0.2, 0.4))
     pairs = pair_up(measured, shares, genes)
-    offered = pairs.values if pairs.genes is None else _by_gene(pairs.values, pairs.genes)
+    offered = pairs.values
+    if pairs.genes is not None:
+        offered = offered.loc[pairs.genes.index].groupby(pairs.genes.to_numpy()).mean()
     ensemble = fit_ensemble(
         offered.to_numpy(),
         pairs.shares.to_numpy(),
@@ -119,10 +121,6 @@ def train_transfer(
             notes=(*pairs.notes, *cautions(model.accuracy, overall), *_suspects(model)),
         ),
     )
-
-
-def _by_gene(values: pd.DataFrame, genes: pd.Series) -> pd.DataFrame:
-    return values.loc[genes.index].groupby(genes.to_numpy()).mean()
 
 
 def _accuracy(ensemble: Ensemble, shares: pd.DataFrame) -> dict[str, pd.DataFrame]:
