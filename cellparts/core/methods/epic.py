@@ -44,9 +44,12 @@ def _sizes(panel: Panel) -> Array:
     """mRNA per cell of each type, then of Other: the panel's own figures, or else EPIC's measured ones."""
     if (own := cell_sizes(panel)) is not None:
         return np.append(own, np.median(own))
-    lineages = [place.lineage if (place := panel.place(name)) else () for name in panel.centroids]
-    known = [[_MRNA_PER_CELL[node.key] for node in nodes if node.key in _MRNA_PER_CELL] for nodes in lineages]
-    return np.array([sizes[0] if sizes else _MRNA_OTHERWISE for sizes in [*known, []]])
+    sizes = np.full(panel.centroids.shape[1] + 1, _MRNA_OTHERWISE)
+    for column, node in enumerate(map(panel.place, panel.centroids)):
+        for kind, size in _MRNA_PER_CELL.items():
+            if node and node.within(kind):
+                sizes[column] = size
+    return sizes
 
 
 METHOD = Method(

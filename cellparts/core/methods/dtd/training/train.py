@@ -96,7 +96,9 @@ def train_dtd(
         else from_profiles(data, hidden, leave_out)
     )
 
-    tested, held, penalty, reached = None, None, None if sparse else 0.0, 0.9 if sparse else 0.6
+    tested, held = None, None
+    penalty = None if sparse else 0.0  # None is chosen once, by the first training
+    reached = 0.9 if sparse else 0.6  # the progress when the trial is done
     try:
         training, testing, held = source.split(settings["seed"])
     except InputError:

@@ -18,20 +18,20 @@ _FEWEST_JOINING = 30
 
 
 def lasso_path(
-    x: Array, y: Array, shares: Array, tolerance: float = 0.01
+    x: Array, y: Array, penalties: Array, tolerance: float = 0.01
 ) -> Iterator[tuple[np.ndarray, Array]]:
     """For each λ, yield the chosen features' positions and their coefficients (chosen × responses).
 
     Args:
         x: features × samples, each row centred and of length one, or zero.
         y: responses × samples, centred.
-        shares: each λ, as a share of the lowest that chooses nothing.
+        penalties: each λ, as a share of the lowest that chooses nothing.
         tolerance: how far the optimality conditions may be out, as a share of λ.
     """
     pull = y @ x.T
     highest = _lengths(pull).max()
     working, coefficients = np.zeros(0, np.intp), np.zeros((len(y), 0))
-    for penalty in highest * shares:
+    for penalty in highest * penalties:
         for attempt in range(20):
             strength = _lengths(pull)
             strength[working] = 0
