@@ -49,11 +49,12 @@ class Contrasts:
         where = where[self._passing(where, t[where], fdr)]
         return Differences(where, difference[where], t[where])
 
-    def distinct(self, first: int, second: int, found: Differences, fdr: float, least: float) -> bool:
-        """Whether any finding over ``least`` stands when well-sampled types have their own variance.
+    def between(self, first: int, second: int, fdr: float, least: float) -> Differences | None:
+        """The same, or None if none over ``least`` stands when well-sampled types keep their variance.
 
         The pooled variance is too small for tumours, and finds differences between two halves of one set.
         """
+        found = self.significant(first, second, fdr)
         large = np.flatnonzero(np.abs(found.difference) > least)
         strongest = large[top_positions(np.abs(found.t[large]), _RECHECKED)]
         where = found.where[strongest]
@@ -63,7 +64,7 @@ class Contrasts:
         own = np.where(size >= _ENOUGH_FOR_OWN_VARIANCE, squares / np.maximum(size - 1, 1), 0)
         variance = np.maximum(own, self._variance[where])
         t = found.difference[strongest] / np.sqrt((variance / size).sum(axis=0))
-        return bool(self._passing(where, t, fdr).any())
+        return found if self._passing(where, t, fdr).any() else None
 
     def _passing(self, where: Rows, t: Array, fdr: float) -> NDArray[np.bool_]:
         """Benjamini–Hochberg over all G features, of which only these can pass, without any p-value.

@@ -53,8 +53,8 @@ def pairwise_markers(
         return np.array(kept[: settings.per_pair], dtype=np.intp)
 
     def select(pair: tuple[int, int]) -> tuple[Rows, bool]:
-        found = contrasts.significant(*pair, settings.fdr)
-        if not contrasts.distinct(*pair, found, settings.fdr, RELAXED * usual):
+        found = contrasts.between(*pair, settings.fdr, RELAXED * usual)
+        if found is None:
             return moments.rows[:0], False
         rows = passing(pair, found, usual if stated is None else stated)
         return (rows, True) if len(rows) else (passing(pair, found, RELAXED * usual), False)
@@ -80,8 +80,7 @@ def require_distinct(moments: Moments, settings: BuildSettings) -> None:
     contrasts, types = Contrasts(moments, trend=settings.modality == "rna"), moments.types
     least, alike = RELAXED * settings.usual_difference, []
     for first, second in combinations(range(len(types)), 2):
-        found = contrasts.significant(first, second, settings.fdr)
-        if not contrasts.distinct(first, second, found, settings.fdr, least):
+        if contrasts.between(first, second, settings.fdr, least) is None:
             alike.append(f"{types[first]} and {types[second]}")
     _refuse_alike(alike, settings)
 
