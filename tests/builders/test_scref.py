@@ -54,6 +54,13 @@ def test_cell_sizes_turn_shares_of_mrna_into_shares_of_cells():
         np.testing.assert_allclose(result.fractions, truth, atol=0.02)
 
 
+@pytest.mark.parametrize("said", [{"tumour": "A"}, {"cell_types": {"A": "tumour"}}])
+def test_each_patient_has_a_tumour_state_however_the_tumour_is_named(said):
+    panel = cellparts.build_panel(planted(), **said)
+    assert panel.tree == {"A": "tumour"}
+    assert list(panel.tables["states"]) == ["A of w", "A of x", "A of y", "A of z", "B", "C"]
+
+
 def test_pruning_removes_the_genes_that_make_types_alike():
     random = np.random.default_rng(0)
     centroids = pd.DataFrame(random.uniform(0, 10, (700, 3)))

@@ -94,10 +94,14 @@ def build_panel(
         if strategy is None and all(value is None for value in choice.values()):
             from .scref import build_cell_panel
 
-            panel = build_cell_panel(
-                cells, tumour=tumour, name=name, tissue=tissue, progress=portion(progress, 0.3, 1)
+            return build_cell_panel(
+                cells,
+                tumour=tumour,
+                cell_types=tree,
+                name=name,
+                tissue=tissue,
+                progress=portion(progress, 0.3, 1),
             )
-            return replace(panel, tree={**panel.tree, **tree})
         reference = pooled_by_donor(cells)
         used = reference.labels
     else:

@@ -1,5 +1,6 @@
 """scRef: a panel from annotated single cells (Liu 2022)."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Unpack
 
@@ -23,6 +24,7 @@ from ..model import (
 from ..model.labels import tumour_types
 from ..model.messages import choose, count, listing
 from ..model.panel_tables import BatchAdjustment, CellSizes, Transcriptome
+from ..panels.naming import place_columns
 from ..panels.rna import load_cells
 from ..pipeline.expression import per_kilobase, to_panel_units
 from ..prepare.combat import combat
@@ -47,6 +49,7 @@ def build_cell_panel(
     *,
     target: Sources | None = None,
     tumour: str | None = None,
+    cell_types: Mapping[str, str] | None = None,
     name: str = "single-cell",
     tissue: str | None = None,
     fewest_genes: int = 500,
@@ -64,14 +67,17 @@ def build_cell_panel(
         target: at least three bulk samples to adjust the panel to, by ComBat. The panel then serves
             that cohort only, and is better at comparing its samples than at absolute shares.
         tumour: the label of the malignant cells, if its name does not say so.
+        cell_types: what other unfamiliar labels stand for, as for ``build_panel``.
         fewest_genes: pruning stops at this many.
     """
     if not isinstance(cells, Cells):
         cells = load_cells(cells, labels, progress=portion(progress, 0, 0.5), **reading)
         progress = portion(progress, 0.5, 1)
+    tree = place_columns(cells.labels.dropna().unique(), cell_types)
     cells, notes = _without_rare_types(cells)
     rows, random = rows_by_type(cells), np.random.default_rng(seed)
-    tree = {choose(tumour, rows, "cell type"): "tumour"} if tumour else {}
+    if tumour:
+        tree[choose(tumour, rows, "cell type")] = "tumour"
     markers = find_markers(cells, seed=seed, progress=portion(progress, 0, 0.7))
     if bare := [label for label, genes in markers.items() if genes.empty]:
         notes.append(f"No gene marks {listing(bare)} alone: expect confusion with related types.")
