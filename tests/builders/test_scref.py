@@ -61,6 +61,20 @@ def test_each_patient_has_a_tumour_state_however_the_tumour_is_named(said):
     assert list(panel.tables["states"]) == ["A of w", "A of x", "A of y", "A of z", "B", "C"]
 
 
+def test_the_donors_of_cells_are_matched_by_name(tmp_path):
+    known = planted()
+    known = replace(known, sheet=known.sheet.rename(index="cell{}".format).rename_axis("cell"))
+    cells, donors = replace(known, sheet=known.sheet.drop(columns="donor")), known.sheet["donor"][::-1]
+    donors.to_csv(tmp_path / "donors.csv")
+    expected = cellparts.build_panel(known).spread
+    for given_as in (donors, known.sheet, tmp_path / "donors.csv"):
+        pd.testing.assert_frame_equal(cellparts.build_panel(cells, donors=given_as).spread, expected)
+    with pytest.raises(InputError, match="No row of the donors matches"):
+        cellparts.build_panel(cells, donors=donors.reset_index(drop=True))
+    with pytest.raises(InputError, match="called donor"):
+        cellparts.build_panel(cells, donors=known.sheet.rename(columns={"donor": "batch"}))
+
+
 def test_pruning_removes_the_genes_that_make_types_alike():
     random = np.random.default_rng(0)
     centroids = pd.DataFrame(random.uniform(0, 10, (700, 3)))

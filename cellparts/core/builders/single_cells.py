@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..io.sheets import SheetSource
+from ..io.sheets import SheetSource, read_sheet
 from ..io.upload import Upload
-from ..model import Cells, Progress, Reference
+from ..model import Cells, InputError, Progress, Reference
+from ..sheet.matching import match_sheet
 from .references import ReferenceSource, holds_cells, load_reference
 
 _FEWEST_COLUMNS, _LEAST_ZEROS = 200, 0.5
@@ -41,7 +42,7 @@ def load_profiles_or_cells(
 
         donors, _ = reading.pop("donors", None), reading.pop("modality", None)
         cells = load_cells(profiles, labels, progress=progress, **reading)
-        return cells if donors is None else replace(cells, sheet=cells.sheet.assign(donor=donors))
+        return cells if donors is None else _with_donors(cells, donors)
     reference = load_reference(profiles, labels, progress=progress, **reading)
     if not are_cells(reference):
         return reference
@@ -55,6 +56,16 @@ def load_profiles_or_cells(
     return replace(
         cells, name=reference.name, simulated=reference.simulated, digests=reference.digests, notes=notes
     )
+
+
+def _with_donors(cells: Cells, donors: SheetSource) -> Cells:
+    """The cells with the donors that a Series or a sheet gives them, matched by name."""
+    sheet = read_sheet(donors.rename("donor") if isinstance(donors, pd.Series) else donors)
+    given, notes = match_sheet(sheet, cells.sheet.index, "the donors")
+    if "donor" not in given and given.shape[1] != 1:
+        raise InputError("No column of the donors' sheet is called donor. Rename the one that holds them.")
+    donor = given["donor"] if "donor" in given else given.iloc[:, 0]
+    return replace(cells, sheet=cells.sheet.assign(donor=donor), notes=(*cells.notes, *notes))
 
 
 def rows_by_donor(cells: Cells, rows: np.ndarray, fewest: int = 1) -> dict[str, np.ndarray]:
