@@ -1,5 +1,6 @@
 """scRef: a panel from annotated single cells (Liu 2022)."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Unpack
 
@@ -23,6 +24,7 @@ from ..model import (
 from ..model.labels import tumour_types
 from ..model.messages import choose, count, listing
 from ..model.panel_tables import BatchAdjustment, CellSizes, Transcriptome
+from ..panels.naming import place_columns
 from ..panels.rna import load_cells
 from ..pipeline.expression import per_kilobase, to_panel_units
 from ..prepare.combat import combat
@@ -32,6 +34,7 @@ from ..simulate.pseudobulk import are_read_counts, rows_by_type, sum_cells
 from ..tumour.rna.states import cell_states
 from .cell_markers import find_markers
 from .references import ReferenceOptions, ReferenceSource
+from .single_cells import rows_by_donor
 
 FEWEST_TARGETS = 3
 
@@ -46,6 +49,7 @@ def build_cell_panel(
     *,
     target: Sources | None = None,
     tumour: str | None = None,
+    cell_types: Mapping[str, str] | None = None,
     name: str = "single-cell",
     tissue: str | None = None,
     fewest_genes: int = 500,
@@ -63,14 +67,17 @@ def build_cell_panel(
         target: at least three bulk samples to adjust the panel to, by ComBat. The panel then serves
             that cohort only, and is better at comparing its samples than at absolute shares.
         tumour: the label of the malignant cells, if its name does not say so.
+        cell_types: what other unfamiliar labels stand for, as for ``build_panel``.
         fewest_genes: pruning stops at this many.
     """
     if not isinstance(cells, Cells):
         cells = load_cells(cells, labels, progress=portion(progress, 0, 0.5), **reading)
         progress = portion(progress, 0.5, 1)
+    tree = place_columns(cells.labels.dropna().unique(), cell_types)
     cells, notes = _without_rare_types(cells)
     rows, random = rows_by_type(cells), np.random.default_rng(seed)
-    tree = {choose(tumour, rows, "cell type"): "tumour"} if tumour else {}
+    if tumour:
+        tree[choose(tumour, rows, "cell type")] = "tumour"
     markers = find_markers(cells, seed=seed, progress=portion(progress, 0, 0.7))
     if bare := [label for label, genes in markers.items() if genes.empty]:
         notes.append(f"No gene marks {listing(bare)} alone: expect confusion with related types.")
@@ -98,7 +105,9 @@ def build_cell_panel(
     pseudobulks = profiles(np.maximum(wholes - sum_cells(cells, tenths), 0)).set_axis(
         np.repeat(list(rows), _PSEUDOBULKS), axis=1
     )
-    donors = {label: _by_donor(cells, members) for label, members in rows.items()}
+    donors = {
+        label: list(rows_by_donor(cells, own, _CELLS_PER_DONOR).values()) for label, own in rows.items()
+    }
     if lone := [label for label, groups in donors.items() if len(groups) < 2]:
         notes.append(f"With no two donors of {listing(lone)}, the spread is between random groups of cells.")
         donors |= {label: np.array_split(random.permutation(rows[label]), 5) for label in lone}
@@ -166,11 +175,6 @@ def _without_rare_types(cells: Cells) -> tuple[Cells, list[str]]:
         return cells, []
     kept = cells.take(cells.sheet.index[~cells.labels.isin(rare)])
     return kept, [f"Left out {listing(rare)}, with fewer than {FEWEST_CELLS} cells."]
-
-
-def _by_donor(cells: Cells, members: np.ndarray) -> list[np.ndarray]:
-    groups = cells.sheet.iloc[members].groupby("donor").indices.values()
-    return [members[group] for group in groups if len(group) >= _CELLS_PER_DONOR]
 
 
 def _genes_in_any(genes: pd.Index, sets: dict[str, pd.Index]) -> pd.Index:
