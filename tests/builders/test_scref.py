@@ -11,6 +11,7 @@ from scipy.stats import mannwhitneyu
 import cellparts
 from cellparts.core.builders.cell_markers import find_markers, rank_sum_p
 from cellparts.core.builders.scref import _pruned
+from cellparts.core.io.gene_tables import gene_tables
 from cellparts.core.model import Cells, InputError
 from cellparts.core.pipeline.expression import to_panel_units
 from cellparts.core.simulate.donors import split_donors
@@ -135,3 +136,25 @@ def test_the_tumour_share_follows_its_clipped_normal():
     np.testing.assert_allclose(shares.sum(axis=1), 1)
     assert shares["Tumour"].median() == pytest.approx(0.33, abs=0.02)
     assert (shares["Tumour"] == 0).mean() == pytest.approx(0.136, abs=0.02)
+
+
+@pytest.mark.parametrize("strategy", [None, "cove", "pairwise"])
+def test_cells_of_read_counts_give_the_panel_that_their_molecules_would(lung, strategy):
+    lengths = gene_tables().lengths.reindex(lung.genes).fillna(3000).clip(lower=1000).to_numpy(np.float32)
+    counts = (lung.counts * (lengths / 25)).tocsr()
+    counts.data = counts.data.round()
+    reads, molecules = (
+        cellparts.build_panel(cells, strategy=strategy, assess=False)
+        for cells in (replace(lung, counts=counts), lung)
+    )
+    genes = reads.features.intersection(molecules.features)
+    ratio = np.log(
+        (reads.centroids.loc[genes].sum(axis=1) + 1) / (molecules.centroids.loc[genes].sum(axis=1) + 1)
+    )
+    longer = gene_tables().lengths.reindex(genes) > 4000
+    assert reads.platform == "tpm" and abs(ratio[longer].median() - ratio[~longer].median()) < 0.15
+
+
+def test_a_negative_seed_is_refused(lung):
+    with pytest.raises(cellparts.InputError, match="seed"):
+        cellparts.build_cell_panel(lung, seed=-1)

@@ -14,7 +14,7 @@ from .labels import usable_labels
 from .profiles import Profiles, prepare_profiles
 from .recipe import BuildSettings, checked_settings
 from .references import ReferenceOptions, ReferenceSource
-from .single_cells import load_profiles_or_cells, pooled_by_donor
+from .single_cells import divided_by_length, load_profiles_or_cells, pooled_by_donor
 from .strategies import make_panel
 
 
@@ -102,7 +102,11 @@ def build_panel(
                 tissue=tissue,
                 progress=portion(progress, 0.3, 1),
             )
-        reference = pooled_by_donor(cells)
+        from ..simulate.pseudobulk import are_read_counts
+
+        if are_reads := are_read_counts(cells, cells.counts.sum(axis=1)):
+            cells = divided_by_length(cells)
+        reference = pooled_by_donor(cells, "tpm" if are_reads else "umi")
         used = reference.labels
     else:
         cells, reference = None, source

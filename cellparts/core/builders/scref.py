@@ -13,6 +13,7 @@ from ..model import (
     Array,
     Cells,
     InputError,
+    Option,
     OverlapError,
     Panel,
     Progress,
@@ -37,6 +38,7 @@ from .references import ReferenceOptions, ReferenceSource
 from .single_cells import rows_by_donor
 
 FEWEST_TARGETS = 3
+SEED = Option("seed", 0, "The same seed gives the same panel.")
 
 _PSEUDOBULKS = 10
 _CELLS_PER_DONOR = 3
@@ -75,7 +77,7 @@ def build_cell_panel(
         progress = portion(progress, 0.5, 1)
     tree = place_columns(cells.labels.dropna().unique(), cell_types)
     cells, notes = _without_rare_types(cells)
-    rows, random = rows_by_type(cells), np.random.default_rng(seed)
+    rows, random = rows_by_type(cells), np.random.default_rng(int(SEED.parse(seed)))
     if tumour:
         tree[choose(tumour, rows, "cell type")] = "tumour"
     markers = find_markers(cells, seed=seed, progress=portion(progress, 0, 0.7))

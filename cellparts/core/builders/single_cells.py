@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..io.gene_tables import gene_tables
 from ..io.sheets import SheetSource, read_sheet
 from ..io.upload import Upload
 from ..model import Cells, InputError, Progress, Reference
+from ..prepare.expression import per_kilobase
 from ..sheet.matching import match_sheet
 from .references import ReferenceSource, holds_cells, load_reference
 
@@ -74,7 +76,15 @@ def rows_by_donor(cells: Cells, rows: np.ndarray, fewest: int = 1) -> dict[str, 
     return {str(donor): rows[part] for donor, part in places.items() if len(part) >= fewest}
 
 
-def pooled_by_donor(cells: Cells) -> Reference:
+def divided_by_length(cells: Cells) -> Cells:
+    """Cells of read counts, such as Smart-seq gives, in a unit that does not grow with gene length."""
+    factors = per_kilobase(pd.DataFrame(1.0, cells.genes, ["factor"]), gene_tables())["factor"]
+    note = "The cells' counts grow with gene length, as reads do, so they were divided by it."
+    counts = (cells.counts * factors.to_numpy(np.float32)).tocsr()
+    return replace(cells, counts=counts, notes=(*cells.notes, note))
+
+
+def pooled_by_donor(cells: Cells, platform: str) -> Reference:
     """One profile for each type and donor. A type without two well-sampled donors is dealt into parts."""
     from ..simulate.pseudobulk import rows_by_type, sum_cells
 
@@ -90,7 +100,7 @@ def pooled_by_donor(cells: Cells) -> Reference:
         sheet=pd.DataFrame(list(groups), names, ["cell_type", "donor"]),
         modality="rna",
         rna_unit="counts",
-        platform="umi",
+        platform=platform,
         name=cells.name,
         simulated=cells.simulated,
         digests=cells.digests,

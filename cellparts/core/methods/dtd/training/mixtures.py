@@ -8,11 +8,11 @@ import pandas as pd
 
 from ....builders.labels import MOST_TYPES, usable_labels
 from ....builders.profiles import prepare_profiles
+from ....builders.single_cells import divided_by_length
 from ....io.gene_tables import gene_tables
 from ....model import Array, Cells, InputError, Panel, Reference
 from ....model.messages import choose, count, listing
 from ....model.panel_tables import CellSizes
-from ....pipeline.expression import per_kilobase
 from ....prepare.expression import per_million
 from ....prepare.rna_evidence import LENGTH_BIASED, length_bias
 from ....simulate.compositions import compositions
@@ -144,9 +144,8 @@ def from_cells(
     pooled = pd.DataFrame(cells.counts.sum(axis=0), cells.genes, dtype=float)
     if (length_bias(pooled, gene_tables()) or 0) <= LENGTH_BIASED:
         return FromCells(cells, unseen, "umi"), notes
-    factors = per_kilobase(pd.DataFrame(1.0, cells.genes, ["factor"]))["factor"].to_numpy(np.float32)
-    notes.append("The cells' counts grow with gene length, as reads do, so they were divided by it.")
-    return FromCells(replace(cells, counts=(cells.counts * factors).tocsr()), unseen, "tpm"), notes
+    divided = divided_by_length(cells)
+    return FromCells(divided, unseen, "tpm"), [*notes, divided.notes[-1]]
 
 
 def from_profiles(
