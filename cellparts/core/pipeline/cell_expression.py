@@ -10,7 +10,7 @@ from ..model import InputError, Progress, Result, Samples, silent
 from ..model.messages import choose, count, listing
 from ..model.method import GenePortions
 from ..model.tree import classify
-from ..tumour.rna.portions import mrna_shares
+from ..tumour.rna.portions import foreign_genes, mrna_shares
 
 _TOO_LITTLE = 0.02  # of a sample's mRNA: below this, a type's profile is the reference's and not the sample's
 _NO_TUMOUR = 0.1
@@ -23,7 +23,8 @@ def cell_expression(
 
     Each gene's reads are shared out among the types by how much of it each would give. This takes out
     what composition explains. A change that remains cannot be traced to one of several types that
-    express the gene, so by default only the genes that this type mostly gives are kept.
+    express the gene, so by default only the genes that this type mostly gives are kept. The known
+    genes of cells that references lack, such as red cells and fat, are given to no other type.
 
     A sample with next to none of the type is left out. Where a sample has no tumour but has normal
     epithelium, that stands in for it, so that tumours can be compared with normal tissue.
@@ -60,6 +61,7 @@ def cell_expression(
         )
 
     portions = gene_portions(result, counted, progress).loc[:, enough]
+    portions.loc[portions.index.isin(foreign_genes(result.panel.place(name)))] = 0.0
     reads = samples.values.loc[portions.index, portions.columns] * portions
     # Tumours and normals are averaged apart, or a gene that only one of them expresses would be lost.
     usual_portion = portions.T.groupby(stands_in[enough]).mean().max()

@@ -145,6 +145,17 @@ def test_the_tumours_own_expression_keeps_its_change_and_loses_that_of_compositi
         cellparts.cell_expression(run(values, panel), "liver")
 
 
+def test_genes_of_cells_that_the_reference_lacks_are_not_the_tumours(invented):
+    bleeding = [100, 100, 100, 200_000, 100]
+    panel, values = with_genes(invented, HBB=bleeding, ADIPOQ=[100] * 5, FCGR3B=[100] * 5, KRT7=[100] * 5)
+    result = run(values, panel)
+    own = cellparts.cell_expression(result).values
+    assert list(own.index.intersection(["HBB", "ADIPOQ", "FCGR3B", "KRT7"])) == ["KRT7"]
+    assert (own["s3"] / own["s4"]).median() == pytest.approx(1, abs=0.02)
+    myeloid = cellparts.cell_expression(result, "Myeloid cells", least_share=0).values
+    assert not myeloid.loc["HBB"].any() and myeloid.loc["FCGR3B"].all()
+
+
 def test_each_patients_malignant_cells_are_a_state(lung):
     reference = cell_states(lung, ["Malignant cells"])
     counts = reference.types.value_counts()
@@ -178,7 +189,7 @@ def test_on_patients_it_follows_dna_and_immunofluorescence_and_reads_normal_lung
     own = cellparts.cell_expression(lung)
     hits = cellparts.differential(own, None, "group", method="plain").hits()
     assert "TOP2A" in hits.reset_index().to_numpy()
-    assert not own.values.index.isin(["PTPRC", "COL1A2", "PECAM1"]).any()
+    assert not own.values.index.isin(["PTPRC", "COL1A2", "PECAM1", "HBB", "HBA2", "PF4"]).any()
 
 
 def test_on_the_general_panel_normal_lung_is_epithelium_and_a_little_tumour_is_not(shared, mirror):
