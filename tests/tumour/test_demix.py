@@ -3,11 +3,13 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from anndata import AnnData
 from hypothesis import given
 from hypothesis import strategies as st
 
 import cellparts
 from cellparts.cli import main
+from cellparts.core.io.bundle import SAMPLE_DATA
 from cellparts.core.model import InputError, OverlapError
 from cellparts.core.simulate.tumours import log_normal_cohort
 from cellparts.core.stats.metrics import rmse
@@ -48,6 +50,30 @@ def test_each_design_finds_shares_and_profiles(matched, with_genes):
     np.testing.assert_allclose(
         found.tumour_expression * share + found.normal_expression * (1 - share), COHORT.mixed
     )
+
+
+def test_a_scale_that_leaves_the_unit_to_the_data_is_accepted():
+    normals = pd.read_csv(SAMPLE_DATA / "pbmc_bulk" / "expression.csv.gz", index_col=0)
+    mixed = normals * (0.5 + 0.5 * np.random.default_rng(0).lognormal(0, 1, (len(normals), 1)))
+    mixed *= 1e6 / mixed.sum()
+    found = shares(np.log2(1 + mixed), np.log2(1 + normals), scale="log2")
+    np.testing.assert_allclose(found, shares(mixed, normals), atol=0.01)
+
+
+def test_the_normals_are_read_from_the_same_layer_as_the_tumours():
+    def layered(table):
+        return AnnData(table.T.iloc[:, ::-1].set_axis(table.index, axis=1), layers={"wanted": table.T})
+
+    found = shares(layered(COHORT.mixed), layered(COHORT.normals), layer="wanted")
+    np.testing.assert_allclose(found, shares(), atol=1e-4)
+
+
+def test_normals_by_transcript_are_summed_as_the_tumours_are():
+    genes = pd.Series(COHORT.mixed.index, [f"ENST{number:011}" for number in range(len(COHORT.mixed))])
+    found = shares(
+        COHORT.mixed.set_axis(genes.index), COHORT.normals.set_axis(genes.index), transcripts=genes
+    )
+    assert rmse(found, COHORT.shares) < 0.03
 
 
 def test_reference_genes_set_the_scale_and_wrong_units_are_refused():

@@ -86,12 +86,12 @@ def purity(
         with_normals = read_cohort(
             cohort,
             normals,
-            sheet=sheet if normals is not None and isinstance(matched, str) else None,
+            sheet=sheet,
             normal_group=normal_group,
             matched=matched,
             reference_genes=reference_genes,
             equalise=equalise,
-            scale=reading.get("scale"),
+            reading=reading,
             progress=portion(progress, 0.4, 0.5),
         )
         found = demix(with_normals, expression=expression is not False, progress=portion(progress, 0.5, 0.9))

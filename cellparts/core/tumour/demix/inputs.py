@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...io.samples import Sources, read_samples
+from ...io.samples import ReadingOptions, Sources, read_samples
 from ...io.sheets import SheetSource
-from ...model import InputError, LimitError, OverlapError, Progress, Samples, portion
+from ...model import InputError, LimitError, OverlapError, Progress, Samples
 from ...model.messages import count, listing
 from ...sheet.columns import column
 from ..normals import in_groups
@@ -36,7 +36,7 @@ class Cohort:
 
 
 def read_cohort(
-    samples: Sources,
+    tumours: Samples,
     normals: Sources | None,
     *,
     sheet: SheetSource | None,
@@ -44,28 +44,27 @@ def read_cohort(
     matched: bool | str,
     reference_genes: Sources | None,
     equalise: bool | None,
-    scale: str | None,
+    reading: ReadingOptions,
     progress: Progress,
 ) -> Cohort:
-    """The arguments are those of ``cellparts.purity``."""
+    """Read the normals as the tumours were read. The other arguments are those of ``cellparts.purity``."""
     if (normals is None) == (normal_group is None):
         raise InputError(
             "Say which samples are normal tissue in one way: as a file of their own, or as a group of "
             "the sample sheet such as group=normal."
         )
-    tumours = _expression(samples, sheet, scale, portion(progress, 0, 0.7))
     if normals is None:
         marked = in_groups(tumours.sheet, normal_group or ())
         tumours, normals = tumours.take(marked.index[~marked]), tumours.take(marked.index[marked])
     else:
         own_sheet = sheet if isinstance(matched, str) else None
-        normals = _expression(normals, own_sheet, scale, portion(progress, 0.7, 1))
+        normals = _read_normals(normals, own_sheet, reading, progress)
     _check(tumours, normals)
     notes = [*tumours.notes, *normals.notes]
     mixed, normal = _on_shared_genes(tumours, normals, notes)
     known = None
     if reference_genes is not None:
-        pure = read_samples(reference_genes, modality="rna", scale=scale)
+        pure = read_samples(reference_genes, modality="rna", scale=reading.get("scale"))
         notes += [f"{pure.name}: {note}" for note in pure.notes]
         known = pure.values.mean(axis=1).reindex(mixed.index).dropna()
         if known.empty:
@@ -92,8 +91,10 @@ def read_cohort(
     )
 
 
-def _expression(source: Sources, sheet: SheetSource | None, scale: str | None, progress: Progress) -> Samples:
-    samples = read_samples(source, sheet=sheet, scale=scale, progress=progress)
+def _read_normals(
+    source: Sources, sheet: SheetSource | None, reading: ReadingOptions, progress: Progress
+) -> Samples:
+    samples = read_samples(source, sheet=sheet, progress=progress, **reading)
     if samples.modality == "methylation":
         raise InputError(
             f"{samples.name} holds methylation, and DeMix works on expression. Leave out the normals: "
@@ -101,7 +102,7 @@ def _expression(source: Sources, sheet: SheetSource | None, scale: str | None, p
         )
     if samples.modality == "rna":
         return samples
-    return read_samples(source, sheet=sheet, scale=scale, modality="rna")
+    return read_samples(source, sheet=sheet, modality="rna", **reading)
 
 
 def _check(tumours: Samples, normals: Samples) -> None:
