@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -129,9 +129,23 @@ class Fit:
         return {name: values for name in names if (values := getattr(self, name)) is not None}
 
 
+def rows_where(condition: ArrayLike) -> list[int]:
+    """The numbers of the samples of which a condition holds."""
+    return np.flatnonzero(condition).tolist()
+
+
 def said_of(where: ArrayLike, sentence: str) -> dict[int, str]:
     """A sentence for each sample of which a condition holds, as ``Fit.doubts`` and ``failures`` take it."""
-    return dict.fromkeys(np.flatnonzero(where).tolist(), sentence)
+    return dict.fromkeys(rows_where(where), sentence)
+
+
+def said_together(remarks: Iterable[Mapping[int, str]]) -> dict[int, str]:
+    """By row, every sentence that is said of that sample, in order."""
+    together: dict[int, str] = {}
+    for sentences in remarks:
+        for row, sentence in sentences.items():
+            together[row] = f"{together[row]} {sentence}" if row in together else sentence
+    return together
 
 
 @dataclass(frozen=True, kw_only=True)

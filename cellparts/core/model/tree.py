@@ -109,6 +109,8 @@ def _parse_outline() -> Iterator[tuple[CellType, list[str]]]:
 _BY_SPELLING = {_spelling(name): node for node, names in _parse_outline() for name in names}
 TREE: dict[str, CellType] = {node.key: node for node in _BY_SPELLING.values()}
 """Every type by key, in the order in which charts stack them."""
+BLOOD_CELLS = ("immune", "erythroid", "platelet")
+"""The main types that blood holds."""
 
 
 def is_detailed(name: str) -> bool:

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from ..kernels.log_fit import NOISE_FLOOR, fitted_logs
 from ..model import Array, Panel, Problem, Samples
 from ..model.labels import tumour_types
-from ..model.method import said_of
+from ..model.method import rows_where, said_of
 from ..model.panel_tables import BatchAdjustment
 from ..parallel import by_blocks
+from .findings import WELL_DESCRIBED, Findings, quantiles
 from .lineages import background_level, missing_lineages
-from .reconstruction import Reconstruction, quantiles, rows
 
 _TRUSTED_CORRELATION, _LOWEST_CORRELATION = 0.4, 0.3
 _MOST_UNEXPLAINED = 0.7
@@ -31,7 +31,7 @@ _HOUSEKEEPING = ("ACTB", "B2M", "EEF1A1", "FTL", "GAPDH", "RPL8", "RPLP0", "RPS1
 
 def expression_fit(
     problem: Problem, panel: Panel, as_read: Samples, *, has_remainder: NDArray[np.bool_]
-) -> Reconstruction:
+) -> Findings:
     """Rebuild each sample from the panel's profiles, and say what is wrong with the match.
 
     The error is the standard deviation of log2(sample / fit). The correlation is on the log scale too,
@@ -67,7 +67,7 @@ def expression_fit(
     doubts = {
         row: f"The panel describes this sample only loosely (correlation {correlation[row]:.2f}). "
         "It may hold a cell type that the panel lacks, or come from a very different platform."
-        for row in rows(loose & ~(real & has_remainder))
+        for row in rows_where(loose & ~(real & has_remainder))
     }
     if not tumour_types(panel.centroids, panel):
         doubts |= said_of(
@@ -76,7 +76,10 @@ def expression_fit(
             "sample probably holds a cell type that the panel lacks, such as tumour.",
         )
     doubts |= {row: doubt for row, doubt in missing_lineages(values, panel).items() if not has_remainder[row]}
-    return Reconstruction(error=error, correlation=correlation, doubts=doubts, failures=failures)
+    in_part = "Enough markers were measured, and what the panel does not explain is reported as Other."
+    fine = np.where(has_remainder, in_part, WELL_DESCRIBED)
+    figures = {"error": error, "fit_r": correlation}
+    return Findings(fine=fine, figures=figures, doubts=[doubts], failures=failures)
 
 
 @np.errstate(invalid="ignore", divide="ignore")

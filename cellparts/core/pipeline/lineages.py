@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ..model import Panel
-from ..model.tree import TREE
-from .reconstruction import BLOOD_CELLS, quantiles, rows
+from ..model.method import rows_where
+from ..model.tree import BLOOD_CELLS, TREE
+from .findings import quantiles
 
 _FEWEST_GENES = 1000  # a shorter table is a choice of markers, in which the lineages cannot be compared
 _NOTABLE_SHARE = 0.07
@@ -84,7 +85,7 @@ def missing_lineages(values: pd.DataFrame, panel: Panel) -> dict[int, str]:
         f"show {lineage.name}, which the panel lacks. Their share has gone to the other types."
         for lineage in lacking
     ]
-    return {row: sentences[shares[row].argmax()] for row in rows(shares.sum(axis=1) > _NOTABLE_SHARE)}
+    return {row: sentences[shares[row].argmax()] for row in rows_where(shares.sum(axis=1) > _NOTABLE_SHARE)}
 
 
 def background_level(values: pd.DataFrame) -> np.ndarray:

@@ -14,8 +14,10 @@ from numpy.typing import NDArray
 from ..kernels.least_squares import Design, determined
 from ..kernels.sums import Sums
 from ..model import Array, Panel, Problem
+from ..model.method import rows_where
+from ..model.tree import BLOOD_CELLS
 from ..parallel import by_blocks
-from .reconstruction import BLOOD_CELLS, Reconstruction, quantiles, rows
+from .findings import WELL_DESCRIBED, Findings, quantiles
 
 # The misfit that is usual for any sample, and what a whole sample of a solid type or of tumour adds.
 _USUAL_MISFIT, _SOLID_MISFIT, _TUMOUR_MISFIT = 0.08, 0.14, 0.5
@@ -55,7 +57,7 @@ class _Signs(NamedTuple):
     gain: Array
 
 
-def methylation_fit(problem: Problem) -> Reconstruction:
+def methylation_fit(problem: Problem) -> Findings:
     """Rebuild each sample from the panel's profiles, and say what is wrong with the match."""
     kinds = _kinds(problem.panel)
     design = Design(np.column_stack([problem.x, np.median(problem.x, axis=1), np.ones(len(problem.x))]))
@@ -69,7 +71,7 @@ def methylation_fit(problem: Problem) -> Reconstruction:
     failures = {
         row: f"The panel does not describe this sample (error {signs.error[row]:.2f}). "
         "It may be another tissue, a failed assay, or values on the wrong scale."
-        for row in rows(failed)
+        for row in rows_where(failed)
     }
     if (poor := np.flatnonzero(failed | (signs.misfit > 1))).size:
         opposite = np.column_stack([1 - problem.y[poor], sampling[poor]])
@@ -79,12 +81,9 @@ def methylation_fit(problem: Problem) -> Reconstruction:
             poor[inverted].tolist(),
             "The values look inverted (1 − β): the panel fits only their opposite. Flip them and run again.",
         )
-    return Reconstruction(
-        error=signs.error,
-        correlation=signs.correlation,
-        doubts=_doubts(signs, has_tumour=bool(kinds.tumour.any())),
-        failures=failures,
-    )
+    figures = {"error": signs.error, "fit_r": signs.correlation}
+    doubts = _doubts(signs, has_tumour=bool(kinds.tumour.any()))
+    return Findings(fine=WELL_DESCRIBED, figures=figures, doubts=[doubts], failures=failures)
 
 
 def _doubts(signs: _Signs, *, has_tumour: bool) -> dict[int, str]:
@@ -92,20 +91,20 @@ def _doubts(signs: _Signs, *, has_tumour: bool) -> dict[int, str]:
     doubts = {
         row: f"The panel's profiles add up to {signs.total[row]:.0%} of this sample's betas, not to 100%. "
         "It may hold a cell type that the panel lacks, or be on another scale."
-        for row in rows(np.abs(signs.total - 1) > _TOTAL_WITHIN)
+        for row in rows_where(np.abs(signs.total - 1) > _TOTAL_WITHIN)
     }
     unlike = "more tumour than was found, or " if has_tumour else ""
-    for row in rows(signs.misfit > 1):
+    for row in rows_where(signs.misfit > 1):
         doubts[row] = (
             f"The panel describes this sample only loosely (error {signs.error[row]:.2f}). "
             f"It may hold {unlike}a cell type that the panel lacks, or be of low quality."
         )
-    for row in rows(signs.unlisted > 1):
+    for row in rows_where(signs.unlisted > 1):
         doubts[row] = (
             "The marks of the panel's cell types are too faint to account for the whole sample. It probably "
             "holds a cell type that the panel lacks, whose share has then gone to the others."
         )
-    for row in rows(signs.gain > 1):
+    for row in rows_where(signs.gain > 1):
         doubts[row] = (
             "CpGs that the panel's tissue cells leave unmethylated are methylated here. The sample may hold "
             "tumour, or another cell type that the panel lacks, whose share has then gone to the others."

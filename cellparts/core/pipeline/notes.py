@@ -4,7 +4,7 @@ import pandas as pd
 
 from ..model import Panel
 from ..model.labels import immune_types
-from .reconstruction import BLOOD_CELLS
+from ..model.tree import BLOOD_CELLS
 
 _ALMOST_ALL = 0.9
 

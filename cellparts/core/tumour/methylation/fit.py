@@ -1,9 +1,9 @@
 """One run on a cohort: the shares, the composition and the verdicts, as a method gives them."""
 
-import numpy as np
 import pandas as pd
 
 from ...model import Array, Fit, Panel, Progress, Samples, silent
+from ...model.method import rows_where
 from . import verdicts
 from .cohort import cohort_of
 from .composition import composition
@@ -29,7 +29,7 @@ def fit_cohort(
         return pd.DataFrame(known).reindex(columns=types).to_numpy()
 
     doubts, failures = verdicts.reasons(shares, cohort)
-    for row in np.flatnonzero(parts.fractions.isna().any(axis=1) & shares["usable"]).tolist():
+    for row in rows_where(parts.fractions.isna().any(axis=1) & shares["usable"]):
         doubts.setdefault(row, "Too few markers were measured to divide the cells that are not tumour.")
     figures = {
         "markers": shares["markers"],

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...model import Array, Samples
+from ...model.method import said_of, said_together
 from ...panels.pooled_tumours import EPITHELIUM, TUMOUR
 from .share import RESTING
 from .signs import MATURE_EPITHELIUM, OTHER_TISSUES, rich_in
@@ -32,10 +33,8 @@ def intervals(measured: pd.DataFrame, types: list[str], error: float = SHARE_ERR
     upper = floored / (floored + (1 - floored) / factor)
     # These two are what the others leave, so their error does not shrink with the share.
     remainder = np.isin(types, [TUMOUR, EPITHELIUM])
-    lower, upper = (
-        np.where(remainder, shares - reach * error, lower),
-        np.where(remainder, shares + reach * error, upper),
-    )
+    lower = np.where(remainder, shares - reach * error, lower)
+    upper = np.where(remainder, shares + reach * error, upper)
     return lower.clip(0, 1), upper.clip(0, 1)
 
 
@@ -47,7 +46,7 @@ def failures(measured: pd.DataFrame) -> dict[int, str]:
         "gene, such as z-scores or ratios to a control, cannot be used."
     )
     blank = "Too few genes were measured, or they all have one value."
-    return dict.fromkeys(_rows(unlike), why) | dict.fromkeys(_rows(measured[TUMOUR].isna()), blank)
+    return said_of(unlike, why) | said_of(measured[TUMOUR].isna(), blank)
 
 
 class Doubt(NamedTuple):
@@ -61,8 +60,7 @@ class Doubt(NamedTuple):
 
 def reasons(found: list[Doubt]) -> dict[int, str]:
     """By row, the reasons to check a sample."""
-    rows = sorted({row for doubt in found for row in _rows(doubt.where)})
-    return {row: " ".join(doubt.reason for doubt in found if doubt.where.iloc[row]) for row in rows}
+    return said_together(said_of(doubt.where, doubt.reason) for doubt in found)
 
 
 def doubts(measured: pd.DataFrame, samples: Samples, *, knows_epithelium: bool) -> Iterator[Doubt]:
@@ -109,7 +107,3 @@ def doubts(measured: pd.DataFrame, samples: Samples, *, knows_epithelium: bool) 
             f"It is rich in genes of {kind} cells. Any normal {kind} cells are counted as tumour.",
             may_be_normal=True,
         )
-
-
-def _rows(where: pd.Series) -> list[int]:
-    return np.flatnonzero(where).tolist()
