@@ -4,7 +4,7 @@ Each read is shared out among cell states in proportion to how much each would g
 The cohort is worked through in blocks, and never copied whole.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -14,6 +14,7 @@ import pandas as pd
 
 from ...kernels.multinomial import mixture_shares
 from ...model import Array, Panel, Progress, Samples, portion, silent
+from ...model.labels import tumour_types
 from ...model.messages import choose
 from ...panels.rna_tables import CellStates
 from ...parallel import in_parallel
@@ -75,8 +76,8 @@ class Prism:
         shares, common = self.shares[:, columns], self.profiles.shape[1]
         part = self.profiles @ (shares * chosen)[:common]
         whole = self.profiles @ shares[:common]
-        if self.first is not None:
-            own = self.first.own_profiles(self.types[-1], columns) * shares[-1]
+        if (malignant := self.malignant_profiles(columns)) is not None:
+            own = malignant * shares[-1]
             part, whole = part + own * chosen[-1], whole + own
         return np.divide(part, whole, out=np.zeros_like(part), where=whole != 0)
 
@@ -84,9 +85,11 @@ class Prism:
         """Genes × these samples: the reads that one type gave, in the samples' own units."""
         return self.reads(columns) * self.portion_of(np.asarray(self.types == cell_type)[:, None], columns)
 
-    def own_profiles(self, cell_type: str, columns: slice) -> Array:
-        """One type's expression in these samples, each scaled to total one."""
-        reads = np.nan_to_num(self.expression(cell_type, columns))
+    def malignant_profiles(self, columns: slice) -> Array | None:
+        """Genes × these samples: each one's own, scaled to total one. Only a second round has them."""
+        if self.first is None:
+            return None
+        reads = np.nan_to_num(self.first.expression(self.types[-1], columns))
         return reads / np.maximum(reads.sum(axis=0), 1e-300)
 
 
@@ -122,8 +125,7 @@ def first_round(samples: Samples, panel: Panel, rounds: int = 0, progress: Progr
         shares=np.empty(0),
         before=np.empty(0),
     )
-    fit = partial(_fit_block, np.ascontiguousarray(profiles), rounds or max(100, 2 * profiles.shape[1]))
-    return _fitted(unfitted, fit, lambda columns: (unfitted.reads(columns), None), progress)
+    return _fitted(unfitted, rounds or max(100, 2 * profiles.shape[1]), progress)
 
 
 def second_round(
@@ -145,11 +147,7 @@ def second_round(
     profiles = np.hstack([pooled / pooled.sum().clip(lower=1e-300), first.profiles[:, kept]]).copy(order="C")
     types = pd.Index([*pooled.columns, *first.types[kept], *filter(None, [malignant])])
     unfitted = replace(first, profiles=profiles, types=types, first=first if malignant else None)
-
-    def block(columns: slice) -> Block:
-        return first.reads(columns), first.own_profiles(malignant, columns) if malignant else None
-
-    return _fitted(unfitted, partial(_fit_block, profiles, _SECOND_ROUNDS), block, progress)
+    return _fitted(unfitted, _SECOND_ROUNDS, progress)
 
 
 def _exempt(panel: Panel, stated: str) -> set[str]:
@@ -160,7 +158,7 @@ def _exempt(panel: Panel, stated: str) -> set[str]:
 def _malignant(panel: Panel, stated: str) -> str | None:
     if stated:
         return None if stated.casefold() == "none" else choose(stated, panel.cell_types, "cell type")
-    return next((it for it in panel.cell_types if (node := panel.place(it)) and node.key == "tumour"), None)
+    return next(iter(tumour_types(panel.cell_types, panel)), None)
 
 
 def _dominant_genes(values: pd.DataFrame) -> pd.Index:
@@ -182,12 +180,11 @@ def _fit_block(profiles: Array, rounds: int, block: Block) -> tuple[Array, Array
     return mixture_shares(profiles, reads, rounds, own=own, raised_by=least)
 
 
-def _fitted(
-    unfitted: Prism,
-    fit: Callable[[Block], tuple[Array, Array]],
-    block: Callable[[slice], Block],
-    progress: Progress,
-) -> Prism:
+def _fitted(unfitted: Prism, rounds: int, progress: Progress) -> Prism:
+    def block(columns: slice) -> Block:
+        return unfitted.reads(columns), unfitted.malignant_profiles(columns)
+
+    fit = partial(_fit_block, np.ascontiguousarray(unfitted.profiles), rounds)
     answers = in_parallel(fit, AsNeeded(block, unfitted.samples.values.shape[1]), progress, "Fitting samples")
     shares, before = map(np.hstack, zip(*answers, strict=True))
     return replace(unfitted, shares=shares, before=before)
