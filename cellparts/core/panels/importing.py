@@ -92,7 +92,8 @@ def _stage(signature: Signature, name: str) -> Panel:
     complete = np.isfinite(read.values).all(axis=1)
     if len(read.values) and len(empty := read.values.columns[read.values.isna().all()]):
         raise InputError(f"In {read.name}, {listing(empty)} has no values. Remove that column.")
-    centroids, notes = read.values[complete].astype(float), list(read.notes)
+    centroids = read.values[complete].astype(float).rename_axis(index=None, columns=None)
+    notes = list(read.notes)
     if not complete.all():
         notes.append(f"Dropped {count(int((~complete).sum()), 'feature')} with a missing value.")
     features, types = centroids.shape
@@ -109,10 +110,8 @@ def _stage(signature: Signature, name: str) -> Panel:
         )
     return Panel(
         name=name,
-        centroids=centroids.rename_axis(index=None, columns=None),
-        spread=None
-        if spread is None
-        else spread.reindex_like(centroids).rename_axis(index=None, columns=None),
+        centroids=centroids,
+        spread=None if spread is None else spread.reindex_like(centroids),
         modality=read.modality,
         platform="tpm" if read.rna_unit == "tpm" else None,
         provenance=Provenance(

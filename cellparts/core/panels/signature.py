@@ -45,27 +45,30 @@ def read_signature(
         usual: the name to look for if the file holds several tables and ``table`` is None.
     """
     read = partial(read_samples, source, scale=scale, modality=modality)
-    try:
-        profiles = read() if table is None else None
-    except ChoiceError as error:
-        tables = [name for name in error.choices if not re.search(_SPREAD, name)]
-        meant = [name for name in tables if usual and usual.casefold() in name.casefold()] or tables
-        if len(meant) != 1:
-            raise
-        table, profiles = meant[0], None
-    spread = None
-    if profiles is None and table is not None and not isinstance(source, pd.DataFrame):
-        file = only_file(source)
-        names = list(format_of(file).tables(file))
-        alike = [name for name in names if table.casefold() in name.casefold()]
-        alike = [name for name in alike if not re.search(_SPREAD, name)]
-        exact = [name for name in names if table in (name, name.rpartition("$")[2])]
-        table = exact[0] if exact else alike[0] if len(alike) == 1 else table
-        profiles = _on_listed_genes(read(table=table), source, table)
-        if beside := [name for name in names if name != table and re.sub(_SPREAD, "", name) == table]:
-            spread = _spread(read_matrix(file, table=beside[0]).values, profiles)
-            profiles = _noting(profiles, f"Took {beside[0]} as the spread between individuals.")
-    return Signature(_cell_types_only(profiles or read(table=table), leave_out), spread, table)
+    if table is None:
+        try:
+            profiles = read()
+        except ChoiceError as error:
+            tables = [name for name in error.choices if not re.search(_SPREAD, name)]
+            meant = [name for name in tables if usual and usual.casefold() in name.casefold()] or tables
+            if len(meant) != 1:
+                raise
+            table = meant[0]
+        else:
+            return Signature(_cell_types_only(profiles, leave_out), None, None)
+    if isinstance(source, pd.DataFrame):
+        return Signature(_cell_types_only(read(table=table), leave_out), None, table)
+
+    file = only_file(source)
+    names = list(format_of(file).tables(file))
+    alike = [name for name in names if table.casefold() in name.casefold() and not re.search(_SPREAD, name)]
+    exact = [name for name in names if table in (name, name.rpartition("$")[2])]
+    table = exact[0] if exact else alike[0] if len(alike) == 1 else table
+    profiles, spread = _on_listed_genes(read(table=table), source, table), None
+    if beside := [name for name in names if name != table and re.sub(_SPREAD, "", name) == table]:
+        spread = _spread(read_matrix(file, table=beside[0]).values, profiles)
+        profiles = _noting(profiles, f"Took {beside[0]} as the spread between individuals.")
+    return Signature(_cell_types_only(profiles, leave_out), spread, table)
 
 
 def _cell_types_only(read: Samples, leave_out: str | None) -> Samples:
