@@ -30,16 +30,7 @@ Unit = Literal["cells", "mrna", "scores"]
 GenePortions = Callable[["Result", pd.DataFrame, Progress], pd.DataFrame]
 """Genes × samples: the share of the reads that came from the types marked in a table of samples × types."""
 
-_SWITCH = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
 @dataclass(frozen=True)
@@ -61,7 +52,7 @@ class Option:
         if isinstance(self.default, str):
             return choose(text, self.choices, f"value of {self.name}") if self.choices else text
         if isinstance(self.default, bool):
-            return _SWITCH[choose(text, _SWITCH, f"value of {self.name}")]
+            return choose(text, _YES + _NO, f"value of {self.name}") in _YES
         low, high = self.bounds
         try:
             number = type(self.default)(text)

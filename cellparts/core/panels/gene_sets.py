@@ -4,7 +4,6 @@ Each is a model panel: it holds no profiles to mix, and only its own method can 
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -77,7 +76,7 @@ def timer_panel(listed: Entry, files: Sequence[Upload]) -> Panel:
     ).reset_index(drop=True)
     medians = profiles.T.groupby(types, sort=False).median().T.drop(columns="NK").rename_axis(columns=None)
     tables = TimerTables(profiles=profiles, profile_types=types.to_frame("cell_type"), markers=markers)
-    return replace(listed_panel(listed, medians), tables=tables.stored())
+    return listed_panel(listed, medians).with_tables(tables)
 
 
 def _current(symbols: Any) -> pd.Index:

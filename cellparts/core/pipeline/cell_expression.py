@@ -9,7 +9,7 @@ from ..methods import get_method, method_names, methods
 from ..model import InputError, Progress, Result, Samples, silent
 from ..model.messages import choose, count, listing
 from ..model.method import GenePortions
-from ..model.tree import classify
+from ..model.tree import TREE, classify
 from ..tumour.rna.portions import foreign_genes, mrna_shares
 
 _TOO_LITTLE = 0.02  # of a sample's mRNA: below this, a type's profile is the reference's and not the sample's
@@ -47,12 +47,12 @@ def cell_expression(
     if not 0 <= least_share <= 1:
         raise InputError(f"The least share must be from 0 to 1, not {least_share}.")
     samples, name = result.samples, _column(result, cell_type)
-    mrna = mrna_shares(result)
+    node, mrna = result.panel.place(name), mrna_shares(result)
     counted = pd.DataFrame(False, mrna.index, mrna.columns)
     counted[name] = True
-    normal = [column for column in mrna if _key(result, column) == "epithelium"]
+    normal = [column for column in mrna if result.panel.place(column) == TREE["epithelium"]]
     stands_in = (mrna[name] < np.maximum(_NO_TUMOUR, mrna[normal].sum(axis=1))) & bool(normal)
-    stands_in &= _key(result, name) == "tumour"
+    stands_in &= node == TREE["tumour"]
     counted.loc[stands_in, normal] = True
     enough = ((mrna * counted).sum(axis=1) >= _TOO_LITTLE) & ~result.unreliable
     if not enough.any():
@@ -61,7 +61,7 @@ def cell_expression(
         )
 
     portions = gene_portions(result, counted, progress).loc[:, enough]
-    portions.loc[portions.index.isin(foreign_genes(result.panel.place(name)))] = 0.0
+    portions.loc[portions.index.isin(foreign_genes(node))] = 0.0
     reads = samples.values.loc[portions.index, portions.columns] * portions
     # Tumours and normals are averaged apart, or a gene that only one of them expresses would be lost.
     usual_portion = portions.T.groupby(stands_in[enough]).mean().max()
@@ -102,12 +102,8 @@ def _gene_portions(result: Result) -> GenePortions | None:
     return get_method(result.method).gene_portions if result.method in method_names() else None
 
 
-def _key(result: Result, column: str) -> str | None:
-    return node.key if (node := result.panel.place(column)) else None
-
-
 def _column(result: Result, wanted: str) -> str:
     """The column of that name or, failing that, the only one of that type."""
     columns, node = list(result.fractions), classify(wanted)
-    alike = [column for column in columns if node and _key(result, column) == node.key]
+    alike = [column for column in columns if node and result.panel.place(column) == node]
     return alike[0] if len(alike) == 1 and wanted not in columns else choose(wanted, columns, "cell type")

@@ -25,7 +25,7 @@ Solve = Callable[[Samples], tuple[list[Problem], Fit]]
 
 def fit_expression(samples: Samples, panel: Panel, solve: Solve) -> tuple[list[Problem], Fit]:
     """Call ``solve`` on the samples in the panel's units."""
-    samples = _judged(samples, panel)
+    samples = _with_unit(samples, panel)
     problems, fit = under_each_reading(samples, lambda reading: solve(to_panel_units(reading, panel)))
     if fit.unit == "scores" and _depth_is_unknown(samples, panel):
         doubt = (
@@ -66,7 +66,7 @@ def to_panel_units(samples: Samples, panel: Panel) -> Samples:
     Read counts grow with gene length, so they are divided by it unless the panel's own values grow in
     the same way. Where the panel's units are known, whole transcriptomes are then scaled to a million.
     """
-    samples = _judged(samples, panel)
+    samples = _with_unit(samples, panel)
     values, unit, notes = samples.values, samples.rna_unit, list[str]()
     reads = RnaScale.named(samples.scale).unit in ("counts", "cpm")
     if divided := reads and _wants_division(values, panel):
@@ -99,7 +99,7 @@ def per_kilobase(counts: pd.DataFrame) -> pd.DataFrame:
     return expression.per_kilobase(counts, gene_tables())
 
 
-def _judged(samples: Samples, panel: Panel) -> Samples:
+def _with_unit(samples: Samples, panel: Panel) -> Samples:
     """The samples with a unit, if reading gave them none: they were made in memory, or have few genes."""
     if samples.rna_unit in ("tpm", "array") or RnaScale.named(samples.scale).unit:
         return samples

@@ -1,5 +1,6 @@
 """The protocol to run when the user names a tissue, or nothing, in place of a panel."""
 
+import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -67,7 +68,11 @@ def recommend(samples: Samples, tissue: str | None = None, *, method: str | None
             "Name a panel that was built on these features."
         )
     assumed = tissue is None
-    tissue, reason = _assume_tissue(samples) if tissue is None else _stated(tissue_named(tissue))
+    if tissue is None:
+        tissue, reason = _assume_tissue(samples)
+    else:
+        tissue = tissue_named(tissue)
+        reason = f"The panel is the recommended one for {_in_words(tissue)}."
     waiting: list[NotFetchedError] = []
     refusals: list[InputError] = []
     names = _candidates(tissue, samples.modality, method, simulated=samples.simulated)
@@ -87,7 +92,7 @@ def recommend(samples: Samples, tissue: str | None = None, *, method: str | None
             f"No ready {samples.modality} panel for {_in_words(tissue)} suits the method {method}. Name "
             "a panel or another tissue, or leave the method to be chosen."
         )
-    raise next(iter([*refusals, *waiting]))
+    raise (refusals or waiting)[0]
 
 
 def ready_candidates(tissue: str | None, method: str | None = None) -> list[Panel]:
@@ -126,16 +131,12 @@ def _in_words(tissue: str) -> str:
     return "solid tissue" if tissue == SOLID else tissue
 
 
-def _stated(tissue: str) -> tuple[str, str]:
-    return tissue, f"The panel is the recommended one for {_in_words(tissue)}."
-
-
 def _assume_tissue(samples: Samples) -> tuple[str, str]:
     """Blood only if nearly every sample is, since a solid-tissue protocol also reads blood rightly."""
     if samples.simulated:
         return SOLID, "No tissue was named. The samples are simulated, so the simulated panel was used."
     names = samples.values.columns
-    tried = samples.take(names[:: -(-len(names) // _SAMPLES_TRIED)])
+    tried = samples.take(names[:: math.ceil(len(names) / _SAMPLES_TRIED)])
     share = _share_like_blood(tried)
     if share is None:
         why = "the file holds too few markers of blood to tell"

@@ -1,5 +1,6 @@
 """Which panels suit a cohort, judged by marker coverage, tissue and platform."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -42,7 +43,7 @@ def suggest_panels(samples: Sources, extra: Iterable[Panel] = ()) -> pd.DataFram
     names = samples.values.columns
     if len(passed := names.difference(list(samples.rejected), sort=False)):
         names = passed  # a failed array says nothing about a panel
-    tried = samples.take(names[:: -(-len(names) // _SAMPLES_TRIED)])
+    tried = samples.take(names[:: math.ceil(len(names) / _SAMPLES_TRIED)])
     rows = {
         name: _judge(panel, tried)
         for name, panel in panels.items()

@@ -1,4 +1,4 @@
-"""The panels that are recommended for each tissue, and telling blood from solid tissue by the data."""
+"""The tissues that can be named, and the panels that are recommended for each."""
 
 from ..model import Modality
 from ..model.messages import choose

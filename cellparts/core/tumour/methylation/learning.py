@@ -50,10 +50,9 @@ def learned_panel(result: Result) -> Panel | None:
             pattern = pd.DataFrame({"normal": found.normal, "weight": found.weights}, names)
     origin = f"Learned from {count(len(betas), f'{kind} sample')} of {result.name}."
     return replace(
-        panel,
+        panel.with_tables(Learned(profiles=profiles, pattern=pattern)),
         name=f"{panel.name}-learned",
         title=f"Tumour share, learned from {result.name}",
-        tables={**panel.tables, **Learned(profiles=profiles, pattern=pattern).stored()},
         provenance=replace(panel.provenance, settings=settings, notes=(*panel.provenance.notes, origin)),
     )
 

@@ -26,11 +26,8 @@ def clear_blood(measured: pd.DataFrame, samples: Samples) -> pd.DataFrame:
 
 def clear_mature(measured: pd.DataFrame, samples: Samples) -> pd.DataFrame:
     """On a panel that has none, count epithelium as normal where it rests and has an organ's mature genes."""
-    cleared = measured.copy()
-    _count_as_normal(
-        cleared, rich_in(samples, MATURE_EPITHELIUM).any(axis=1) & (measured["division"] < RESTING)
-    )
-    return cleared
+    is_mature = rich_in(samples, MATURE_EPITHELIUM).any(axis=1)
+    return _counted_as_normal(measured, is_mature & (measured["division"] < RESTING))
 
 
 def clear_normals(measured: pd.DataFrame, named: pd.Series, *, knows_epithelium: bool) -> pd.DataFrame:
@@ -43,11 +40,11 @@ def clear_normals(measured: pd.DataFrame, named: pd.Series, *, knows_epithelium:
     if knows_epithelium:
         disputed |= measured["malignant"] == 1
     believed = named & ~disputed & measured[TUMOUR].notna()
-    cleared = measured.assign(believed=believed, disputed=named & disputed)
-    _count_as_normal(cleared, believed)
+    return _counted_as_normal(measured, believed).assign(believed=believed, disputed=named & disputed)
+
+
+def _counted_as_normal(measured: pd.DataFrame, rows: pd.Series) -> pd.DataFrame:
+    cleared = measured.copy()
+    cleared.loc[rows, EPITHELIUM] += measured[TUMOUR]
+    cleared.loc[rows, [TUMOUR, "malignant"]] = 0.0
     return cleared
-
-
-def _count_as_normal(measured: pd.DataFrame, rows: pd.Series) -> None:
-    measured.loc[rows, EPITHELIUM] += measured[TUMOUR]
-    measured.loc[rows, [TUMOUR, "malignant"]] = 0.0
