@@ -106,7 +106,7 @@ def purity(
     result = _run(everyone, named, solid, options, portion(progress, 0.5, 0.7))
     found = _shares(result, cohort.values.columns)
     if tumour_betas and cohort.modality == "methylation":
-        shares = result.fractions[_tumour_column(result)].mask(result.unreliable)
+        shares = _tumour_total(result, result.fractions).mask(result.unreliable)
         own = corrected(everyone, shares, progress=portion(progress, 0.7, 1))
         return replace(found, tumour_betas=own, notes=(*found.notes, *own.notes[len(everyone.notes) :]))
     if expression and cohort.modality == "rna":
@@ -160,19 +160,21 @@ def _run(
     return replace(result, panel=panel, notes=(*notes, *result.notes))
 
 
-def _tumour_column(result: Result) -> str:
+def _tumour_total(result: Result, table: pd.DataFrame) -> pd.Series:
+    """The sum of a table's tumour columns. Bounds add up too, which errs on the wide side."""
     tumours = tumour_types(result.fractions, result.panel)
     if tumours and result.unit != "scores":
-        return tumours[0]
+        return table[tumours].sum(axis=1, skipna=False)
     raise InputError(
         f"Panel {result.panel.name} gives no tumour share. Leave the panel out, or name another."
     )
 
 
 def _shares(result: Result, wanted: pd.Index) -> Purity:
-    name = _tumour_column(result)
     tables = {"tumour": result.fractions, "lower": result.lower, "upper": result.upper}
-    shares = pd.DataFrame({key: float("nan") if it is None else it[name] for key, it in tables.items()})
+    totals = {name: _tumour_total(result, table) for name, table in tables.items() if table is not None}
+    shares = pd.DataFrame(totals, columns=list(tables), dtype=float)
+    shares["upper"] = shares["upper"].clip(upper=1)
     shares = shares.join(result.diagnostics.filter(["verdict", "reason", "tumour_chance"]))
     if "tumour_chance" in shares:
         plain = (shares["tumour"] > 0).map(

@@ -120,6 +120,16 @@ def test_cpgs_that_can_only_gain_give_no_confident_answer(invented, tumour_panel
     assert (shares["lower"] == 0).all() and (shares["upper"] == 1).all()
 
 
+def test_a_panels_several_tumour_columns_are_added_up():
+    levels = np.random.default_rng(0).choice([0.05, 0.9], (400, 4))
+    profiles = pd.DataFrame(levels, [f"cg{row:08}" for row in range(400)], ["OC1", "OC2", "Fib", "IC"])
+    panel = cellparts.import_panel(profiles, cell_types={"OC1": "tumour", "OC2": "tumour"})
+    betas = pd.DataFrame({"both": profiles @ [0.2, 0.5, 0.2, 0.1], "second": profiles @ [0, 0.6, 0.2, 0.2]})
+    found = cellparts.purity(betas, panel=panel, tumour_betas=True)
+    assert list(found.shares["tumour"]) == pytest.approx([0.7, 0.6], abs=0.01)
+    assert list(found.tumour_betas.values) == ["both", "second"]
+
+
 def test_purity_stands_beside_the_share_of_dna(invented):
     shares = cellparts.purity(invented[0]).shares
     cells = shares["cells"]
