@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -30,16 +30,7 @@ Unit = Literal["cells", "mrna", "scores"]
 GenePortions = Callable[["Result", pd.DataFrame, Progress], pd.DataFrame]
 """Genes × samples: the share of the reads that came from the types marked in a table of samples × types."""
 
-_SWITCH = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
+_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 
 
 @dataclass(frozen=True)
@@ -61,7 +52,7 @@ class Option:
         if isinstance(self.default, str):
             return choose(text, self.choices, f"value of {self.name}") if self.choices else text
         if isinstance(self.default, bool):
-            return _SWITCH[choose(text, _SWITCH, f"value of {self.name}")]
+            return choose(text, _YES + _NO, f"value of {self.name}") in _YES
         low, high = self.bounds
         try:
             number = type(self.default)(text)
@@ -129,9 +120,23 @@ class Fit:
         return {name: values for name in names if (values := getattr(self, name)) is not None}
 
 
+def rows_where(condition: ArrayLike) -> list[int]:
+    """The numbers of the samples of which a condition holds."""
+    return np.flatnonzero(condition).tolist()
+
+
 def said_of(where: ArrayLike, sentence: str) -> dict[int, str]:
     """A sentence for each sample of which a condition holds, as ``Fit.doubts`` and ``failures`` take it."""
-    return dict.fromkeys(np.flatnonzero(where).tolist(), sentence)
+    return dict.fromkeys(rows_where(where), sentence)
+
+
+def said_together(remarks: Iterable[Mapping[int, str]]) -> dict[int, str]:
+    """By row, every sentence that is said of that sample, in order."""
+    together: dict[int, str] = {}
+    for sentences in remarks:
+        for row, sentence in sentences.items():
+            together[row] = f"{together[row]} {sentence}" if row in together else sentence
+    return together
 
 
 @dataclass(frozen=True, kw_only=True)
