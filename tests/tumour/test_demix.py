@@ -68,6 +68,21 @@ def test_the_normals_are_read_from_the_same_layer_as_the_tumours():
     np.testing.assert_allclose(found, shares(), atol=1e-4)
 
 
+@pytest.mark.parametrize("normal_sheets", [["Sheet1"], ["other", "wanted"]])
+def test_a_named_sheet_is_asked_of_the_normals_only_if_they_have_several(tmp_path, normal_sheets):
+    for name, table, sheets in (
+        ("t", COHORT.mixed, ["other", "wanted"]),
+        ("n", COHORT.normals, normal_sheets),
+    ):
+        with pd.ExcelWriter(tmp_path / f"{name}.xlsx") as book:
+            for sheet in sheets:
+                (table[::-1].set_axis(table.index) if sheet == "other" else table).to_excel(
+                    book, sheet_name=sheet
+                )
+    found = shares(tmp_path / "t.xlsx", tmp_path / "n.xlsx", table="wanted")
+    np.testing.assert_allclose(found, shares(), atol=1e-4)
+
+
 def test_normals_by_transcript_are_summed_as_the_tumours_are():
     genes = pd.Series(COHORT.mixed.index, [f"ENST{number:011}" for number in range(len(COHORT.mixed))])
     found = shares(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...io.samples import ReadingOptions, Sources, read_samples
 from ...io.sheets import SheetSource
-from ...model import InputError, LimitError, OverlapError, Progress, Samples
+from ...model import ChoiceError, InputError, LimitError, OverlapError, Progress, Samples
 from ...model.messages import count, listing
 from ...sheet.columns import column
 from ..normals import in_groups
@@ -94,7 +94,12 @@ def read_cohort(
 def _read_normals(
     source: Sources, sheet: SheetSource | None, reading: ReadingOptions, progress: Progress
 ) -> Samples:
-    samples = read_samples(source, sheet=sheet, progress=progress, **reading)
+    try:  # the name of the tumours' table counts only if the normals' file has several
+        samples = read_samples(source, sheet=sheet, progress=progress, **(reading | {"table": None}))
+    except ChoiceError:
+        samples = read_samples(source, sheet=sheet, progress=progress, **reading)
+    else:
+        reading = reading | {"table": None}
     if samples.modality == "methylation":
         raise InputError(
             f"{samples.name} holds methylation, and DeMix works on expression. Leave out the normals: "
