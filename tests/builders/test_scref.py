@@ -158,3 +158,8 @@ def test_cells_of_read_counts_give_the_panel_that_their_molecules_would(lung, st
 def test_a_negative_seed_is_refused(lung):
     with pytest.raises(cellparts.InputError, match="seed"):
         cellparts.build_cell_panel(lung, seed=-1)
+
+
+def test_labels_that_are_given_for_embedded_cells_are_used(lung):
+    broad = lung.labels.where(lung.labels == lung.labels.mode()[0], "Rest")
+    assert set(cellparts.build_cell_panel("lung", broad).cell_types) == set(broad)

@@ -27,7 +27,9 @@ def load_cells(cells: Any, labels: Any = None, **reading: Any) -> Cells:
 
     first = cells[0] if isinstance(cells, list | tuple) and len(cells) == 1 else cells
     if isinstance(first, str | Path) and str(first).casefold() in EMBEDDED_CELLS and not Path(first).exists():
-        return embedded_cells(str(first))
+        if labels is None and not any(value for name, value in reading.items() if name != "progress"):
+            return embedded_cells(str(first))
+        cells = _embedded_file(str(first).casefold())
     return read_cells(cells, labels, **reading)
 
 
@@ -38,10 +40,14 @@ def hallmark_sets() -> dict[str, list[str]]:
     return read_gmt(GENE_DATA / "hallmark.gmt.gz")
 
 
+def _embedded_file(name: str) -> Path:
+    return SAMPLE_DATA / "single_cells" / f"{name}.h5ad"
+
+
 @cache
 def _read_embedded(name: str) -> Cells:
     from ..io.formats.h5ad import read_hdf5_cells
     from ..prepare.cells import labelled
 
-    with (SAMPLE_DATA / "single_cells" / f"{name}.h5ad").open("rb") as stream:
+    with _embedded_file(name).open("rb") as stream:
         return replace(labelled(read_hdf5_cells(stream, silent), gene_tables()), name=name)
