@@ -8,7 +8,7 @@ import cellparts
 from cellparts.core.differential.result import Differences
 from cellparts.core.explore.composition import types_with_own_values, views
 from cellparts.core.model import Result
-from cellparts.core.model.tree import TREE, classify
+from cellparts.core.model.labels import tumour_types
 from pages.common import cohort, state
 from pages.common.cache import once
 from pages.common.commands import (
@@ -79,7 +79,7 @@ def find_differences(by: str, arguments: dict[str, Any]) -> Differences:
 def describe_own_values(result: Result, cell_type: str) -> str:
     """What is compared, above all where one group has no tumour."""
     estimated = "The other cells' part is estimated and taken out of each sample."
-    if classify(cell_type) != TREE["tumour"]:
+    if not tumour_types([cell_type], result.panel):
         return estimated
     if result.panel.modality == "rna":
         return f"{estimated} In a sample with next to no tumour, any normal epithelium stands in for it."

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import cellparts
 from cellparts import Samples, differential
 from cellparts.core.figures import differences as charts
 from cellparts.core.model import InputError
@@ -233,3 +234,21 @@ def test_an_impossible_change_in_beta_is_shown_clipped_and_said_to_be(study):
     found = study.run(values=betas)
     assert found.hits("Fibroblast")["estimate"].eq(1).sum() == 20
     assert any("passes ±1" in note for note in found.notes)
+
+
+def test_a_tumour_under_the_users_own_name_is_tested_as_a_tumour():
+    cohort, _ = ovarian_cohort()
+    centroids = cellparts.load_panel("ovary-sim").centroids
+    usual, renamed = (
+        cellparts.deconvolve(
+            cohort,
+            cellparts.import_panel(centroids.rename(columns={"Tumour": name}), cell_types={name: "tumour"}),
+            "rpc",
+        )
+        for name in ("Tumour", "Line 7")
+    )
+    expected, found = (differential(cohort, it, "exposure") for it in (usual, renamed))
+    np.testing.assert_allclose(found.result("Line 7")["p"], expected.result("Tumour")["p"])
+    assert "as tumours vary more" in " ".join(found.notes)
+    expected, found = (differential(cohort, it, "exposure", cell_type="tumour") for it in (usual, renamed))
+    np.testing.assert_allclose(found.table["p"], expected.table["p"])

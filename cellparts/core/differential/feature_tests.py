@@ -8,7 +8,6 @@ import pandas as pd
 
 from ..groups.comparison import Comparison
 from ..model import Array, Modality, Progress
-from ..model.labels import tumour_types
 from ..model.progress import steps
 from ..stats.linear import DesignError, Rows, check_design, fit_linear
 from ..stats.moderated import Tests, moderated_t, ordinary_t
@@ -49,10 +48,7 @@ def _designs(terms: Terms, comparison: Comparison, method: DifferentialMethod) -
 def _choose_errors(values: Rows, designs: list[Design], robust: bool | None) -> tuple[bool, list[str]]:
     if robust is not None:
         return robust, []
-    if any(tumour_types(names) for names, _ in designs):
-        return True, [
-            "Robust standard errors were used, as tumours vary more between patients than other cells."
-        ]
+
     if not any(too_uneven(values, design.iloc[:, len(names) :], len(names)) for names, design in designs):
         return False, []
     return True, [

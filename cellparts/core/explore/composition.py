@@ -17,7 +17,7 @@ from ..model.labels import (
     type_labels,
 )
 from ..model.messages import choose, count, listing
-from ..model.tree import TREE, CellType, classify
+from ..model.tree import TREE, CellType
 from ..sheet.columns import column, levels
 
 VIEWS = {"main": "Main types", "immune": "Immune subtypes", "all": "All types"}
@@ -155,7 +155,7 @@ def types_with_own_values(result: Result) -> dict[str, str]:
 
     labels = type_labels(result.fractions, result.panel)
     if result.panel.modality == "methylation" and not result.simulated:  # of betas, only the tumour's
-        return {name: label for name, label in labels.items() if classify(name) == TREE["tumour"]}
+        return {name: labels[name] for name in tumour_types(labels, result.panel)}
     return labels if has_cell_expression(result) else {}
 
 

@@ -28,9 +28,9 @@ def error_figures(scores: Sequence[Score]) -> dict[str, float]:
         return figures
     known = pd.concat(one.truth[one.judged] for one in scores)
     figures |= {"rmse": rmse(estimate[known.columns], known), "rmse_all_types": rmse(estimate, truth)}
-    if tumour := tumour_type(truth.columns):
-        figures["tumour_rmse"] = rmse(estimate[tumour], truth[tumour])
-        figures["tumour_mean"] = estimate[tumour].mean()
+    if tumours := tumour_types(truth.columns):
+        found, true = (side[tumours].sum(axis=1, skipna=False) for side in (estimate, truth))
+        figures |= {"tumour_rmse": rmse(found, true), "tumour_mean": found.mean()}
     if immune := immune_types(truth.columns):
         figures["immune_medape"] = medape(estimate[immune], truth[immune])
     return figures

@@ -10,8 +10,9 @@ from cellparts.core.benchmark.protocols import gather_protocols
 from cellparts.core.benchmark.scenario import MOST_MIXTURES, USUAL_CAP, Scenario
 from cellparts.core.benchmark.study import named_protocols
 from cellparts.core.model import Panel, Protocol, Reference
+from cellparts.core.model.labels import tumour_types
 from cellparts.core.model.messages import listing
-from cellparts.core.model.tree import TREE, classify
+from cellparts.core.model.tree import classify
 
 from ...common import state
 from ...common.cache import once
@@ -122,7 +123,7 @@ def _more_settings(mixer: Mixer) -> Scenario:
             for name, (*limits, about) in _NUMBERS.items()
         }
     with right:
-        if tumour := [name for name in types if classify(name) == TREE["tumour"]]:
+        if tumour := tumour_types(types):
             titles = {
                 "all": f"All {len(types)} types",
                 "normal": f"{len(types) - len(tumour)} types, no tumour",
