@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from ..model import InputError, Modality, Progress, Samples, silent
+from ..model import InputError, Progress, Samples, silent
 from ..model.messages import choose, count, listing
 from ..model.number_text import flags, share
 from ..parallel import stream
@@ -19,9 +19,8 @@ from ..prepare.probes import DESIGN_CODE, bare_probes, platform_of
 from ..prepare.stack import average_repeats, keep_rows
 from .files import File, named
 from .formats.excel import FULL_SHEETS
-from .measurements import Measurements, read_measurements
+from .measurements import Measurements, Reading, read_measurements
 from .raw_table import FrameTable, RawTable
-from .row_selection import Wanted
 from .sample_files import SampleFiles
 from .tables import IN_MEMORY, are_genes, open_table
 
@@ -29,26 +28,10 @@ _HASHED_ASIDE_BYTES = 1 << 25
 _NOT_UNICODE = "Read the text as Windows-1252. If a name looks wrong, save the file as UTF-8."
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    """The settings of ``read_samples`` that apply to each file.
-
-    Attributes:
-        headings_are_types: columns that share a heading are profiles of the cell type that it names.
-    """
-
-    wanted: Wanted | None
-    modality: Modality | None
-    scale: str | None
-    table: str | None
-    detection_p: float
-    headings_are_types: bool = False
-
-
 def read_table(raw: RawTable, file: File | None, reading: Reading, progress: Progress) -> Iterator[Samples]:
     """A table's samples, in one part or several. Expression is left as it is, for ``ExpressionReader``."""
-    modality, raw.stated_scale = reading.modality, reading.scale
-    for found in read_measurements(raw, file, reading.wanted, modality, reading.detection_p, progress):
+    modality = reading.modality
+    for found in read_measurements(raw, file, reading, progress):
         part = _as_samples(replace(found, modality=modality or found.modality), file, reading)
         modality = "rna" if part.modality == "rna" else modality  # the first batch decides
         yield _sharing(part, found, raw.frame) if isinstance(raw, FrameTable) else part
@@ -104,9 +87,8 @@ def _as_samples(found: Measurements, file: File | None, reading: Reading) -> Sam
         scale = "beta" if not found.layout.values else scale or betas.detect_scale(seen)
         rejected = _rejected(found, seen, scale)
         values, conversions = betas.to_betas(values, scale)
-        conversions = (
-            conversions if found.layout.values else []
-        )  # betas made from signals have their own note
+        if not found.layout.values:  # betas made from signals have their own note
+            conversions = []
         index, values, repeated = average_repeats(index, values)
         notes += [*_detection_notes(found, reading.detection_p), *conversions, *_probe_notes(found, repeated)]
         notes += betas.rejection_notes(rejected)
@@ -140,27 +122,24 @@ def _as_samples(found: Measurements, file: File | None, reading: Reading) -> Sam
 
 
 def _rejected(found: Measurements, seen: np.ndarray, scale: str) -> dict[str, str]:
-    samples, (lit, methylated, unmethylated) = found.layout.samples, found.layout.signals
-    rejected = betas.off_scale(seen, scale, samples)
-    if lit:
-        rejected |= betas.faint_samples(
-            found.seen[:, methylated], found.seen[:, unmethylated], [samples[at] for at in lit]
-        )
+    layout = found.layout
+    rejected = betas.off_scale(seen, scale, layout.samples)
+    if layout.with_signals:
+        methylated, unmethylated = found.seen[:, layout.methylated], found.seen[:, layout.unmethylated]
+        names = [layout.samples[at] for at in layout.with_signals]
+        rejected |= betas.faint_samples(methylated, unmethylated, names)
     return rejected
 
 
 def _detection_notes(found: Measurements, threshold: float) -> list[str]:
-    if not found.layout.p[0]:
+    layout = found.layout
+    if not layout.with_p:
         return []
     if not found.masked:
         return ["Left out the detection p-values. State the modality as methylation to mask betas by them."]
-    failed = found.seen[:, found.layout.p[1]] > threshold
+    failed = found.seen[:, layout.p] > threshold
     note = f"Took betas with a detection p-value above {threshold:g} as missing: about {failed.mean():.2%}."
-    poor = [
-        found.layout.samples[at]
-        for at, lost in zip(found.layout.p[0], failed.mean(axis=0), strict=True)
-        if lost > 0.1
-    ]
+    poor = [layout.samples[at] for at in np.compress(failed.mean(axis=0) > 0.1, layout.with_p)]
     return [note, f"Over a tenth of the probes went undetected in {listing(poor)}."] if poor else [note]
 
 

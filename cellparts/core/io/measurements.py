@@ -46,6 +46,22 @@ _NAMELESS = re.compile(
 
 
 @dataclass(frozen=True, kw_only=True)
+class Reading:
+    """The settings of ``read_samples`` that apply to each file.
+
+    Attributes:
+        headings_are_types: columns that share a heading are profiles of the cell type that it names.
+    """
+
+    wanted: Wanted | None
+    modality: Modality | None
+    scale: str | None
+    table: str | None
+    detection_p: float
+    headings_are_types: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class Measurements:
     """A table's values, not yet on a common scale.
 
@@ -71,19 +87,14 @@ class Measurements:
 
 
 def read_measurements(
-    raw: RawTable,
-    file: File | None,
-    wanted: Wanted | None,
-    modality: Modality | None,
-    detection_p: float,
-    progress: Progress,
+    raw: RawTable, file: File | None, reading: Reading, progress: Progress
 ) -> Iterator[Measurements]:
     """Read a table; a wide Parquet table of genes comes in batches of samples.
 
-    Only ``wanted`` features are held, unless they may be genes, whose aliases and totals need all.
+    Only the wanted features are held, unless they may be genes, whose aliases and totals need all.
     """
     name, key = file.name if file else IN_MEMORY, key_column(raw)
-    modality = modality or raw.modality
+    wanted, modality = reading.wanted, reading.modality or raw.modality
     columns, ids, names = number_columns(raw, key), raw.preview(key), raw.header[1:1000]
     sites = names_sites(ids)
     if not sites and (names_sites(names) or _genes_across(names, ids)):
@@ -93,24 +104,17 @@ def read_measurements(
     if wanted is not None and _wanted_across(raw.header, ids, wanted):
         yield _samples_in_rows(raw, name, key, columns, None, modality, progress)
         return
-    layout = _sample_columns(raw, file, key, columns)
+    layout = _sample_columns(raw, file, key, columns, reading.scale)
     limits.within(name, len(layout.samples), limits.MOST_SAMPLES, "samples")
     maybe_genes = modality == "rna" or not (modality or sites or layout.methylation)
     masked = not maybe_genes and modality != "other"
     batches = [layout]
     if maybe_genes and isinstance(raw, ParquetTable) and len(layout.columns) == len(layout.values):
-        starts = range(0, len(layout.columns), BATCH)
-        batches = [
-            replace(
-                plain_layout(raw.header, layout.columns[at : at + BATCH]),
-                samples=layout.samples[at : at + BATCH],
-                notes=layout.notes,
-            )
-            for at in starts
-        ]
+        cuts = [slice(at, at + BATCH) for at in range(0, len(layout.columns), BATCH)]
+        batches = [plain_layout(layout.samples[cut], layout.columns[cut]) for cut in cuts]
     for batch, report in steps(batches, progress):
-        convert = partial(batch.measured, detection_p=detection_p if masked else np.inf)
-        surveyed = SURVEY_ROWS * (16 if batch.signals[0] else 1)  # medians need more than a scale does
+        convert = partial(batch.measured, detection_p=reading.detection_p if masked else np.inf)
+        surveyed = SURVEY_ROWS * (16 if batch.with_signals else 1)  # medians need more than a scale does
         collector = RowCollector(name, len(batch.columns), None if maybe_genes else wanted, convert, surveyed)
         request = Request(key=key, columns=batch.columns, pick=collector.pick)
         for block in raw.blocks(request, partial(_noting, collector, report)):
@@ -130,7 +134,7 @@ def read_measurements(
             sheet=raw.sheet,
             modality=modality,
             scale=raw.scale,
-            notes=[*raw.notes, *batch.notes],
+            notes=[*raw.notes, *layout.notes],
         )
 
 
@@ -164,7 +168,9 @@ def _wanted_across(names: list[str], ids: list[str], wanted: Wanted) -> bool:
     return (wanted.ranks(strings(names)) >= 0).sum() >= 10
 
 
-def _sample_columns(raw: RawTable, file: File | None, key: int, columns: list[int]) -> Layout:
+def _sample_columns(
+    raw: RawTable, file: File | None, key: int, columns: list[int], scale: str | None
+) -> Layout:
     describing = matches(raw.header, ANNOTATION)
     for column in np.flatnonzero(describing).tolist():  # "End" with decimals is endothelium, not a position
         describing[column] = share(raw.preview(column), r"[.,]\d*[1-9]") < 0.5
@@ -178,7 +184,7 @@ def _sample_columns(raw: RawTable, file: File | None, key: int, columns: list[in
         raise InputError(f"It has annotations but no samples. The header reads: {listing(raw.header)}.")
     if {re.sub(r"[\W_]", "", raw.header[column].lower()) for column in columns} - _BESIDE_TPM == {"tpm"}:
         columns, raw.scale = [column for column in columns if raw.header[column].lower() == "tpm"], "tpm"
-    layout = in_one_unit(raw.header, columns, raw.stated_scale) or find_layout(raw.header, columns)
+    layout = in_one_unit(raw.header, columns, scale) or find_layout(raw.header, columns)
     if len(layout.samples) == 1 and file:
         layout = replace(layout, samples=[sample_name(layout.samples[0], file)])
     elif (nameless := matches(layout.samples, UNNAMED)).any():

@@ -9,8 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..model import Array, InputError, Modality, Progress
-from ..model.number_text import as_text, has_decimal_commas, matches, mostly_words, to_numbers
-from ..prepare.layout import UNNAMED
+from ..model.number_text import as_text, has_decimal_commas, mostly_words, to_numbers
 
 PREVIEW_ROWS = 100
 
@@ -46,20 +45,16 @@ class RawTable(ABC):
 
     Attributes:
         is_text: which columns hold text rather than numbers.
-        rows: how many there are, where that is known before reading them.
         sheet: what the file itself says about its samples, with their names as its index.
         modality, scale: what the format says that the values are, if it does.
-        stated_scale: what the user says that they are, which chooses among columns in several units.
     """
 
     header: list[str]
     is_text: np.ndarray
     notes: list[str]
-    rows: int | None = None
     sheet: pd.DataFrame | None = None
     modality: Modality | None = None
     scale: str | None = None
-    stated_scale: str | None = None
 
     @abstractmethod
     def preview(self, column: int) -> list[str]:
@@ -88,16 +83,15 @@ class FrameTable(RawTable):
             raise InputError("Its columns have several levels. Give each column one name.")
         if frame.index.nlevels > 1:
             frame = frame.reset_index(list(range(1, frame.index.nlevels)), allow_duplicates=True)
-        self.frame, self.rows, self.notes = frame, len(frame), []
+        self.frame, self.notes = frame, []
         self.header = [
             "" if frame.index.name is None else str(frame.index.name),
             *as_text(frame.columns).to_pylist(),
         ]
         self._typed = np.array([False, *(dtype.kind in "fiu" for dtype in frame.dtypes)])
         self.is_text = np.zeros(len(self.header), bool)
-        if len(frame):
-            others = np.flatnonzero(~self._typed).tolist()
-            self.is_text[others] = self._mostly_words(others)
+        others = np.flatnonzero(~self._typed).tolist()
+        self.is_text[others] = self._mostly_words(others)
 
     def preview(self, column: int) -> list[str]:
         return as_text(self._column(column, slice(PREVIEW_ROWS))).to_pylist()
@@ -128,8 +122,3 @@ class FrameTable(RawTable):
         if bad is not None:
             raise self.unreadable(cells[bad].as_py(), ids[bad].as_py(), column)
         return numbers
-
-
-def unnamed(raw: RawTable) -> np.ndarray:
-    """Which columns have no name of their own."""
-    return matches(raw.header, UNNAMED)

@@ -18,8 +18,8 @@ from ..prepare.joining import join_samples
 from ..prepare.rna_scale import RNA_SCALES, RnaScale
 from ..sheet.names import file_stem
 from . import limits
-from .cohort import Reading
 from .expression import ExpressionReader, with_scale
+from .measurements import Reading
 from .raw import Genome, ManifestSource, Normalisation, raw_settings
 from .row_selection import Wanted
 from .sheets import SheetSource, with_sheet

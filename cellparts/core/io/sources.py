@@ -9,10 +9,10 @@ import pandas as pd
 
 from ..model import InputError, Progress, Samples, portion
 from ..parallel import stream
-from .cohort import Reading, read_file, read_table, read_together
+from .cohort import read_file, read_table, read_together
 from .files import File, named
 from .folders import Paperwork, gather
-from .measurements import BATCH
+from .measurements import BATCH, Reading
 from .raw import Found, RawSettings, peek_raw, read_raw
 from .raw_table import FrameTable, RawTable
 from .tables import IN_MEMORY

@@ -9,8 +9,10 @@ import pandas as pd
 
 from ..model import ChoiceError, InputError, LimitError, Progress, silent
 from ..model.messages import choose
-from ..model.number_text import is_gap, share
+from ..model.number_text import is_gap, matches, share
+from ..prepare.genes import share_of_genes
 from ..prepare.header import ID_NAME
+from ..prepare.layout import UNNAMED
 from ..prepare.modality import GENE_CODE, names_sites
 from ..prepare.probes import share_of_probes
 from ..prepare.stack import Stack
@@ -18,7 +20,8 @@ from . import limits
 from .files import File, named
 from .folders import only_file
 from .formats.known import Tables, format_of
-from .raw_table import FrameTable, RawTable, Request, unnamed
+from .gene_tables import gene_tables
+from .raw_table import FrameTable, RawTable, Request
 from .upload import Source
 
 IN_MEMORY = "the table"
@@ -98,7 +101,7 @@ def open_table(file: File, table: str | None = None, scale: str | None = None) -
 
 def key_column(raw: RawTable) -> int:
     """The column of identifiers: that of probes or gene codes, or else the first that is not a row count."""
-    if raw.rows == 0 or len(raw.header) < 2:
+    if len(raw.header) < 2 or not raw.preview(0):
         raise InputError(
             "It needs a column of identifiers and at least one of numbers, with rows below the header."
         )
@@ -106,7 +109,7 @@ def key_column(raw: RawTable) -> int:
     for column in texts:
         if share_of_probes(raw.preview(column)) >= 0.2 or share(raw.preview(column), GENE_CODE) > 0.5:
             return column
-    nameless, column = unnamed(raw), 0
+    nameless, column = matches(raw.header, UNNAMED), 0
     while column < min(len(raw.header) - 2, 4) and _only_counts(raw, column, nameless[column]):
         column += 1
     cells = raw.preview(column)
@@ -146,7 +149,7 @@ def number_columns(raw: RawTable, key: int) -> list[int]:
     """The columns of numbers, without the nameless ones that are empty or only count the rows."""
     chosen = ~raw.is_text
     chosen[key] = False
-    nameless = np.flatnonzero(chosen & unnamed(raw)).tolist()
+    nameless = np.flatnonzero(chosen & matches(raw.header, UNNAMED)).tolist()
     for column in nameless:
         cells = raw.preview(column)
         chosen[column] = column > key and not all(map(is_gap, cells))
@@ -159,9 +162,6 @@ def number_columns(raw: RawTable, key: int) -> list[int]:
 
 def are_genes(ids: list[str]) -> float:
     """The share of the identifiers that name genes."""
-    from ..prepare.genes import share_of_genes
-    from .gene_tables import gene_tables
-
     coded = share(ids, GENE_CODE)
     return coded if coded > 0.5 else share_of_genes(ids, gene_tables())
 

@@ -1,6 +1,7 @@
 """What each column of a cohort's table is: a sample, its p-values, one of its signals, or an annotation."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -51,18 +52,21 @@ class Layout:
     """Which columns to read, and how they give one value for each sample.
 
     Attributes:
-        columns: those to read. ``values``, ``signals`` and ``p`` point into this list.
+        columns: those to read. The other lists of columns point into this one.
         values: one column for each sample, unless betas must be made from the signals.
-        signals: the samples that have signals, their methylated columns and their unmethylated ones.
-        p: the samples that have detection p-values, and those columns.
+        with_signals: the samples that have signals, in the columns ``methylated`` and ``unmethylated``.
+        with_p: the samples that have detection p-values, in the columns ``p``.
         methylation: whether the column names say so, whatever the features are called.
     """
 
     samples: list[str]
     columns: list[int]
     values: list[int]
-    signals: tuple[list[int], list[int], list[int]] = ([], [], [])
-    p: tuple[list[int], list[int]] = ([], [])
+    with_signals: Sequence[int] = ()
+    methylated: Sequence[int] = ()
+    unmethylated: Sequence[int] = ()
+    with_p: Sequence[int] = ()
+    p: Sequence[int] = ()
     methylation: bool = False
     notes: list[str] = field(default_factory=list)
 
@@ -70,22 +74,18 @@ class Layout:
         """Rows × samples from rows × ``columns``, with undetected values missing."""
         if len(self.columns) == len(self.values):
             return numbers
-        _, methylated, unmethylated = self.signals
-        values = (
-            numbers[:, self.values]
-            if self.values
-            else signal_betas(numbers[:, methylated], numbers[:, unmethylated])
-        )
-        samples, columns = self.p
-        values[:, samples] = np.where(numbers[:, columns] > detection_p, np.nan, values[:, samples])
+        if self.values:
+            values = numbers[:, self.values]
+        else:
+            values = signal_betas(numbers[:, self.methylated], numbers[:, self.unmethylated])
+        undetected = numbers[:, self.p] > detection_p
+        values[:, self.with_p] = np.where(undetected, np.nan, values[:, self.with_p])
         return values
 
 
-def plain_layout(header: list[str], columns: list[int]) -> Layout:
+def plain_layout(samples: list[str], columns: list[int]) -> Layout:
     """Every column is a sample."""
-    return Layout(
-        samples=[header[column] for column in columns], columns=columns, values=list(range(len(columns)))
-    )
+    return Layout(samples=samples, columns=columns, values=list(range(len(columns))))
 
 
 def in_one_unit(header: list[str], columns: list[int], scale: str | None) -> Layout | None:
@@ -104,22 +104,20 @@ def in_one_unit(header: list[str], columns: list[int], scale: str | None) -> Lay
     unit = next(it for it in ((scale or "").rpartition("-")[2], *_UNIT_IN_NAME.groupindex) if it in by_unit)
     chosen = list(by_unit[unit].values())
     note = f"The samples come in several units. Read {listing([header[at] for at in chosen], 2)}."
-    return replace(plain_layout(header, chosen), samples=list(by_unit[unit]), notes=[note])
+    return replace(plain_layout(list(by_unit[unit]), chosen), notes=[note])
 
 
 def find_layout(header: list[str], columns: list[int]) -> Layout:
     """Sort the columns of numbers by their names."""
-    hinted = matches([header[column] for column in columns], _HINT)
+    names = [header[column] for column in columns]
+    hinted = matches(names, _HINT)
     if not hinted.any():
-        return plain_layout(header, columns)
-    parsed = [
-        _role(header[column]) if hint else ("", header[column])
-        for column, hint in zip(columns, hinted, strict=True)
-    ]
-    roles = {role for role, _ in parsed}
+        return plain_layout(names, columns)
+    parsed = [_role(name) if hint else ("", name) for name, hint in zip(names, hinted, strict=True)]
     has_signals = _pair_up(parsed)
-    if "p" not in roles and not has_signals and not all(role and name for role, name in parsed):
-        return plain_layout(header, columns)
+    has_p = any(role == "p" for role, _ in parsed)
+    if not has_p and not has_signals and not all(role and name for role, name in parsed):
+        return plain_layout(names, columns)
     if not has_signals:  # then "methylated" is part of a sample's name, as in a control
         parsed = [
             ("", header[at]) if "meth" in role else (role, name)
@@ -128,9 +126,8 @@ def find_layout(header: list[str], columns: list[int]) -> Layout:
     found: dict[str, list[tuple[str, int]]] = {role: [] for role in _ROLES}
     ignored, previous = [], ""
     # Where most samples' columns say what they hold, one that does not is an annotation.
-    labelled = sum(role in ("value", "methylated") for role, _ in parsed) > sum(
-        not role for role, _ in parsed
-    )
+    roles = [role for role, _ in parsed]
+    labelled = roles.count("value") + roles.count("methylated") > roles.count("")
     for column, (role, name) in zip(columns, parsed, strict=True):
         if not role and labelled:
             ignored.append(header[column])
@@ -193,8 +190,11 @@ def _paired(header: list[str], found: dict[str, list[tuple[str, int]]], ignored:
         samples=samples,
         columns=columns,
         values=values,
-        signals=(lit, signals[0], signals[1]),
-        p=(list(p), p_columns),
+        with_signals=lit,
+        methylated=signals[0],
+        unmethylated=signals[1],
+        with_p=list(p),
+        p=p_columns,
         methylation=bool(lit) or "beta" in header[leading[0][1]].lower(),
         notes=notes,
     )

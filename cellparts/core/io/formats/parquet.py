@@ -42,8 +42,7 @@ class ParquetTable(RawTable):
         self.file, self.notes = file, []
         with _opened(file) as parquet:
             self._metadata, schema = parquet.metadata, parquet.schema_arrow
-        self.rows = self._metadata.num_rows
-        limits.within(file.name, self.rows, limits.MOST_ROWS, "rows")
+        limits.within(file.name, self._metadata.num_rows, limits.MOST_ROWS, "rows")
         limits.within(file.name, len(schema), limits.MOST_COLUMNS, "columns")
         names, types = schema.names, schema.types
         if any(map(pa.types.is_nested, types)):
@@ -56,7 +55,7 @@ class ParquetTable(RawTable):
         self.is_text = np.zeros(len(names), bool)
         self._previews: dict[int, list[str]] = {}
         others = [at for at, column in enumerate(self._stored) if not _is_numeric(types[column])]
-        if others and self.rows:
+        if others:
             self._look_at(others)
             self.is_text[others] = self._mostly_words(others)
 
