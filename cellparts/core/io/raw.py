@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from typing import Literal, TypeAlias, get_args
 
@@ -30,48 +30,33 @@ Found: TypeAlias = tuple[File, float, float]
 _FILES_AHEAD, _BYTES_AHEAD = 40, 1 << 28
 
 
-@dataclass(frozen=True, kw_only=True)
 class RawSettings:
-    """The settings of ``read_samples`` that apply to IDAT and sequencing files."""
+    """The settings of ``read_samples`` for IDAT and sequencing files: checked, with defaults for the rest."""
 
-    wanted: Wanted | None = None
-    detection_p: float = 0.01
-    normalise: str = "noob"
-    manifest: ManifestSource | None = None
-    genome: str | None = None
-    min_reads: int = MIN_READS
-    stated: tuple[str, ...] = ()
-    """Which of the last four the user set."""
+    def __init__(
+        self,
+        wanted: Wanted | None = None,
+        detection_p: float = 0.01,
+        *,
+        normalise: str | None = None,
+        manifest: ManifestSource | None = None,
+        genome: str | None = None,
+        min_reads: int | None = None,
+    ) -> None:
+        if min_reads is not None and (not isinstance(min_reads, int) or min_reads < 1):
+            raise InputError(f"The least number of reads must be a whole number from 1, not {min_reads!r}.")
+        self.wanted, self.detection_p, self.manifest = wanted, detection_p, manifest
+        self.normalise = choose(normalise or "noob", NORMALISATIONS, "normalisation")
+        builds = {"grch37": "hg19", "grch38": "hg38"}
+        self.genome = choose(builds.get(genome.lower(), genome), GENOMES, "genome") if genome else None
+        self.min_reads = min_reads or MIN_READS
+        given = {"normalise": normalise, "manifest": manifest, "genome": genome, "min_reads": min_reads}
+        self._stated = [name for name, value in given.items() if value]
 
     def require_unstated(self, *allowed: str, kind: str) -> None:
         """Refuse a setting that would do nothing to this kind of input."""
-        if idle := [name.replace("_", "-") for name in self.stated if name not in allowed]:
+        if idle := [name.replace("_", "-") for name in self._stated if name not in allowed]:
             raise InputError(f"The setting '{idle[0]}' does not apply to {kind}. Leave it out.")
-
-
-def raw_settings(
-    wanted: Wanted | None = None,
-    detection_p: float = 0.01,
-    *,
-    normalise: str | None = None,
-    manifest: ManifestSource | None = None,
-    genome: str | None = None,
-    min_reads: int | None = None,
-) -> RawSettings:
-    """What the user stated, checked, with defaults for the rest."""
-    if min_reads is not None and (not isinstance(min_reads, int) or min_reads < 1):
-        raise InputError(f"The least number of reads must be a whole number from 1, not {min_reads!r}.")
-    builds = {"grch37": "hg19", "grch38": "hg38"}
-    given = {"normalise": normalise, "manifest": manifest, "genome": genome, "min_reads": min_reads}
-    return RawSettings(
-        wanted=wanted,
-        detection_p=detection_p,
-        stated=tuple(name for name, value in given.items() if value),
-        normalise=choose(normalise or "noob", NORMALISATIONS, "normalisation"),
-        manifest=manifest,
-        genome=choose(builds.get(genome.lower(), genome), GENOMES, "genome") if genome else None,
-        min_reads=min_reads or MIN_READS,
-    )
 
 
 def peek_raw(files: Iterable[Found]) -> tuple[Callable[[File], bool] | None, Iterator[Found]]:
@@ -112,7 +97,7 @@ def read_raw(
         from .arrays.cohort import read_arrays
 
         settings.require_unstated("normalise", "manifest", kind="IDAT files")
-        cohort = read_arrays(((file, end) for file, _, end in of_kind()), settings, progress)
+        cohort = read_arrays(of_kind(), settings, progress)
         reading = f"{settings.normalise} betas from IDAT files"
     else:
         from .sequencing.cohort import read_sequencing
@@ -132,8 +117,8 @@ def read_detection_p(
     from .arrays.cohort import read_detection
 
     given = [sources] if isinstance(sources, str | os.PathLike | Upload) else sources
-    files = ((file, end) for file, _, end in gather(given) if is_idat(file))
-    table = read_detection(files, raw_settings(manifest=manifest), progress)
+    files = ((file, start, end) for file, start, end in gather(given) if is_idat(file))
+    table = read_detection(files, RawSettings(manifest=manifest), progress)
     if table.empty:
         raise InputError("Detection p-values come from IDAT files, and none was given.")
     return table

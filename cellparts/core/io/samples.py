@@ -20,7 +20,7 @@ from ..sheet.names import file_stem
 from . import limits
 from .expression import ExpressionReader, with_scale
 from .measurements import Reading
-from .raw import Genome, ManifestSource, Normalisation, raw_settings
+from .raw import Genome, ManifestSource, Normalisation, RawSettings
 from .row_selection import Wanted
 from .sheets import SheetSource, with_sheet
 from .sources import SourceReader
@@ -111,7 +111,7 @@ def read_samples(
         detection_p=detection_p,
         headings_are_types=headings_are_types,
     )
-    raw = raw_settings(
+    raw = RawSettings(
         reading.wanted,
         detection_p,
         normalise=normalise,

@@ -12,7 +12,7 @@ METHYLATION_SCALES = {"beta": "betas", "percent": "percentages", "m": "M-values"
 LOWEST_INTENSITY = 10.5
 """A sample fails below this mean of its methylated and unmethylated log2 medians."""
 
-_SIGNAL_OFFSET = 100
+ILLUMINA_OFFSET = 100
 _STRAY = 0.5
 """How far outside 0–1 batch correction or noise can push a beta."""
 _CONVERSIONS = {
@@ -91,7 +91,7 @@ def signal_betas(methylated: Array, unmethylated: Array) -> Array:
     """Illumina's β = M / (M + U + 100). A probe with no signal at all is missing."""
     methylated, unmethylated = np.maximum(methylated, 0), np.maximum(unmethylated, 0)
     total = methylated + unmethylated
-    return methylated / np.where((total > 0) & (total < np.inf), total + _SIGNAL_OFFSET, np.nan)
+    return methylated / np.where((total > 0) & (total < np.inf), total + ILLUMINA_OFFSET, np.nan)
 
 
 def faint_samples(methylated: Array, unmethylated: Array, samples: list[str]) -> dict[str, str]:

@@ -20,9 +20,8 @@ from ...prepare.betas import rejection_notes
 from ...prepare.joining import join_samples
 from ...prepare.stack import Stack, average_repeats
 from .. import limits
-from ..files import File
 from ..formats.idat import Scan, read_idat
-from ..raw import RawSettings
+from ..raw import Found, RawSettings
 from .layouts import Selection, Selections
 from .pairs import Pair, pairs
 
@@ -57,8 +56,8 @@ class _Reduced:
         return listed
 
 
-def read_arrays(files: Iterable[tuple[File, float]], settings: RawSettings, progress: Progress) -> Samples:
-    """The betas and quality of IDAT pairs. Each file comes with the share of the input that it completes."""
+def read_arrays(files: Iterable[Found], settings: RawSettings, progress: Progress) -> Samples:
+    """The betas and quality of IDAT pairs."""
     digests: dict[str, str] = {}
     kinds: dict[Manifest, _Arrays] = {}
     for array, done in stream(partial(_reduce, settings), _selected(files, settings, digests, progress)):
@@ -81,9 +80,7 @@ def read_arrays(files: Iterable[tuple[File, float]], settings: RawSettings, prog
     )
 
 
-def read_detection(
-    files: Iterable[tuple[File, float]], settings: RawSettings, progress: Progress
-) -> pd.DataFrame:
+def read_detection(files: Iterable[Found], settings: RawSettings, progress: Progress) -> pd.DataFrame:
     """Detection p-values, probes × samples. Of replicate probes, the best counts."""
 
     def detect(job: tuple[Pair, Selection]) -> tuple[Pair, pd.Series]:
@@ -100,12 +97,16 @@ def read_detection(
 
 
 def _selected(
-    files: Iterable[tuple[File, float]], settings: RawSettings, digests: dict[str, str], progress: Progress
+    files: Iterable[Found], settings: RawSettings, digests: dict[str, str], progress: Progress
 ) -> Iterator[tuple[Pair, Selection]]:
     """Each pair with its wanted probes. The files' hashes go into ``digests``."""
 
+    def read(found: Found) -> tuple[Scan, str, float]:
+        file, _, done = found
+        return read_idat(file), file.digest, done
+
     def scans() -> Iterator[tuple[Scan, float]]:
-        for scan, digest, done in stream(lambda job: (read_idat(job[0]), job[0].digest, job[1]), files):
+        for scan, digest, done in stream(read, files):
             digests[scan.name] = digest
             yield scan, done
 
@@ -167,7 +168,8 @@ class _Arrays:
         self.measures[array.sample] = array.measures
         snp_betas = pd.Series(array.snp_betas, array.selection.layout.snps.ids)
         self.snp_betas[array.sample] = snp_betas[~snp_betas.index.duplicated()]
-        self.empty += [array.sample] * array.empty
+        if array.empty:
+            self.empty.append(array.sample)
         if array.betas is None:
             self._awaiting_cohort[row] = array
         betas = np.full(len(self.first.listed), np.nan) if array.betas is None else array.masked(array.betas)

@@ -1,7 +1,7 @@
 """Which manifest describes a scan, and which of its probes are wanted."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -58,7 +58,7 @@ class Selections:
     def __init__(self, manifest: ManifestSource | None, wanted: Wanted | None, progress: Progress) -> None:
         self._wanted, self._progress = wanted, progress
         self._given = given_manifests(manifest) if manifest else []
-        self._catalogued: dict[str, Manifest] = {}
+        self._catalogued = cache(catalogue_manifest)
         self._listed: dict[Manifest, np.ndarray] = {}
         self._known: list[Selection] = []
 
@@ -121,6 +121,4 @@ class Selections:
                 f"{scan.name} {found}, and the catalogue has manifests only for {', '.join(CATALOGUED)}. "
                 "Give Illumina's CSV for this array as the manifest (--manifest)."
             )
-        if array not in self._catalogued:
-            self._catalogued[array] = catalogue_manifest(array)
-        return self._catalogued[array]
+        return self._catalogued(array)

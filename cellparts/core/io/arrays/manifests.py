@@ -4,8 +4,7 @@ import csv
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -114,31 +113,31 @@ def _controls(source: Source) -> pd.DataFrame:
 
 def _tables(file: File) -> tuple[pd.DataFrame | None, pd.DataFrame | None]:
     """The probes and the controls that a file lists."""
-    with _rows(file) as rows:
-        for header in islice(rows, 100):
-            if {"probe", "a", "b", "channel"} <= (columns := _columns(header, _PROBE_COLUMNS)).keys():
-                probes = _tidy_probes(_section(rows, columns, file.name), file.name)
-                # Illumina's own CSV goes on with the controls, under no header.
-                ending = _section(rows, {"address": 0, "type": 1, "name": 3}, file.name)
-                return probes, _tidy_controls(ending) if len(ending) else None
-            if {"address", "type"} <= (columns := _columns(header, _CONTROL_COLUMNS)).keys():
-                return None, _tidy_controls(_section(rows, columns, file.name))
+    rows = _rows(file)
+    for header in islice(rows, 100):
+        if {"probe", "a", "b", "channel"} <= (columns := _columns(header, _PROBE_COLUMNS)).keys():
+            probes = _tidy_probes(_section(rows, columns, file.name), file.name)
+            # Illumina's own CSV goes on with the controls, under no header.
+            ending = _section(rows, {"address": 0, "type": 1, "name": 3}, file.name)
+            return probes, _tidy_controls(ending) if len(ending) else None
+        if {"address", "type"} <= (columns := _columns(header, _CONTROL_COLUMNS)).keys():
+            return None, _tidy_controls(_section(rows, columns, file.name))
     raise InputError(
         f"{file.name} is not an array manifest: it lacks the columns IlmnID, AddressA_ID, AddressB_ID and "
         "Color_Channel. Give Illumina's manifest as CSV, not as .bpm."
     )
 
 
-@contextmanager
-def _rows(file: File) -> Iterator[Iterator[Sequence[str]]]:
+def _rows(file: File) -> Iterator[Sequence[str]]:
     if is_r_data(file):
         tables = (it for it in read_r_objects(file).values() if isinstance(it, pd.DataFrame))
         table = next(tables, pd.DataFrame()).astype("str").fillna("")
-        yield chain([list(table)], zip(*(column.tolist() for _, column in table.items()), strict=True))
+        yield list(table)
+        yield from zip(*(column.tolist() for _, column in table.items()), strict=True)
         return
     separator = max(",;\t", key=lambda it: file.head.count(it.encode()))
     try:
-        yield csv.reader(lines(file), delimiter=separator)
+        yield from csv.reader(lines(file), delimiter=separator)
     except csv.Error as error:
         raise InputError(f"{file.name} is not an array manifest in CSV: {error}.") from error
 

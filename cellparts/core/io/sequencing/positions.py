@@ -1,13 +1,11 @@
 """Where probes lie on each genome build, and which build and numbering a file's positions follow."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from ...model import InputError
-from ...model.errors import ChoiceError
+from ...model import ChoiceError, InputError
 from ...prepare.arrays.design import UNPLACED, Manifest
 from ..arrays.sesame import probe_places
 from ..catalogue import fetched_files
@@ -53,11 +51,8 @@ class Builds:
         tables = dict(zip(GENOMES, map(probe_places, fetched_files("probe-positions")), strict=True))
         self.known = {name: Build(name, _by_probe(table)) for name, table in tables.items()}
         self._extended = dict(self._placed(manifest) for manifest in manifests)
-
-    @cached_property
-    def _nearby(self) -> np.ndarray:
         builds = [*self.known.values(), *self._extended.values()]
-        return np.sort(np.concatenate([build.probes.to_numpy() for build in builds]))
+        self._nearby = np.sort(np.concatenate([build.probes.to_numpy() for build in builds]))
 
     def near_a_probe(self, found: np.ndarray) -> np.ndarray:
         """Which places could be a probe's, on some build and with some shift."""

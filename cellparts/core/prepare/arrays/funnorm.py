@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from ...model import Array
+from ..betas import ILLUMINA_OFFSET
 from .controls import control_summary
 from .design import UNPLACED, Probes, X, Y
 from .histogram import Histogram
 from .noob import Noob
-from .signals import ILLUMINA_OFFSET, Signals, beta
+from .signals import Signals, beta
 
 COMPONENTS = 2
 FEWEST_ARRAYS = 5

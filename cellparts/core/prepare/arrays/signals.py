@@ -6,14 +6,13 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from ...model import Array
+from ..betas import ILLUMINA_OFFSET
 from .design import Layout
 from .histogram import Histogram, tally
 
 GREEN_NORMALISERS = "NORM_[CG]|NORMALIZATION-GREEN"
 RED_NORMALISERS = "NORM_[AT]|NORMALIZATION-RED"
 """Types of control that are equally bright in their own colour, but for dye bias."""
-
-ILLUMINA_OFFSET = 100
 
 
 def beta(methylated: np.ndarray, unmethylated: np.ndarray, offset: float = 0) -> Array:
