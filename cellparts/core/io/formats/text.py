@@ -1,10 +1,8 @@
 """Delimited text, streamed. Only the rows that are picked are ever split into cells."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
-from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -29,22 +27,6 @@ _MOST_TITLES = 10_000
 _PREVIEW_BYTES = 1 << 19
 _WIDEST_FOR_ARROW = 4000  # past this, its cost for each column outweighs its speed
 _GENOME_STUDIO_TABLE = "[Sample Methylation Profile]"
-
-
-@dataclass(frozen=True)
-class _Lines:
-    """Some picked lines, with their numbers in the file."""
-
-    text: pa.Array
-    ids: pa.Array
-    numbers: np.ndarray
-    positions: np.ndarray
-
-    @classmethod
-    def joined(cls, pieces: list[tuple[pa.Array, ...]]) -> Self:
-        whole = pieces[0] if len(pieces) == 1 else map(pa.concat_arrays, zip(*pieces, strict=True))
-        text, ids, numbers, positions = whole
-        return cls(text, ids, numbers.to_numpy(), positions.to_numpy())
 
 
 class TextTable(RawTable):
@@ -117,12 +99,15 @@ class TextTable(RawTable):
             )
         return above, first
 
-    def _picked_lines(self, request: Request, progress: Progress) -> Iterator[_Lines]:
-        """The picked lines, gathered until there are enough to be worth a parser's start."""
+    def _picked_lines(self, request: Request, progress: Progress) -> Iterator[pa.RecordBatch]:
+        """The picked lines, gathered until there are enough to be worth a parser's start.
+
+        Each has its ``text``, its ``id``, its ``line`` number and its ``position`` among the rows.
+        """
         reach = sum(max(map(len, self._preview[:, column])) + 3 for column in range(request.key + 1)) + 2
         finder = RowFinder(self.separator, request.key, reach, self._cells_in_line)
         lines_before = rows_before = 0
-        held: list[tuple[pa.Array, ...]] = []
+        held: list[pa.RecordBatch] = []
         for text, done in chunks(self.file, _CHUNK_BYTES):
             skipped = min(max(self.start - lines_before, 0), len(text))
             first_number, lines_before = lines_before + skipped + 1, lines_before + len(text)
@@ -131,19 +116,24 @@ class TextTable(RawTable):
             limits.within(self.file.name, max(lines_before, foretold), limits.MOST_ROWS, "rows")
             ids, rows = finder.find(text[skipped:])
             picked = np.flatnonzero(request.pick(ids))
-            numbers, positions = pa.array(first_number + rows[picked]), pa.array(rows_before + picked)
-            held.append((text.take(skipped + rows[picked]), ids.take(picked), numbers, positions))
+            columns = {
+                "text": text.take(skipped + rows[picked]),
+                "id": ids.take(picked),
+                "line": first_number + rows[picked],
+                "position": rows_before + picked,
+            }
+            held.append(pa.record_batch(columns))
             rows_before += len(ids)
             blank = 0 if finder.finished else lines_before - rows_before
             limits.within(self.file.name, blank, limits.MOST_BLANK_LINES, "blank lines", "Remove them.")
             progress(done, f"Reading {self.file.name}")
-            if sum(piece[0].nbytes for piece in held) > _CHUNK_BYTES // 4:
-                yield _Lines.joined(held)
+            if sum(piece["text"].nbytes for piece in held) > _CHUNK_BYTES // 4:
+                yield held[0] if len(held) == 1 else pa.concat_batches(held)
                 held = []
             if finder.finished:
                 break
-        if any(len(piece[0]) for piece in held):
-            yield _Lines.joined(held)
+        if any(map(len, held)):
+            yield pa.concat_batches(held)
         if self.sheet is not None and not finder.finished:
             self.notes.append("The series matrix lacks its closing line, so it may have been cut short.")
         if remarks := finder.remarks:
@@ -151,21 +141,22 @@ class TextTable(RawTable):
                 f"Left out {count(len(remarks), 'line')} of notes or totals: {listing(remarks, 3)}."
             )
 
-    def _parse(self, request: Request, job: _Lines) -> Block:
-        if not request.text and (numbers := self._parse_plain(request, job.text)) is not None:
-            return Block(job.positions, job.ids, numbers, [])
+    def _parse(self, request: Request, job: pa.RecordBatch) -> Block:
+        ids, line_numbers, positions = job["id"], job["line"].to_numpy(), job["position"].to_numpy()
+        if not request.text and (numbers := self._parse_plain(request, job["text"])) is not None:
+            return Block(positions, ids, numbers, [])
         clean = not request.text and len(self.header) <= _WIDEST_FOR_ARROW
-        if clean and (numbers := self._parse_clean(request.columns, job.text)) is not None:
-            return Block(job.positions, job.ids, numbers, [])
-        cells = np.array(list(map(self._cells, job.text.to_pylist(), job.numbers)), object)
+        if clean and (numbers := self._parse_clean(request.columns, job["text"])) is not None:
+            return Block(positions, ids, numbers, [])
+        cells = np.array(list(map(self._cells, job["text"].to_pylist(), line_numbers)), object)
         flat = strings(cells[:, request.columns].ravel())
         numbers, bad = to_numbers(flat, decimal_comma=self.decimal_comma)
         if bad is not None:
             row, column = divmod(bad, len(request.columns))
-            where = f"{job.ids[row].as_py()} (line {job.numbers[row]:,})"
+            where = f"{ids[row].as_py()} (line {line_numbers[row]:,})"
             raise self.unreadable(flat[bad].as_py(), where, request.columns[column])
         text = [pc.utf8_trim_whitespace(strings(cells[:, column])) for column in request.text]
-        return Block(job.positions, job.ids, numbers.reshape(len(cells), -1), text)
+        return Block(positions, ids, numbers.reshape(len(cells), -1), text)
 
     def _parse_plain(self, request: Request, text: pa.Array) -> Array | None:
         """Our own parser, once there has been enough to read to repay loading it. None where it gives up."""
