@@ -22,7 +22,7 @@ from .formats.excel import FULL_SHEETS
 from .measurements import Measurements, Reading, read_measurements
 from .raw_table import FrameTable, RawTable
 from .sample_files import SampleFiles
-from .tables import IN_MEMORY, are_genes, open_table
+from .tables import IN_MEMORY, gene_share, open_table
 
 _HASHED_ASIDE_BYTES = 1 << 25
 _NOT_UNICODE = "Read the text as Windows-1252. If a name looks wrong, save the file as UTF-8."
@@ -70,7 +70,7 @@ def _as_samples(found: Measurements, file: File | None, reading: Reading) -> Sam
     seen = found.layout.measured(found.seen)
     modality = found.modality or ("methylation" if found.layout.methylation else None)
     modality = modality or detect_modality(
-        found.seen_ids, seen, found.features, lambda: are_genes(found.seen_ids.to_pylist()) > 0.5
+        found.seen_ids, seen, found.features, lambda: gene_share(found.seen_ids.to_pylist()) > 0.5
     )
     if modality == "other" and reading.scale and not reading.modality:
         modality = "rna"

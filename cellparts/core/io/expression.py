@@ -111,6 +111,7 @@ def _plain_kinds(values: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 def _drained(parts: list[Samples]) -> Iterator[Samples]:
+    """Empty the list, so that each part is freed once it has been used."""
     while parts:
         yield parts.pop(0)
 

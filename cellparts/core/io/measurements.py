@@ -32,7 +32,7 @@ from .files import File
 from .formats.parquet import ParquetTable
 from .raw_table import RawTable, Request
 from .row_selection import SURVEY_ROWS, RowCollector, Wanted, survey_step
-from .tables import IN_MEMORY, are_genes, key_column, number_columns
+from .tables import IN_MEMORY, gene_share, key_column, number_columns
 
 BATCH = 250
 """Samples whose genes are all held at once, where a cohort can be read in parts."""
@@ -152,13 +152,14 @@ def _refuse_stacked(ids: pa.Array, samples: int) -> None:
 
 
 def _noting(collector: RowCollector, progress: Progress, done: float, doing: str) -> None:
+    """Report progress to the collector too, which forecasts its rows from it."""
     progress(done, doing)
     collector.done = done
 
 
 def _genes_across(names: list[str], ids: list[str]) -> bool:
     """Whether the header names genes while the rows do not. Cell types such as CD4 can pass for genes."""
-    return len(names) > min(len(ids), 15) and are_genes(names) > 0.6 and are_genes(ids) < 0.3
+    return len(names) > min(len(ids), 15) and gene_share(names) > 0.6 and gene_share(ids) < 0.3
 
 
 def _wanted_across(names: list[str], ids: list[str], wanted: Wanted) -> bool:

@@ -22,7 +22,7 @@ from .formats.tenx import MATRIX_MARKET_START
 from .raw_table import RawTable
 from .sequencing.formats import is_sequencing
 from .sheets import read_sheet
-from .tables import are_genes, key_column, number_columns
+from .tables import gene_share, key_column, number_columns
 from .upload import Source
 
 Kind = Literal[
@@ -132,9 +132,9 @@ def _table_kind(table: RawTable) -> Kind:
     key = key_column(table)
     columns = number_columns(table, key)[:1000]
     ids, names = table.preview(key), [table.header[column] for column in columns]
-    if names_sites(ids) or (are_genes(ids) > 0.5 and not _are_cell_types(ids)):
+    if names_sites(ids) or (gene_share(ids) > 0.5 and not _are_cell_types(ids)):
         return "panel" if _are_cell_types(names, 0.7) and len(set(names)) == len(names) else "matrix"
-    if names_sites(names) or (len(names) > 15 and are_genes(names) > 0.6):
+    if names_sites(names) or (len(names) > 15 and gene_share(names) > 0.6):
         return "panel" if _are_cell_types(ids, 0.7) and len(set(ids)) == len(ids) else "matrix"
     if _are_cell_types(names) or (_are_cell_types(ids) and len(set(ids)) == len(ids)):
         return "fractions"

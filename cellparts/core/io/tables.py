@@ -160,7 +160,7 @@ def number_columns(raw: RawTable, key: int) -> list[int]:
     return np.flatnonzero(chosen).tolist()
 
 
-def are_genes(ids: list[str]) -> float:
+def gene_share(ids: list[str]) -> float:
     """The share of the identifiers that name genes."""
     coded = share(ids, GENE_CODE)
     return coded if coded > 0.5 else share_of_genes(ids, gene_tables())
@@ -190,4 +190,4 @@ def _only_matrix(file: File, openers: Tables, kind: str) -> RawTable:
 
 def _names_features(raw: RawTable) -> bool:
     sides = raw.preview(key_column(raw)), raw.header[:200]
-    return any(map(names_sites, sides)) or any(are_genes(ids) > 0.5 for ids in sides)
+    return any(map(names_sites, sides)) or any(gene_share(ids) > 0.5 for ids in sides)

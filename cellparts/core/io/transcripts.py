@@ -36,7 +36,7 @@ class TranscriptGenes:
         ids = part.values.index
         if not ids.equals(self._ids):  # the files of one cohort share their transcripts
             self._ids, self._genes = ids, self._genes_of(ids, part.name)
-        if self._genes is ids or self._genes.equals(ids):
+        if self._genes.equals(ids):
             return part
         known = self._genes.notna()
         values = part.values[known].set_axis(self._genes[known])

@@ -43,9 +43,9 @@ def names_patients(name: str) -> bool:
     return _PATIENT.fullmatch(words_of(name)) is not None
 
 
-def patient_column(sheet: pd.DataFrame, *, besides: Sequence[str] = ()) -> str | None:
+def patient_column(sheet: pd.DataFrame) -> str | None:
     """The first column that names patients and repeats some. It labels samples; tests use ``patients_of``."""
-    return next(iter(_patient_columns(sheet, besides)), None)
+    return next(iter(_patient_columns(sheet)), None)
 
 
 def patients_of(sheet: pd.DataFrame, choice: str | bool = True, *, besides: Sequence[str] = ()) -> pd.Series:
@@ -103,7 +103,7 @@ def _question(doubt: str, columns: list[str]) -> ChoiceError:
     return ChoiceError(question, "patient", [*columns, NOBODY], {NOBODY: "every sample is another patient"})
 
 
-def _patient_columns(sheet: pd.DataFrame, besides: Sequence[str]) -> list[str]:
+def _patient_columns(sheet: pd.DataFrame, besides: Sequence[str] = ()) -> list[str]:
     named = (name for name in sheet if name not in besides and names_patients(name))
     repeating = (name for name in named if sheet[name].nunique() < sheet[name].count())
     return [name for name in repeating if _holds_identifiers(sheet[name])]
@@ -182,11 +182,11 @@ def _from_names(sheet: pd.DataFrame) -> pd.DataFrame:
     kind, number = (part for _, part in names.str.extract(_KIND_AND_NUMBER).items())
     if number.notna().all() and kind.str.casefold().nunique() > 1:
         return number.to_frame("number in the name")
-    return _name_stems(sheet.index)
+    return _name_stems(names)
 
 
-def _name_stems(samples: pd.Index) -> pd.DataFrame:
+def _name_stems(names: pd.Series) -> pd.DataFrame:
     """What is left of names such as "P01_T" and "P01_N" without their ending, as a column to choose."""
-    parts = samples.astype(str).to_series(samples).str.extract(r"^([A-Za-z]*[-_]?\d+)[-_. ]?([A-Za-z]+\d?)$")
+    parts = names.str.extract(r"^([A-Za-z]*[-_]?\d+)[-_. ]?([A-Za-z]+\d?)$")
     plausible = parts[0].notna().all() and parts[1].nunique() <= _LARGEST_SET
-    return pd.DataFrame({"start of the name": parts[0]} if plausible else {}, samples)
+    return pd.DataFrame({"start of the name": parts[0]} if plausible else {}, names.index)
