@@ -88,6 +88,13 @@ def test_each_layout_gives_the_betas_of_both_strands(sites, ending):
     assert not any("off by" in note for note in samples.notes)
 
 
+@pytest.mark.parametrize("ending", LAYOUTS)
+@pytest.mark.parametrize("padding", ["\t", "\t" * 6])
+def test_empty_cells_at_the_end_of_each_row_change_nothing(sites, ending, padding):
+    row = "\n".join(line + padding for line in LAYOUTS[ending].split("\n"))
+    assert_betas(cellparts.read_samples(written(sites, ending, row=row)), sites)
+
+
 @pytest.mark.parametrize("places", ["{p}\t{end}", "{z}\t{end}", "{z}\t{p}"])
 def test_strands_that_are_already_merged_count_once(sites, places):
     file = written(merged(sites), row="chr1\t" + places + "\t{percent}\t{m}\t{u}")

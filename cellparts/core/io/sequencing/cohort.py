@@ -35,7 +35,6 @@ _TITLES = {
     "modkit": "modkit's bedMethyl, with any 5hmC counted as methylated, as an array would",
     "modbam2bed": "modbam2bed's bedMethyl",
 }
-_COLUMNS_USED = {"coverage": 6, "report": 6, "bedgraph": 4, "bedmethyl": 11, "modkit": 12, "modbam2bed": 13}
 _MOST_HELD_ROWS = 30_000_000
 
 
@@ -125,9 +124,7 @@ def _rows_near_probes(
 ) -> pd.DataFrame:
     """The read counts of the rows that could be a probe's, by place. The others' are never parsed."""
     names = [str(number) for number in range(1, layout.columns + 1)]
-    unused = ["3"] if layout.columns < 10 and layout.kind != "report" else []
-    unused += ["3", "5", "6", "7", "8", "9"] if layout.columns >= 10 else []
-    used = [name for name in names[: _COLUMNS_USED[layout.kind]] if name not in unused]
+    used = ["1", "2", *map(str, layout.columns_read)]
     types = dict.fromkeys(used, pa.string()) | {"1": pa.dictionary(pa.int32(), pa.string()), "2": pa.int32()}
     held, found, rows = [], [], 0
     with file.open() as content:

@@ -24,6 +24,14 @@ _ROWS: dict[Kind, str] = {
     "coverage": rf"{_PLACE} \d+ {_NUMBER}( \d+(\.0)?){{2}}",
     "bedgraph": rf"{_PLACE} \d+ {_NUMBER}",
 }
+_COLUMNS_READ: dict[Kind, tuple[int, ...]] = {
+    "modkit": (4, 10, 12),
+    "modbam2bed": (12, 13),
+    "bedmethyl": (10, 11),
+    "report": (4, 5, 6),
+    "coverage": (4, 5, 6),
+    "bedgraph": (4,),
+}
 _MOST_HEADER_LINES = 50
 _MODIFIED = {"m": "m", "5mC": "m", "C": "C", "h": "h", "5hmC": "h"}
 
@@ -34,7 +42,8 @@ class CallLayout:
 
     Attributes:
         header: the lines before the first row.
-        columns: how many cells a row has. modkit's later ones can share a cell, with spaces between.
+        columns: how many cells a row has, with any empty ones at its end.
+        packed: the tenth cell holds the later ones too, with spaces between, as modkit can write them.
         first_base: whether the program that writes this counts from 0 or 1; None where programs differ.
     """
 
@@ -42,7 +51,13 @@ class CallLayout:
     separator: str
     header: list[str]
     columns: int
+    packed: bool
     first_base: int | None
+
+    @property
+    def columns_read(self) -> tuple[int, ...]:
+        """The columns that ``read_counts`` needs, numbered from 1."""
+        return (4, 10) if self.packed else _COLUMNS_READ[self.kind]
 
 
 def is_sequencing(file: File) -> bool:
@@ -63,12 +78,16 @@ def call_layout(file: File) -> CallLayout | None:
     if kind is None or (kind != "report" and not _are_cpgs(rows)):
         return None
     header, first_base = lines[:start], None
-    if kind in ("bedmethyl", "modkit", "modbam2bed") or any(it.startswith("track") for it in header):
+    is_bed = kind in ("bedmethyl", "modkit", "modbam2bed")
+    if is_bed or any(it.startswith("track") for it in header):
         first_base = 0
     elif kind == "report" or rows[0][1] == rows[0][2]:
         first_base = 1
     columns = lines[start].count(separator) + 1
-    return CallLayout(kind=kind, separator=separator, header=header, columns=columns, first_base=first_base)
+    packed = is_bed and lines[start].rstrip(separator).count(separator) + 1 == 10
+    return CallLayout(
+        kind=kind, separator=separator, header=header, columns=columns, packed=packed, first_base=first_base
+    )
 
 
 def read_counts(cells: pd.DataFrame, layout: CallLayout, name: str) -> pd.DataFrame:
@@ -77,7 +96,7 @@ def read_counts(cells: pd.DataFrame, layout: CallLayout, name: str) -> pd.DataFr
     Columns are numbered from 1, as the formats' manuals do. A bedGraph has no counts, so each of its
     rows counts as one read that is partly methylated.
     """
-    if layout.kind in ("bedmethyl", "modkit", "modbam2bed") and layout.columns == 10:
+    if layout.packed:
         cells = pd.concat([cells.loc[:, :9], _split(cells[10], first=10)], axis=1)
 
     def number(column: int) -> pd.Series:
