@@ -242,6 +242,11 @@ def test_a_reference_keeps_shared_probes_and_its_labels_as_written():
     assert reference.sheet["donor"].tolist() == ["14", "6", "7", "1"]
 
 
+def test_a_table_of_donors_needs_a_column_of_them():
+    with pytest.raises(InputError, match="Add a column donor"):
+        read_reference(BETAS, LABELS, donors=pd.DataFrame({"id": BETAS.columns}))
+
+
 def test_the_label_column_is_found_or_asked_for():
     sheet = pd.DataFrame({"id": BETAS.columns, "kind": list("aabb"), "Subject": list("1212")})
     with pytest.raises(InputError, match="one of: kind, Subject"):

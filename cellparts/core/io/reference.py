@@ -79,6 +79,8 @@ def read_reference(
     sheet, notes = _standard_columns(profiles, label_column)
     if donors is not None:
         given, unmatched = match_sheet(read_sheet(donors), sheet.index, "the donors")
+        if given.columns.empty:
+            raise InputError("The table of donors only names the profiles. Add a column donor.")
         sheet = sheet.assign(donor=given[_usual(given, "donor") or given.columns[0]])
         notes = notes + unmatched
     if len(unlabelled := sheet.index[sheet["cell_type"].isna()]):
