@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import cellparts
+from cellparts.core.io.gene_tables import gene_tables
 from cellparts.core.model import InputError
 
 RANDOM = np.random.default_rng(0)
@@ -24,6 +25,22 @@ def test_values_of_any_size_are_used_as_they_are(highest, turned):
     panel = UNIFORM.add_prefix("f", axis=0) * highest
     samples = panel @ TRUTH.T
     recovered(samples.T if turned else samples, panel)
+
+
+@pytest.mark.parametrize("modality", ["methylation", "rna"])
+@pytest.mark.parametrize("turned", [False, True])
+def test_samples_named_by_year_and_number_are_not_taken_for_places_on_the_genome(modality, turned):
+    values = gene_tables().tpm_profiles.iloc[:, :3] if modality == "rna" else UNIFORM.rename("cg{:08}".format)
+    values = values.set_axis(["19_0453", "19_0454", "20_1101"], axis=1)
+    samples = cellparts.read_samples(values.T if turned else values)
+    assert samples.modality == modality
+    np.testing.assert_allclose(samples.values[values.columns], values)
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_places_on_the_genome_stay_features_beside_samples_named_like_genes(turned):
+    values = UNIFORM.rename(lambda row: f"1_{10_000 + row}").set_axis(["C2", "C3", "C5"], axis=1)
+    assert cellparts.read_samples(values.T if turned else values).values.shape == values.shape
 
 
 def test_a_panel_of_some_row_numbers_is_not_taken_for_entrez_ids():

@@ -25,7 +25,7 @@ from ..prepare.layout import (
     plain_layout,
 )
 from ..prepare.modality import names_sites
-from ..prepare.probes import PROBE
+from ..prepare.probes import PROBE, share_of_probes
 from ..prepare.stack import Stack
 from . import limits
 from .files import File
@@ -37,6 +37,7 @@ from .tables import IN_MEMORY, gene_share, key_column, number_columns
 BATCH = 250
 """Samples whose genes are all held at once, where a cohort can be read in parts."""
 
+_SURELY_GENES = 50  # fewer can be samples such as C1 to C20, most of which are genes too
 _BESIDE_TPM = {"effectivelength", "efflength", "length", "numreads", "estcounts", "expectedcount", "fpkm"}
 """What quantifiers write beside one sample's TPM."""
 _NAMELESS = re.compile(
@@ -96,9 +97,9 @@ def read_measurements(
     name, key = file.name if file else IN_MEMORY, key_column(raw)
     wanted, modality = reading.wanted, reading.modality or raw.modality
     columns, ids, names = number_columns(raw, key), raw.preview(key), raw.header[1:1000]
-    sites = names_sites(ids)
-    if not sites and (names_sites(names) or _genes_across(names, ids)):
-        kept = wanted if modality != "rna" and names_sites(names) else None
+    sites, sites_across = _are_sites(ids, names), _are_sites(names, ids)
+    if not sites and (sites_across or _genes_across(names, ids)):
+        kept = wanted if modality != "rna" and sites_across else None
         yield _samples_in_rows(raw, name, key, columns, kept, modality, progress)
         return
     if wanted is not None and _wanted_across(raw.header, ids, wanted):
@@ -155,6 +156,18 @@ def _noting(collector: RowCollector, progress: Progress, done: float, doing: str
     """Report progress to the collector too, which forecasts its rows from it."""
     progress(done, doing)
     collector.done = done
+
+
+def _are_sites(labels: list[str], opposite: list[str]) -> bool:
+    """Whether one side of a table names probes or places on the genome.
+
+    Samples such as 19_0453 pass for places, so probes or many genes on the opposite side overrule them.
+    """
+    sites = names_sites(labels)
+    if sites and share(labels, r"^\d\d?_\d") >= 0.5:
+        many_genes = len(opposite) >= _SURELY_GENES and gene_share(opposite) > 0.6
+        return not many_genes and share_of_probes(opposite) < 0.2
+    return sites
 
 
 def _genes_across(names: list[str], ids: list[str]) -> bool:
