@@ -25,24 +25,41 @@ from ..prepare.layout import (
     plain_layout,
 )
 from ..prepare.modality import names_sites
-from ..prepare.probes import PROBE
+from ..prepare.probes import PROBE, share_of_probes
 from ..prepare.stack import Stack
 from . import limits
 from .files import File
 from .formats.parquet import ParquetTable
 from .raw_table import RawTable, Request
 from .row_selection import SURVEY_ROWS, RowCollector, Wanted, survey_step
-from .tables import IN_MEMORY, are_genes, key_column, number_columns
+from .tables import IN_MEMORY, gene_share, key_column, number_columns
 
 BATCH = 250
 """Samples whose genes are all held at once, where a cohort can be read in parts."""
 
+_SURELY_GENES = 50  # fewer can be samples such as C1 to C20, most of which are genes too
 _BESIDE_TPM = {"effectivelength", "efflength", "length", "numreads", "estcounts", "expectedcount", "fpkm"}
 """What quantifiers write beside one sample's TPM."""
 _NAMELESS = re.compile(
     r"|0|x|v[12]|((avg|raw|read)[\W_]?)?(beta|m|methylation|value|count|tpm|fpkm|expression)s?([\W_]?values?)?",
     re.IGNORECASE,
 )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """The settings of ``read_samples`` that apply to each file.
+
+    Attributes:
+        headings_are_types: columns that share a heading are profiles of the cell type that it names.
+    """
+
+    wanted: Wanted | None
+    modality: Modality | None
+    scale: str | None
+    table: str | None
+    detection_p: float
+    headings_are_types: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,46 +88,34 @@ class Measurements:
 
 
 def read_measurements(
-    raw: RawTable,
-    file: File | None,
-    wanted: Wanted | None,
-    modality: Modality | None,
-    detection_p: float,
-    progress: Progress,
+    raw: RawTable, file: File | None, reading: Reading, progress: Progress
 ) -> Iterator[Measurements]:
     """Read a table; a wide Parquet table of genes comes in batches of samples.
 
-    Only ``wanted`` features are held, unless they may be genes, whose aliases and totals need all.
+    Only the wanted features are held, unless they may be genes, whose aliases and totals need all.
     """
     name, key = file.name if file else IN_MEMORY, key_column(raw)
-    modality = modality or raw.modality
+    wanted, modality = reading.wanted, reading.modality or raw.modality
     columns, ids, names = number_columns(raw, key), raw.preview(key), raw.header[1:1000]
-    sites = names_sites(ids)
-    if not sites and (names_sites(names) or _genes_across(names, ids)):
-        kept = wanted if modality != "rna" and names_sites(names) else None
+    sites, sites_across = _are_sites(ids, names), _are_sites(names, ids)
+    if not sites and (sites_across or _genes_across(names, ids)):
+        kept = wanted if modality != "rna" and sites_across else None
         yield _samples_in_rows(raw, name, key, columns, kept, modality, progress)
         return
     if wanted is not None and _wanted_across(raw.header, ids, wanted):
         yield _samples_in_rows(raw, name, key, columns, None, modality, progress)
         return
-    layout = _sample_columns(raw, file, key, columns)
+    layout = _sample_columns(raw, file, key, columns, reading.scale)
     limits.within(name, len(layout.samples), limits.MOST_SAMPLES, "samples")
     maybe_genes = modality == "rna" or not (modality or sites or layout.methylation)
     masked = not maybe_genes and modality != "other"
     batches = [layout]
     if maybe_genes and isinstance(raw, ParquetTable) and len(layout.columns) == len(layout.values):
-        starts = range(0, len(layout.columns), BATCH)
-        batches = [
-            replace(
-                plain_layout(raw.header, layout.columns[at : at + BATCH]),
-                samples=layout.samples[at : at + BATCH],
-                notes=layout.notes,
-            )
-            for at in starts
-        ]
+        cuts = [slice(at, at + BATCH) for at in range(0, len(layout.columns), BATCH)]
+        batches = [plain_layout(layout.samples[cut], layout.columns[cut]) for cut in cuts]
     for batch, report in steps(batches, progress):
-        convert = partial(batch.measured, detection_p=detection_p if masked else np.inf)
-        surveyed = SURVEY_ROWS * (16 if batch.signals[0] else 1)  # medians need more than a scale does
+        convert = partial(batch.measured, detection_p=reading.detection_p if masked else np.inf)
+        surveyed = SURVEY_ROWS * (16 if batch.with_signals else 1)  # medians need more than a scale does
         collector = RowCollector(name, len(batch.columns), None if maybe_genes else wanted, convert, surveyed)
         request = Request(key=key, columns=batch.columns, pick=collector.pick)
         for block in raw.blocks(request, partial(_noting, collector, report)):
@@ -130,7 +135,7 @@ def read_measurements(
             sheet=raw.sheet,
             modality=modality,
             scale=raw.scale,
-            notes=[*raw.notes, *batch.notes],
+            notes=[*raw.notes, *layout.notes],
         )
 
 
@@ -148,13 +153,26 @@ def _refuse_stacked(ids: pa.Array, samples: int) -> None:
 
 
 def _noting(collector: RowCollector, progress: Progress, done: float, doing: str) -> None:
+    """Report progress to the collector too, which forecasts its rows from it."""
     progress(done, doing)
     collector.done = done
 
 
+def _are_sites(labels: list[str], opposite: list[str]) -> bool:
+    """Whether one side of a table names probes or places on the genome.
+
+    Samples such as 19_0453 pass for places, so probes or many genes on the opposite side overrule them.
+    """
+    sites = names_sites(labels)
+    if sites and share(labels, r"^\d\d?_\d") >= 0.5:
+        many_genes = len(opposite) >= _SURELY_GENES and gene_share(opposite) > 0.6
+        return not many_genes and share_of_probes(opposite) < 0.2
+    return sites
+
+
 def _genes_across(names: list[str], ids: list[str]) -> bool:
     """Whether the header names genes while the rows do not. Cell types such as CD4 can pass for genes."""
-    return len(names) > min(len(ids), 15) and are_genes(names) > 0.6 and are_genes(ids) < 0.3
+    return len(names) > min(len(ids), 15) and gene_share(names) > 0.6 and gene_share(ids) < 0.3
 
 
 def _wanted_across(names: list[str], ids: list[str], wanted: Wanted) -> bool:
@@ -164,7 +182,9 @@ def _wanted_across(names: list[str], ids: list[str], wanted: Wanted) -> bool:
     return (wanted.ranks(strings(names)) >= 0).sum() >= 10
 
 
-def _sample_columns(raw: RawTable, file: File | None, key: int, columns: list[int]) -> Layout:
+def _sample_columns(
+    raw: RawTable, file: File | None, key: int, columns: list[int], scale: str | None
+) -> Layout:
     describing = matches(raw.header, ANNOTATION)
     for column in np.flatnonzero(describing).tolist():  # "End" with decimals is endothelium, not a position
         describing[column] = share(raw.preview(column), r"[.,]\d*[1-9]") < 0.5
@@ -178,7 +198,7 @@ def _sample_columns(raw: RawTable, file: File | None, key: int, columns: list[in
         raise InputError(f"It has annotations but no samples. The header reads: {listing(raw.header)}.")
     if {re.sub(r"[\W_]", "", raw.header[column].lower()) for column in columns} - _BESIDE_TPM == {"tpm"}:
         columns, raw.scale = [column for column in columns if raw.header[column].lower() == "tpm"], "tpm"
-    layout = in_one_unit(raw.header, columns, raw.stated_scale) or find_layout(raw.header, columns)
+    layout = in_one_unit(raw.header, columns, scale) or find_layout(raw.header, columns)
     if len(layout.samples) == 1 and file:
         layout = replace(layout, samples=[sample_name(layout.samples[0], file)])
     elif (nameless := matches(layout.samples, UNNAMED)).any():
