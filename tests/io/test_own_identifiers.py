@@ -37,6 +37,15 @@ def test_samples_named_by_year_and_number_are_not_taken_for_places_on_the_genome
     np.testing.assert_allclose(samples.values[values.columns], values)
 
 
+def test_numbered_samples_stay_samples_in_a_table_so_wide_that_its_head_shows_few_genes(tmp_path):
+    names = [f"19_{number:04}" for number in range(1, 12_000)]
+    values = pd.DataFrame(
+        RANDOM.lognormal(3, 1, (60, len(names))), gene_tables().tpm_profiles.index[:60], names
+    )
+    values.to_csv(tmp_path / "wide.csv")
+    assert list(cellparts.read_samples(tmp_path / "wide.csv", scale="tpm").values.columns) == names
+
+
 @pytest.mark.parametrize("turned", [False, True])
 def test_places_on_the_genome_stay_features_beside_samples_named_like_genes(turned):
     values = UNIFORM.rename(lambda row: f"1_{10_000 + row}").set_axis(["C2", "C3", "C5"], axis=1)

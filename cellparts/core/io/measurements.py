@@ -161,12 +161,13 @@ def _noting(collector: RowCollector, progress: Progress, done: float, doing: str
 def _are_sites(labels: list[str], opposite: list[str]) -> bool:
     """Whether one side of a table names probes or places on the genome.
 
-    Samples such as 19_0453 pass for places, so probes or many genes on the opposite side overrule them.
+    Samples such as 19_0453 pass for places, so probes or genes on the opposite side overrule them.
     """
     sites = names_sites(labels)
     if sites and share(labels, r"^\d\d?_\d") >= 0.5:
-        many_genes = len(opposite) >= _SURELY_GENES and gene_share(opposite) > 0.6
-        return not many_genes and share_of_probes(opposite) < 0.2
+        numbered = len(opposite) < _SURELY_GENES and share(opposite, r"^[A-Za-z]{1,3}\d{1,3}$") > 0.9
+        are_genes = gene_share(opposite) > 0.6 and not numbered
+        return not are_genes and share_of_probes(opposite) < 0.2
     return sites
 
 

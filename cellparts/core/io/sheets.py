@@ -73,12 +73,12 @@ def with_sheet(samples: Samples, source: SheetSource | None) -> Samples:
         own, additions = with_barcode_columns(own)
         return replace(samples, sheet=own, notes=(*samples.notes, *notes, *additions))
     sheets = _each_sheet(source)
-    sheet, notes = matched_sheets(sheets, samples.values.columns, own)
+    sheet, matching = matched_sheets(sheets, samples.values.columns, own)
     digests = {file.name: file.digest for file in sheets if isinstance(file, File)}
     described = replace(
         samples,
         sheet=sheet.join(own.drop(columns=sheet.columns, errors="ignore")),
-        notes=(*samples.notes, *notes),
+        notes=(*samples.notes, *notes, *matching),
         digests={**digests, **samples.digests},
     )
     by_file = "Sample ID" in sheet and "File Name" not in sheet and any(map(_lists_files, sheets))
