@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import streamlit as st
-
 from cellparts.core.benchmark.protocols import pairings
 from cellparts.core.methods import get_method, methods
 from cellparts.core.model import Protocol
@@ -41,14 +39,11 @@ def pick_pairings(key: str, further_methods: Sequence[str] = ()) -> tuple[list[P
         for name, panel in state.panels(samples.modality).items()
         if samples.simulated or not panel.provenance.simulated
     }
-    left, right = st.columns(2)
-    with left:
-        names = multiselect("Panels", titles, f"{key} panels", [current.panel_name])
+    names = multiselect("Panels", titles, f"{key} panels", [current.panel_name])
     panels = [state.panel(name) for name in names]
     offered = {method.name: method.title for panel in panels for method in methods(panel)}
-    with right:
-        first = dict.fromkeys([str(current.method), *further_methods])
-        chosen = multiselect("Methods", offered, f"{key} methods", first, placeholder="All") or list(offered)
+    first = dict.fromkeys([str(current.method), *further_methods])
+    chosen = multiselect("Methods", offered, f"{key} methods", first, placeholder="All") or list(offered)
     # Protocols that share one panel go by their methods alone.
     protocols = [
         replace(it, name=protocol_title(it) if panels[1:] else get_method(str(it.method)).title)

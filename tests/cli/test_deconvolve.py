@@ -97,7 +97,7 @@ def test_a_panel_that_cannot_run_stops_no_other_comparison(cli):
     panels = ["--panel", "ovary-sim", "--panel", "blood-450k"]
     code, out, messages = cli("compare", DEMO, *panels, "--method", "rpc", "--method", "nnls")
     assert code == 0 and list(table(out).index) == ["ovary-sim + rpc", "ovary-sim + nnls"]
-    assert "blood-450k + rpc, blood-450k + nnls could not run" in messages
+    assert "“blood-450k + rpc”, “blood-450k + nnls” could not run" in messages
     code, _, messages = cli("compare", DEMO, *panels, "--method", "rpc")
     assert code == 2 and "blood-450k" in messages
 

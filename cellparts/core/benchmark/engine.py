@@ -107,10 +107,10 @@ class Evaluation:
     @property
     def notes(self) -> list[str]:
         """Which protocols could not run, and why."""
-        reasons = pd.Series(self.refused).map(str)
-        return [
-            f"{listing(names)} could not run. {why}" for why, names in reasons.groupby(reasons).groups.items()
-        ]
+        by_reason: dict[str, list[str]] = {}
+        for label, error in self.refused.items():
+            by_reason.setdefault(str(error), []).append(f"“{label}”")
+        return [f"{listing(labels)} could not run. {why}" for why, labels in by_reason.items()]
 
 
 def evaluate(
