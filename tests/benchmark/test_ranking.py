@@ -31,7 +31,7 @@ def test_protocols_and_outside_tools_are_ranked_by_their_error(blood):
         [0, np.sqrt(((direct - truth) ** 2).mean(axis=None))]
     )
     assert ranking.table.loc["poor", "missing"] == truth.columns[0]
-    assert ranking.notes[0].startswith("til10 could not run")
+    assert ranking.notes[0].startswith("“til10” could not run")
 
 
 def test_a_recipe_is_built_from_the_reference_and_its_intervals_are_checked():

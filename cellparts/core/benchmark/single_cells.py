@@ -17,6 +17,7 @@ from ..model.labels import immune_types, tumour_types
 from ..model.messages import choose, count, listing
 from ..model.panel_tables import CellSizes
 from ..model.protocol import Protocol
+from ..model.samples import are_among
 from ..panels.library import PanelSource
 from ..panels.loading import finished_panel, load_panel
 from ..panels.rna import load_cells
@@ -85,7 +86,7 @@ class CellBenchmark:
         """The methods by mean Pearson r, with the types that each misses and its genes' ``coverage``."""
         genes = self.held_out.genes
         coverage = {
-            name: one.runs[0].panel.features.isin(genes).mean() for name, one in self.outcomes.items()
+            name: are_among(one.runs[0].panel.features, genes).mean() for name, one in self.outcomes.items()
         }
         return summarise(self.scores).assign(coverage=pd.Series(coverage))
 
@@ -193,7 +194,7 @@ def benchmark_cells(
     refused = {}
     for name, error in done.refused.items():
         genes = finished_panel(protocols[name]).features
-        lacking = f"the cells hold only {genes.isin(cells.genes).sum():,} of its {len(genes):,} genes"
+        lacking = f"the cells hold only {are_among(genes, cells.genes).sum():,} of its {len(genes):,} genes"
         refused[name] = lacking if isinstance(error, OverlapError) else str(error).rstrip(".")
         if not done.outcomes:
             raise InputError(f"{name} cannot be scored on {cells.name}: {refused[name]}.") from error

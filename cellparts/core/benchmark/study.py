@@ -12,6 +12,7 @@ from ..model import InputError, Progress, Reference, portion, silent
 from ..model.messages import listing
 from ..model.progress import steps
 from ..model.protocol import PanelRecipe, Protocol
+from ..model.samples import are_among
 from ..model.tree import TREE, classify
 from ..panels.library import ready_panels
 from .held_out_mixtures import Mixer
@@ -69,7 +70,7 @@ def study_protocols(
     standard = None if profiles.simulated else ready_panels().get("hepidish")
     stage = {}
     first = Protocol(PanelRecipe("one-vs-all", sets="A"), "rpc", name="HEpiDISH-style")
-    if standard and standard.features.isin(profiles.values.index).mean() > 0.5:
+    if standard and are_among(standard.features, profiles.values.index).mean() > 0.5:
         first, stage = Protocol(standard, "rpc", name="HEpiDISH"), {"immune_stage": "hepidish"}
     protocols = [first, Protocol(PanelRecipe("one-vs-all", stage, "AC"), "rpc", name="HEpiDISH-OC")]
     for title, method in (("MethylCIBERSORT", "cibersort"), ("ARIC", "aric")):

@@ -15,6 +15,7 @@ from ..io.upload import Source
 from ..model import InputError, Progress, Samples, silent
 from ..model.messages import choose, count, listing
 from ..model.progress import steps
+from ..model.samples import are_among
 from ..panels import published
 from ..panels.rna import hallmark_sets
 from ..prepare.genes import gene_symbols
@@ -133,7 +134,7 @@ def enrich(
 def on_simulated_array(differences: Differences) -> bool:
     """Whether the features are the simulator's, which has its own genes and sets."""
     own = simulated.GENES if differences.modality == "rna" else simulated.PROBES
-    return bool(differences.features.isin(own).any())
+    return bool(are_among(differences.features, own).any())
 
 
 def _links(differences: Differences, given: Source | pd.DataFrame | pd.Series | None) -> pd.DataFrame:

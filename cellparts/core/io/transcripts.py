@@ -7,6 +7,7 @@ import pandas as pd
 from ..model import InputError, Samples
 from ..model.messages import count, listing
 from ..model.number_text import share
+from ..model.samples import are_among
 from .folders import only_file
 from .lines import find_separator, split
 from .upload import Source
@@ -70,7 +71,7 @@ class TranscriptGenes:
         bare = ids.str.replace(_VERSION, "", regex=True)
         cells = self.table.apply(lambda column: column.str.strip())
         keys = cells.apply(lambda column: column.str.replace(_VERSION, "", regex=True))
-        held = keys.apply(lambda column: bare.isin(column).mean())
+        held = keys.apply(lambda column: are_among(bare, pd.Index(column)).mean())
         if held.max() <= 0.5:
             return None
         key = held.idxmax()

@@ -8,6 +8,7 @@ import pandas as pd
 from ..kernels.huber import huber
 from ..kernels.least_squares import Design
 from ..model import Array, Fit, Method, Option, OverlapError, Problem
+from ..model.samples import are_among
 from ..panels.episcore import Promoters
 from ._cohort import fit_cohort, shares
 
@@ -62,7 +63,7 @@ def promoter_betas(betas: pd.DataFrame, promoters: pd.DataFrame) -> pd.DataFrame
 
     One missing beta makes that gene missing in that sample.
     """
-    held = promoters[promoters.index.isin(betas.index)]
+    held = promoters[are_among(promoters.index, betas.index)]
     held = held[held["upstream"] == held.groupby("gene")["upstream"].transform("max")]
     return betas.loc[held.index].astype(float).groupby(held["gene"]).mean(skipna=False)
 

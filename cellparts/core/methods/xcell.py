@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..kernels.ssgsea import ssgsea
 from ..model import Array, Fit, Method, Option, OverlapError, Problem
+from ..model.samples import are_among
 from ..panels.rna_tables import XCellTables
 from ..parallel import by_blocks
 
@@ -26,7 +27,7 @@ def solve(problem: Problem) -> Fit:
             f"{problem.samples.name} holds {len(genes):,}. Use the unfiltered table."
         )
     tables = XCellTables.of(panel)
-    signatures = tables.signatures[tables.signatures["gene"].isin(genes)]
+    signatures = tables.signatures[are_among(tables.signatures["gene"], genes)]
     numbers, _ = signatures["signature"].factorize()
     places = (genes.get_indexer(signatures["gene"]), numbers)
     members = csr_array((np.ones(len(numbers)), places), shape=(len(genes), numbers.max() + 1))

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, Self
 
+import numpy as np
 import pandas as pd
 
 from .annotated import to_anndata
@@ -145,3 +146,8 @@ def _with_origin(sheet: pd.DataFrame) -> pd.DataFrame:
     return sheet.assign(
         **{name: sheet[name].fillna(column) if name in sheet else column for name, column in defaults.items()}
     )
+
+
+def are_among(names: pd.Index | pd.Series, known: pd.Index) -> np.ndarray:
+    """``names.isin(known)`` for many known names: pandas takes seconds over a whole array's probes."""
+    return (known if known.is_unique else known.unique()).get_indexer(names) >= 0

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..model import InputError, OverlapError, Panel, Samples
 from ..model.messages import count, listing
+from ..model.samples import are_among
 
 _SAME, _ALIKE = 0.01, 0.08  # a pair's distance, as a share of the panel's widest
 _FEWEST_OF_A_PLATFORM = {"methylation": 25_000, "rna": 15_000}  # features; a shorter table may be filtered
@@ -53,7 +54,7 @@ def fewest_markers(panel: Panel) -> int:
 def shared_markers(samples: Samples, panel: Panel) -> pd.Index:
     """The stage's markers that the samples hold, in panel order."""
     markers = panel.centroids.index
-    shared = markers[samples.values.index.get_indexer(markers) >= 0]
+    shared = markers[are_among(markers, samples.values.index)]
     if len(shared) >= fewest_markers(panel):
         return shared
     held = samples.features_in_file or len(samples.values)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ..kernels.log_fit import fitted_logs
 from ..model import Array, ChoiceError, InputError
+from ..model.samples import are_among
 from .genes import GeneTables, gene_symbols
 from .rna_scale import INVERSES, LOG_BASES
 
@@ -89,7 +90,9 @@ def array_evidence(seen: Array, transform: str, ids: pd.Index, genes: GeneTables
     if np.nanmin(logs) < _ARRAY_BACKGROUND:
         return "no"
     if linear and len(seen) < WHOLE_TRANSCRIPTOME:  # too few genes to tell it from filtered sequencing
-        return "unlikely" if gene_symbols(ids, genes).isin(genes.coding).sum() >= _FEWEST_GENES else "no"
+        return (
+            "unlikely" if are_among(gene_symbols(ids, genes), genes.coding).sum() >= _FEWEST_GENES else "no"
+        )
     if not linear and zero_count_level(logs) is not None:
         return "no"
     first, tenth, middle = np.median(np.nanquantile(logs, [0.01, 0.1, 0.5], axis=0), axis=1)
@@ -123,7 +126,7 @@ def sequencing_units(values: pd.DataFrame, genes: GeneTables) -> list[str]:
     else:
         reads, free_of_length = "cpm", "tpm"
     if trends.empty:
-        if numbers.size and values.index.isin(genes.coding).sum() >= MANY_GENES:
+        if numbers.size and are_among(values.index, genes.coding).sum() >= MANY_GENES:
             return [reads, free_of_length] if reads == "counts" else [free_of_length, reads]
         return ["counts"] if reads == "counts" and numbers.size else []
     typical = trends.median()
@@ -137,7 +140,7 @@ def flattened(values: pd.DataFrame, unit: str, genes: GeneTables) -> str:
 
     In every tissue a few genes take most of the reads. Roots, ranks and ratios have lost that.
     """
-    coding = np.flatnonzero(genes.coding.get_indexer(values.index) >= 0)
+    coding = np.flatnonzero(are_among(values.index, genes.coding))
     if len(coding) < WHOLE_TRANSCRIPTOME or unit not in _LEAST_FALL:
         return ""
     falling = -np.sort(-inspected(values.to_numpy(float))[coding], axis=0)
@@ -158,7 +161,7 @@ def length_biases(values: pd.DataFrame, genes: GeneTables) -> Array:
 
     It is about 0.5 higher in read counts and CPM than in TPM, FPKM and UMI counts.
     """
-    coding = np.flatnonzero(genes.coding.get_indexer(values.index) >= 0)
+    coding = np.flatnonzero(are_among(values.index, genes.coding))
     biases = np.full(values.shape[1], np.nan)
     if len(coding) < WHOLE_TRANSCRIPTOME:
         return biases

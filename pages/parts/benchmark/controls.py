@@ -12,6 +12,7 @@ from cellparts.core.benchmark.study import named_protocols
 from cellparts.core.model import Panel, Protocol, Reference
 from cellparts.core.model.labels import tumour_types
 from cellparts.core.model.messages import listing
+from cellparts.core.model.samples import are_among
 from cellparts.core.model.tree import classify
 
 from ...common import state
@@ -106,7 +107,7 @@ def _menu(reference: Reference, panels: list[Panel]) -> dict[str, tuple[Protocol
         for name, protocol in named_protocols(reference).items()
     }
     for panel in panels:
-        held = reference.values.index.get_indexer(panel.features) >= 0
+        held = are_among(panel.features, reference.values.index)
         if panel.modality == reference.modality and held.mean() > 0.5:
             (protocol,) = gather_protocols(reference, panels=panel)
             name = f"{protocol.label} (your panel)" if protocol.label in menu else protocol.label

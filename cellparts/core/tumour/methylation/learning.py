@@ -7,6 +7,7 @@ import pandas as pd
 
 from ...model import Array, OverlapError, Panel, Result
 from ...model.messages import count
+from ...model.samples import are_among
 from .background import FIRST_PEERS, MOST_PEERS, Background, evenly, normal_tissue
 from .cohort import cohort_of
 from .pattern import FEWEST_SHARED, Pattern, find_pattern
@@ -81,7 +82,7 @@ def learned_background(panel: Panel, cpgs: Cpgs) -> Background | None:
         return Background(peers)
     settings, pattern = panel.provenance.settings, None
     if learned.pattern is not None:
-        shared = learned.pattern[learned.pattern.index.isin(cpgs.names)]
+        shared = learned.pattern[are_among(learned.pattern.index, cpgs.names)]
         if len(shared) >= FEWEST_SHARED:
             weights = shared["weight"] * learned.pattern["weight"].abs().sum() / shared["weight"].abs().sum()
             places, normal = cpgs.names.get_indexer(shared.index), shared["normal"].to_numpy()

@@ -16,6 +16,7 @@ import scipy  # it loads its parts, which are slow to import, on first use
 from ...kernels.multinomial import mixture_shares
 from ...kernels.ssgsea import ranks
 from ...model import Array, Panel
+from ...model.samples import are_among
 from ...panels.pooled_tumours import EPITHELIUM, TUMOUR
 from ...panels.rna_tables import PooledTumours
 from .filtering import Filter
@@ -75,7 +76,7 @@ class Yardstick:
         surroundings = profiles[:, 1:] @ shares[1:] / shares[1:].sum()
         mixtures = np.outer(_CURVE, genes["median_tumour"]) + np.outer(1 - _CURVE, surroundings)
         signature_ranks = _quantiles(mixtures).T[genes["signature"].to_numpy()]
-        held = genes.index.isin(measured)
+        held = are_among(genes.index, measured)
         return cls(profiles, genes, profiles @ shares, signature_ranks, states, types, held)
 
     def on(self, kept: np.ndarray) -> Self:

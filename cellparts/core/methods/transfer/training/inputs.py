@@ -12,6 +12,7 @@ from ....io.samples import Sources, read_samples
 from ....io.upload import Source
 from ....model import Cells, InputError, Modality, Panel, Progress, Reference, Samples, portion
 from ....model.messages import count, listing
+from ....model.samples import are_among
 from ....panels.library import PanelSource
 from ....panels.loading import load_panel
 from ....pipeline import deconvolve
@@ -100,10 +101,10 @@ def pair_up(samples: Samples, fractions: Fractions, genes: Source | pd.DataFrame
         raise InputError(f"All samples have the same shares in {fractions.name}: there is nothing to learn.")
     probes = samples.values.index
     mapping = None if genes is None else _probe_genes(genes, probes)
-    allowed = np.ones(len(probes), bool) if mapping is None else probes.isin(mapping.index)
+    allowed = np.ones(len(probes), bool) if mapping is None else are_among(probes, mapping.index)
     values = _learnable(samples, shares.index, allowed, notes)
     if mapping is not None:
-        mapping = mapping[mapping.index.isin(values.index)]
+        mapping = mapping[are_among(mapping.index, values.index)]
         notes.append(f"Averaged {count(len(values), 'probe')} into {count(mapping.nunique(), 'gene')}.")
     return Pairs(values=values, shares=shares, genes=mapping, notes=tuple(notes))
 
