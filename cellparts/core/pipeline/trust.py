@@ -17,6 +17,7 @@ from .methylation_fit import methylation_fit
 _FEW_MARKERS, _FEW_PER_TYPE = 50, 8  # precision follows the number of markers left, not their share
 _LEAST_REMAINDER = 0.1
 _FEATURES_TRIED, _NEARLY_ALL = 2000, 0.9
+_SAMPLES_AT_ONCE = 1000  # so that memory does not grow with the cohort
 _FIGURES = ("markers", "coverage", "error", "fit_r")
 
 
@@ -37,8 +38,9 @@ def diagnose(
     names = samples.values.columns
     found.doubts.append(dict(fit.doubts))
     found.failures |= fit.failures
+    starts = range(0, len(names), _SAMPLES_AT_ONCE)
     found.failures |= said_of(
-        _is_filler(samples.values),
+        np.concatenate([_is_filler(samples.values.iloc[:, at : at + _SAMPLES_AT_ONCE]) for at in starts]),
         "All its features, or nearly all, have the same value, so this is no real measurement.",
     )
     columns = {name: np.full(len(names), np.nan) for name in _FIGURES} | {**found.figures, **fit.statistics}
