@@ -1,7 +1,6 @@
 """What the benchmarks share.
 
-Each ``speed_<topic>.py`` has ``measure() -> Iterator[Row]``,
-which runs in an empty folder of its own.
+Each ``speed_<topic>.py`` has ``measure() -> Iterator[Row]``, which runs in an empty folder of its own.
 """
 
 import os
@@ -24,9 +23,8 @@ import cellparts
 
 CELLPARTS = str(Path(sys.executable).with_name("cellparts"))
 START = Path.cwd()
-_PATH = {
-    "PYTHONPATH": str(Path(__file__).parents[1])
-}  # lets a command in a scratch folder import a benchmark
+# This lets a command in a scratch folder import a benchmark.
+_PATH = {"PYTHONPATH": str(Path(__file__).parents[1])}
 ONE_THREAD = {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -106,13 +104,13 @@ def write_tsv(
     csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), target, options)
 
 
-def markdown(table: pd.DataFrame, formats: Mapping[str, str] | None = None, usual: str = ".2f") -> str:
-    """A table's columns as Markdown. A figure takes its column's format, or the ``usual``; NaN is a dash."""
+def markdown(table: pd.DataFrame, formats: Mapping[str, str] | None = None) -> str:
+    """A table's columns as Markdown. A figure takes its column's format, or two decimals; NaN is a dash."""
 
     def text(column: str, value: object) -> str:
         if pd.isna(value):
             return "–"
-        return format(value, (formats or {}).get(column, usual)) if isinstance(value, float) else str(value)
+        return format(value, (formats or {}).get(column, ".2f")) if isinstance(value, float) else str(value)
 
     rows = ([text(*cell) for cell in row.items()] for row in table.to_dict("records"))
     return "\n".join(f"| {' | '.join(line)} |" for line in [list(table), ["---"] * table.shape[1], *rows])

@@ -23,15 +23,16 @@ with page("Compare", "Do different panels and methods tell the same story about 
     show_filter_line()
     ways = {"pairs": "Panels and methods", "study": "The eight ovarian protocols"}
     if select("Protocols", ways, "protocols", buttons=True) == "pairs":
-        samples, (runs, words) = state.samples(), pick_pairings("compared", ["rpc", "cbs", "nnls"])
+        samples = state.samples()
+        runs, words = pick_pairings("compared", ["rpc", "cbs", "nnls"])
         if len(runs) < 2:
             st.info("Add a second panel or method above. More panels can be downloaded on the Panels page.")
             st.stop()
-
     else:
         if not (picked := pick_reference()):
             st.stop()
-        runs, words = once(study_panels, "Building panels", keep=1)(picked.data), picked.words("reference")
+        runs = once(study_panels, "Building panels", keep=1)(picked.data)
+        words = picked.words("reference")
         samples = state.every_feature()
     with asking(state.correct_reading):
         done = once(run_all, "Running protocols")(samples, runs)

@@ -6,8 +6,7 @@ import typer
 
 import cellparts
 
-from ..core.benchmark.engine import run_all
-from ..core.benchmark.protocols import pairings
+from ..core.benchmark.engine import pairings, run_all
 from ..core.groups.selection import filtered
 from ..core.model import InputError, portion
 from ..core.panels.loading import finished_panel

@@ -6,7 +6,8 @@ import typer
 
 import cellparts
 
-from ..core.benchmark.protocols import pairings, with_options
+from ..core.benchmark.engine import pairings
+from ..core.benchmark.protocols import with_options
 from ..core.benchmark.ranking import rank_protocols
 from ..core.methods import method_names
 from ..core.model import InputError, portion

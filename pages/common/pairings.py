@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cellparts.core.benchmark.protocols import pairings
+from cellparts.core.benchmark.engine import pairings
 from cellparts.core.methods import get_method, methods
 from cellparts.core.model import Protocol
 from cellparts.core.model.protocol import PanelRecipe

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from ..methods import get_method
 from ..model import CellpartsError, ChoiceError, InputError, Panel, Progress, Result, Samples, portion, silent
 from ..model.messages import listing
 from ..model.method import Unit
@@ -139,6 +140,16 @@ def evaluate(
         except tolerate as error:
             refused[protocol.label] = error
     return Evaluation(outcomes, refused)
+
+
+def pairings(panels: Iterable[Panel], names: Sequence[str]) -> list[Protocol]:
+    """Each panel with each named method that can run on it, or with its own default if none can."""
+    chosen = [get_method(name) for name in dict.fromkeys(names)]
+    return [
+        Protocol(panel, method.name)
+        for panel in dict.fromkeys(panels)
+        for method in [it for it in chosen if not it.unsuitable_because(panel)] or [suitable(None, panel)]
+    ]
 
 
 def run_all(samples: Samples, protocols: Sequence[Protocol], progress: Progress = silent) -> Evaluation:

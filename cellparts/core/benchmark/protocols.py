@@ -1,6 +1,6 @@
 """From the panels, strategies and methods that a user names to protocols, and from recipes to panels."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,6 @@ from ..model.progress import steps
 from ..model.protocol import PanelRecipe, Protocol
 from ..panels.library import PanelSource
 from ..panels.loading import finished_panel, load_panel
-from ..pipeline import suitable
 
 PAIRWISE = PanelRecipe("pairwise")
 
@@ -67,16 +66,6 @@ def usual_protocols(reference: Reference) -> list[Protocol]:
     ]
     built = gather_protocols(reference, strategies=strategies)
     return gather_protocols(reference, method_names=general, presets=built)
-
-
-def pairings(panels: Iterable[Panel], names: Sequence[str]) -> list[Protocol]:
-    """Each panel with each named method that can run on it, or with its own default if none can."""
-    chosen = [get_method(name) for name in dict.fromkeys(names)]
-    return [
-        Protocol(panel, method.name)
-        for panel in dict.fromkeys(panels)
-        for method in [it for it in chosen if not it.unsuitable_because(panel)] or [suitable(None, panel)]
-    ]
 
 
 def with_options(protocols: Sequence[Protocol], options: Mapping[str, object]) -> list[Protocol]:

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from ..model import Array, InputError, Progress, Reference, silent
 from ..model.messages import count
+from ..model.samples import are_among
 from ..panels.probes import probe_list
 from ..parallel import in_parallel
-from ..simulate.donors import donor_folds
+from ..simulate.donors import balanced, donor_folds
 
 Rows = NDArray[np.intp]
 
@@ -121,7 +122,7 @@ class Profiles:
 
     def folds(self) -> Iterator[tuple[Profiles, Profiles]]:
         """Pairs of profiles to build on and profiles of other donors to test on."""
-        for split in donor_folds(self.reference, self.labels):
+        for split in donor_folds(self.reference, self.labels, balanced):
             seen, unseen = self.labels[split.training_names], self.labels[split.held_out_names]
             yield replace(self, labels=seen), replace(self, labels=unseen)
 
@@ -135,8 +136,8 @@ def prepare_profiles(
     allowed = np.ones(len(features), bool)
     if filter_probes and methylation:
         poor = {
-            "cross-reactive or SNP-affected": _among(features, probe_list("masked")),
-            "sex-chromosome": _among(features, probe_list("sex")),
+            "cross-reactive or SNP-affected": are_among(features, probe_list("masked")),
+            "sex-chromosome": are_among(features, probe_list("sex")),
             "genotyping or non-CpG": features.str.startswith(("rs", "ch.")),
         }
         for kind, found in poor.items():
@@ -160,10 +161,6 @@ def prepare_profiles(
     elif reference.rna_unit == "counts":
         notes.append("Scaled each profile to counts per million.")
     return Profiles(reference, labels, allowed, columns, tuple(notes))
-
-
-def _among(features: pd.Index, probes: pd.Index) -> NDArray[np.bool_]:
-    return probes.get_indexer(features) >= 0
 
 
 def _summary(block: Array) -> tuple[Any, Array, Array]:

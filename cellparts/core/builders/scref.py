@@ -31,11 +31,10 @@ from ..pipeline.expression import per_kilobase, to_panel_units
 from ..prepare.combat import combat
 from ..prepare.expression import per_million
 from ..simulate.donors import FEWEST_CELLS
-from ..simulate.pseudobulk import are_read_counts, rows_by_type, sum_cells
+from ..simulate.pseudobulk import are_read_counts, rows_by_donor, rows_by_type, sum_cells
 from ..tumour.rna.states import cell_states
 from .cell_markers import find_markers
 from .references import ReferenceOptions, ReferenceSource
-from .single_cells import rows_by_donor
 
 FEWEST_TARGETS = 3
 SEED = Option("seed", 0, "The same seed gives the same panel.")

@@ -16,6 +16,8 @@ from ..prepare.expression import per_kilobase
 from ..sheet.matching import match_sheet
 from .references import ReferenceSource, holds_cells, load_reference
 
+DIVIDED_BY_LENGTH = "The cells' counts grow with gene length, as reads do, so they were divided by it."
+
 _FEWEST_COLUMNS, _LEAST_ZEROS = 200, 0.5
 _FEWEST_CELLS, _PARTS = 5, 5
 
@@ -70,23 +72,16 @@ def _with_donors(cells: Cells, donors: SheetSource) -> Cells:
     return replace(cells, sheet=cells.sheet.assign(donor=donor), notes=(*cells.notes, *notes))
 
 
-def rows_by_donor(cells: Cells, rows: np.ndarray, fewest: int = 1) -> dict[str, np.ndarray]:
-    """These rows of the cells, split by donor. A donor with under ``fewest`` of them is left out."""
-    places = pd.Series(rows).groupby(cells.sheet["donor"].iloc[rows].to_numpy()).indices
-    return {str(donor): rows[part] for donor, part in places.items() if len(part) >= fewest}
-
-
 def divided_by_length(cells: Cells) -> Cells:
     """Cells of read counts, such as Smart-seq gives, in a unit that does not grow with gene length."""
     factors = per_kilobase(pd.DataFrame(1.0, cells.genes, ["factor"]), gene_tables())["factor"]
-    note = "The cells' counts grow with gene length, as reads do, so they were divided by it."
     counts = (cells.counts * factors.to_numpy(np.float32)).tocsr()
-    return replace(cells, counts=counts, notes=(*cells.notes, note))
+    return replace(cells, counts=counts, notes=(*cells.notes, DIVIDED_BY_LENGTH))
 
 
 def pooled_by_donor(cells: Cells, platform: str) -> Reference:
     """One profile for each type and donor. A type without two well-sampled donors is dealt into parts."""
-    from ..simulate.pseudobulk import rows_by_type, sum_cells
+    from ..simulate.pseudobulk import rows_by_donor, rows_by_type, sum_cells
 
     groups: dict[tuple[str, str], np.ndarray] = {}
     for name, rows in rows_by_type(cells).items():

@@ -8,7 +8,6 @@ import pandas as pd
 from ..groups.comparison import Comparison
 from ..io.fractions import Fractions
 from ..model import InputError, Progress, Samples, portion
-from ..model.labels import tumour_types
 from ..model.messages import count, listing
 from ..prepare.combat import fit_combat
 from ..stats.design import independent, indicators, with_intercept
@@ -47,8 +46,6 @@ def analyse(
     terms = _terms(comparison, table, subtypes)
     for _, batch in batches.loc[used].items():
         values, terms = _without_batches(values, terms, table, batch, comparison, portion(progress, 0, 0.4))
-    panel = shares.result.panel if shares.result else None
-    of_tumours = robust is None and method.within_types and bool(tumour_types(terms.testable_types, panel))
     linear = method.models_mixture and read.modality == "rna"
     results, error_notes = run_tests(
         averaged(unlogged(values) if linear else values, comparison.units),
@@ -57,13 +54,10 @@ def analyse(
         comparison,
         method,
         read.modality,
-        robust=of_tumours or robust,
+        robust=robust,
+        has_tumour=method.within_types and bool(shares.tumour_among(terms.testable_types)),
         progress=portion(progress, 0.4 * batches.shape[1], 1),
     )
-    if of_tumours:
-        error_notes = [
-            "Robust standard errors were used, as tumours vary more between patients than other cells."
-        ]
     unit = {"methylation": "beta", "rna": "expression" if linear else "log2 expression", "other": "value"}
     notes = [*comparison.notes, *value_notes, *share_notes, *error_notes, *_cautions(terms, method)]
     if read.modality == "methylation":

@@ -25,12 +25,15 @@ def run_tests(
     modality: Modality,
     *,
     robust: bool | None,
+    has_tumour: bool,
     progress: Progress,
 ) -> tuple[dict[str, pd.DataFrame], list[str]]:
     """A table of tests under each result's name, and a note if robust errors had to be chosen."""
     means = feature_means(values) if modality == "rna" and not method.models_mixture else None
     designs, values = _designs(terms, comparison, method), model_columns(values, comparison)
-    robust, notes = _choose_errors(values, designs, robust) if method.within_types else (False, [])
+    robust, notes = (
+        _choose_errors(values, designs, robust, has_tumour) if method.within_types else (False, [])
+    )
     tests = _test(values, designs, method, means=means, robust=robust, progress=progress)
     bounded = method.models_mixture and modality == "methylation" and terms.exposure.between(0, 1).all()
     return {name: _table(own, features, bounded=bounded) for name, own in tests}, notes
@@ -45,10 +48,15 @@ def _designs(terms: Terms, comparison: Comparison, method: DifferentialMethod) -
     return designs
 
 
-def _choose_errors(values: Rows, designs: list[Design], robust: bool | None) -> tuple[bool, list[str]]:
+def _choose_errors(
+    values: Rows, designs: list[Design], robust: bool | None, has_tumour: bool
+) -> tuple[bool, list[str]]:
     if robust is not None:
         return robust, []
-
+    if has_tumour:
+        return True, [
+            "Robust standard errors were used, as tumours vary more between patients than other cells."
+        ]
     if not any(too_uneven(values, design.iloc[:, len(names) :], len(names)) for names, design in designs):
         return False, []
     return True, [

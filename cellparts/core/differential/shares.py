@@ -7,7 +7,6 @@ import pandas as pd
 from ..explore import composition
 from ..io.fractions import Fractions, FractionSource, read_fractions
 from ..model import ChoiceError, InputError, Progress, Result, Samples, portion
-from ..model.labels import tumour_types
 from ..model.messages import listing
 from ..pipeline import deconvolve
 
@@ -39,12 +38,11 @@ def own_values(
     shares = read_fractions(fractions).for_samples(samples.values.columns)
     if samples.modality == "rna":
         return _own_expression(samples, shares.result, cell_type, keep_unreliable, progress), shares
-    panel = shares.result.panel if shares.result else None
-    if samples.modality != "methylation" or not tumour_types([cell_type], panel):
+    if samples.modality != "methylation" or not shares.tumour_among([cell_type]):
         raise InputError("Besides expression, only the tumour's own betas can be estimated. Use 'celldmc'.")
     from ..tumour.methylation.correction import corrected
 
-    tumour = tumour_types(shares.values, panel)
+    tumour = shares.tumour_among(shares.values)
     if not tumour or shares.scores:
         raise InputError(f"There is no tumour share among {listing(shares.values.columns)}. Name the tissue.")
     share = shares.values[tumour].sum(axis=1, skipna=False).drop(list(shares.unusable(keep_unreliable)))

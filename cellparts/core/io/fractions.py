@@ -1,6 +1,7 @@
 """Cell fractions as an input: a Result, the table that ``deconvolve`` writes, or another tool's."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..model import InputError, Result
+from ..model.labels import tumour_types
 from ..model.messages import choose, listing
 from ..model.number_text import unguarded
 from ..model.tree import classify
@@ -59,6 +61,10 @@ class Fractions:
     name: str = "fractions"
     simulated: bool = False
     notes: tuple[str, ...] = ()
+
+    def tumour_among(self, cell_types: Iterable[str]) -> list[str]:
+        """Those of these types that stand for tumour, by the run's panel if there is one."""
+        return tumour_types(cell_types, self.result.panel if self.result else None)
 
     def unusable(self, keep_unreliable: bool = False) -> dict[str, str]:
         """By sample, why its figures should be left out of an analysis."""

@@ -98,7 +98,7 @@ def type_coverage(panel: Panel, features: pd.Index) -> pd.DataFrame:
     """
     x = panel.centroids
     owner = x.columns[np.abs(x.to_numpy() - np.median(x, axis=1, keepdims=True)).argmax(axis=1)]
-    present = pd.Series(features.get_indexer(x.index) >= 0).groupby(owner.to_numpy())
+    present = pd.Series(are_among(x.index, features)).groupby(owner.to_numpy())
     table = pd.DataFrame({"markers": present.size(), "present": present.sum()}).reindex(
         x.columns, fill_value=0
     )

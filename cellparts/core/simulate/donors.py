@@ -59,11 +59,9 @@ def hold_out(data: Data, held: pd.Series) -> DonorSplit[Data]:
     return DonorSplit(data, held.index[~held], held.index[held])
 
 
-def donor_folds(
-    data: Data, labels: pd.Series, rule: Rule | None = None, number: int = 3
-) -> Iterator[DonorSplit[Data]]:
-    """Cross-validation folds of the profiles or cells in ``labels``; by default ``balanced`` ones."""
-    folds = (rule or balanced)(data.sheet.loc[labels.index, "donor"], labels, number)
+def donor_folds(data: Data, labels: pd.Series, rule: Rule, number: int = 3) -> Iterator[DonorSplit[Data]]:
+    """Cross-validation folds of the profiles or cells in ``labels``, as ``rule`` deals them."""
+    folds = rule(data.sheet.loc[labels.index, "donor"], labels, number)
     for fold in np.unique(folds[folds >= 0]):
         yield hold_out(data, pd.Series(folds == fold, labels.index))
 

@@ -44,6 +44,12 @@ def rows_by_type(cells: Cells) -> dict[str, np.ndarray]:
     return cells.sheet.groupby("cell_type").indices
 
 
+def rows_by_donor(cells: Cells, rows: np.ndarray, fewest: int = 1) -> dict[str, np.ndarray]:
+    """These rows of the cells, split by donor. A donor with under ``fewest`` of them is left out."""
+    places = pd.Series(rows).groupby(cells.sheet["donor"].iloc[rows].to_numpy()).indices
+    return {str(donor): rows[part] for donor, part in places.items() if len(part) >= fewest}
+
+
 def pseudobulks(
     cells: Cells, fractions: pd.DataFrame, *, cells_each: int = 500, seed: int | np.random.Generator = 0
 ) -> Pseudobulks:

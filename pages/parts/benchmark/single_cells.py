@@ -101,9 +101,8 @@ def _show_limits(done: CellBenchmark, method: str, caption: str) -> None:
     label = f"Background, detection limit and spillover of {plain(title)}"
     if not toggle(label, "cell limits", help="Pick another method in the second tab."):
         return
-    limits = once(done.limits, "Adding each type in small shares", slot="cell limits", keep=12)([method]).loc[
-        method
-    ]
+    find_limits = once(done.limits, "Adding each type in small shares", slot="cell limits", keep=12)
+    limits = find_limits([method]).loc[method]
     left, right = st.columns([3, 2])
     with left:
         chart = limits_chart(

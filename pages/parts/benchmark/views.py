@@ -106,8 +106,11 @@ def show_downloads(result: Benchmark, shown: str) -> None:
     """The scenario's mixtures and truth, for use in other programs."""
     with st.container(horizontal=True):
         download_csv("True composition", lambda: result.truth, "simulated_truth")
-        metrics = result.metrics.assign(data=result.data)
-        download_csv("Metrics of all protocols", lambda: metrics, "benchmark_all_metrics")
+        download_csv(
+            "Metrics of all protocols",
+            lambda: result.metrics.assign(data=result.data),
+            "benchmark_all_metrics",
+        )
         features = len(result.features)
         download_csv("Mixtures", lambda: result.mixtures().values.round(4), "simulated_mixtures")
     cut = "" if features == len(result.mixer.reference.values) else ", those that the panels use"

@@ -94,12 +94,12 @@ def read_cohort(
 def _read_normals(
     source: Sources, sheet: SheetSource | None, reading: ReadingOptions, progress: Progress
 ) -> Samples:
-    try:  # the name of the tumours' table counts only if the normals' file has several
-        samples = read_samples(source, sheet=sheet, progress=progress, **(reading | {"table": None}))
-    except ChoiceError:
-        samples = read_samples(source, sheet=sheet, progress=progress, **reading)
-    else:
-        reading = reading | {"table": None}
+    own = reading | {"table": None}
+    try:
+        samples = read_samples(source, sheet=sheet, progress=progress, **own)
+    except ChoiceError:  # the name of the tumours' table counts only if the normals' file has several
+        own = reading
+        samples = read_samples(source, sheet=sheet, progress=progress, **own)
     if samples.modality == "methylation":
         raise InputError(
             f"{samples.name} holds methylation, and DeMix works on expression. Leave out the normals: "
@@ -107,7 +107,7 @@ def _read_normals(
         )
     if samples.modality == "rna":
         return samples
-    return read_samples(source, sheet=sheet, modality="rna", **reading)
+    return read_samples(source, sheet=sheet, modality="rna", **own)
 
 
 def _check(tumours: Samples, normals: Samples) -> None:

@@ -4,6 +4,7 @@ import pandas as pd
 
 from ...model import OverlapError, Samples
 from ...model.messages import count, listing
+from ...model.samples import are_among
 
 
 def shared_genes(samples: Samples, known: pd.Index, fewest: int, needed_by: str) -> pd.Index:
@@ -13,7 +14,7 @@ def shared_genes(samples: Samples, known: pd.Index, fewest: int, needed_by: str)
         OverlapError: there are fewer than ``fewest``.
     """
     genes = samples.values.index
-    shared = genes[known.get_indexer(genes) >= 0]
+    shared = genes[are_among(genes, known)]
     if len(shared) >= fewest:
         return shared
     if genes.str.fullmatch(r"ENS[A-Z]{3,}G\d+.*|[A-Z][a-z][^A-Z]*").mean() > 0.5:

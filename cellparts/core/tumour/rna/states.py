@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...model import Cells
 from ...panels.rna_tables import CellStates
-from ...simulate.pseudobulk import rows_by_type, sum_cells
+from ...simulate.pseudobulk import rows_by_donor, rows_by_type, sum_cells
 
 _FEWEST_CELLS = 20  # a sum of fewer is mostly zeros
 
@@ -17,13 +17,11 @@ def cell_states(cells: Cells, malignant: Collection[str]) -> CellStates:
 
     Patients with few malignant cells share a state.
     """
-    donors = cells.sheet["donor"].to_numpy()
     members: dict[tuple[str, str], np.ndarray] = {}
     for cell_type, rows in rows_by_type(cells).items():
-        by_donor = pd.Series(rows).groupby(donors[rows]).indices if cell_type in malignant else {}
-        own = {donor: rows[part] for donor, part in by_donor.items() if len(part) >= _FEWEST_CELLS}
+        own = rows_by_donor(cells, rows, _FEWEST_CELLS) if cell_type in malignant else {}
         members |= {(cell_type, f"{cell_type} of {donor}"): part for donor, part in own.items()}
-        rest = rows[~pd.Index(donors[rows]).isin(list(own))]
+        rest = np.setdiff1d(rows, np.concatenate(list(own.values()))) if own else rows
         if len(rest) >= _FEWEST_CELLS or not own:
             members[cell_type, cell_type] = rest
     types, names = map(list, zip(*members, strict=True))

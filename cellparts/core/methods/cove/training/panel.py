@@ -5,10 +5,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ....builders.single_cells import rows_by_donor
 from ....model import Array, Cells, InputError, Panel, Progress, Reference, portion, silent
 from ....model.panel_tables import CellSizes
-from ....simulate.pseudobulk import rows_by_type, sum_cells
+from ....simulate.pseudobulk import rows_by_donor, rows_by_type, sum_cells
 from ..model import Rows
 from .calibration import calibrate
 from .variation import learn, ranking

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ....builders.labels import MOST_TYPES, usable_labels
 from ....builders.profiles import prepare_profiles
-from ....builders.single_cells import divided_by_length
+from ....builders.single_cells import DIVIDED_BY_LENGTH, divided_by_length
 from ....io.gene_tables import gene_tables
 from ....model import Array, Cells, InputError, Panel, Reference
 from ....model.messages import choose, count, listing
@@ -144,8 +144,7 @@ def from_cells(
     pooled = pd.DataFrame(cells.counts.sum(axis=0), cells.genes, dtype=float)
     if (length_bias(pooled, gene_tables()) or 0) <= LENGTH_BIASED:
         return FromCells(cells, unseen, "umi"), notes
-    divided = divided_by_length(cells)
-    return FromCells(divided, unseen, "tpm"), [*notes, divided.notes[-1]]
+    return FromCells(divided_by_length(cells), unseen, "tpm"), [*notes, DIVIDED_BY_LENGTH]
 
 
 def from_profiles(
